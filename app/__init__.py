@@ -1,0 +1,1 @@
+"""Self-hosted product recommendations. The command and HTTP are the public surface."""

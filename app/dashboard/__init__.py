@@ -1,0 +1,1 @@
+"""The shop owner's read-only pages."""

@@ -1,0 +1,83 @@
+"""Orders as replaceable snapshots, and which copy of a snapshot wins."""
+
+from enum import IntEnum
+
+from msgspec import Struct
+
+MOST_LINES = 10_000
+
+
+class Line(Struct, frozen=True, array_like=True, gc=False):
+    quantity: float
+    price: float | None = None
+
+
+class Order(Struct, gc=False):
+    """New lines for an order. A `user_id` or `at` of None keeps the stored value."""
+
+    order_id: str
+    lines: dict[str, Line]
+    """By product id. A quantity of 0 removes the line."""
+    user_id: str | None = None
+    at: int | None = None
+    whole: bool = True
+    """Whether stored lines that are not named here go."""
+    revision: int | None = None
+    """From `revision`, where the source dates its copies: an older copy is ignored."""
+    refunded: bool = False
+    """The source knows of a refund but not of which line, so no stored quantity may rise."""
+
+
+class Cancellation(Struct, frozen=True):
+    order_id: str
+
+
+class Stage(IntEnum):
+    """How far along a copy is. Of two copies dated the same second, the later stage wins."""
+
+    OPEN = 0
+    LIVE = 1
+    CLOSED = 2
+    DELETED = 3
+
+
+def revision(modified_at: int, stage: Stage) -> int:
+    return modified_at * len(Stage) + stage
+
+
+def deleted_revision(stored: int | None, now: int) -> int:
+    """A deletion carries no date. It outranks the stored copy, or else every copy made so far."""
+    return revision(now if stored is None else stored // len(Stage), Stage.DELETED)
+
+
+def is_stale(copy: int | None, stored: int | None) -> bool:
+    return copy is not None and stored is not None and copy < stored
+
+
+def add_line(lines: dict[str, Line], product_id: str, line: Line) -> None:
+    """Add to an order's one line for a product, at the price weighted by quantity."""
+    held = lines.get(product_id)
+    if held is None:
+        lines[product_id] = line
+        return
+    quantity = held.quantity + line.quantity
+    if held.price is None or line.price is None or held.price == line.price or not quantity:
+        price = line.price if held.price is None else held.price
+    else:
+        price = (held.quantity * held.price + line.quantity * line.price) / quantity
+    lines[product_id] = Line(quantity, price)
+
+
+def next_lines(stored: dict[str, Line], order: Order) -> dict[str, Line]:
+    """The lines that an order holds once `order` is applied."""
+    lines = order.lines if order.whole else stored | order.lines
+    if order.refunded and stored:
+        lines = {
+            product: Line(min(line.quantity, stored[product].quantity), line.price)
+            for product, line in lines.items()
+            if product in stored
+        }
+    for line in lines.values():
+        if not line.quantity:
+            return {product: line for product, line in lines.items() if line.quantity}
+    return lines

@@ -1,0 +1,18 @@
+"""Every kind of write."""
+
+from app.domain.events import Event, RatingRemoval
+from app.domain.orders import Cancellation, Order
+from app.domain.products import ProductChange, ProductDeletion
+from app.domain.users import Erasure, Interests, Merge
+
+Record = (
+    Event
+    | RatingRemoval
+    | Order
+    | Cancellation
+    | ProductChange
+    | ProductDeletion
+    | Interests
+    | Merge
+    | Erasure
+)

@@ -1,0 +1,1 @@
+"""The mathematics: arrays in and out, with no I/O and no outside ids."""

@@ -1,0 +1,1 @@
+"""Files and shop payloads, turned into domain records."""

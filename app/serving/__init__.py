@@ -1,0 +1,1 @@
+"""The model, histories and the catalogue, turned into ranked and filtered lists."""

@@ -1,0 +1,1 @@
+"""The SQL store: tables, the one write path, reads, the feed and model bytes."""

@@ -1,0 +1,1 @@
+"""Load, fit, evaluate and publish, and the worker's schedule."""
