@@ -96,7 +96,7 @@ def parse_field(name: str, value: object) -> Any:
 
 def changed(stored: Product | None, change: ProductChange) -> Product:
     product = Product(change.product_id) if stored is None else stored
-    fields = change.fields | {"deleted": False}
+    fields: dict[str, Any] = change.fields | {"deleted": False}
     if change.bare_categories and "categories" in fields:
         fields["categories"] = _known_paths(fields["categories"], product.categories)
     if fields.get("parent_id") == change.product_id:
