@@ -1,0 +1,175 @@
+"""WooCommerce's webhooks. Each body is a copy of an order or a product as it stood when sent."""
+
+import base64
+import hmac
+import html
+from contextlib import suppress
+from datetime import UTC
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from app.domain.errors import Invalid
+from app.domain.orders import MOST_LINES, Cancellation, Line, Order, Stage, add_line, revision
+from app.domain.products import ProductChange, ProductDeletion, parse_field
+from app.domain.records import Record
+from app.domain.values import guest_id, parse_amount, parse_id, parse_moment, parse_time
+
+SHOWN_IN_CATALOGUE = ("visible", "catalog")
+"""The other two visibilities, `hidden` and `search`, keep a product off product pages."""
+
+_COPIES = ("created", "updated", "restored", "published")
+_ENDED = ("cancelled", "refunded", "trash")
+
+
+class _Deleted(Struct, forbid_unknown_fields=True):
+    """The topic's header is unsigned, so a whole copy must not pass for a deletion."""
+
+    id: int
+
+
+class _Billing(Struct):
+    email: str | None = None
+
+
+class _LineItem(Struct):
+    product_id: int | None = None
+    quantity: float = 1
+    price: float | str | None = None
+
+
+class _Order(Struct):
+    id: int
+    status: str
+    line_items: list[_LineItem]
+    customer_id: int | None = None
+    billing: _Billing | None = None
+    refunds: list[msgspec.Raw] = []
+    date_created_gmt: str | None = None
+    date_modified_gmt: str | None = None
+
+
+class _Term(Struct):
+    name: str
+
+
+class _Image(Struct):
+    src: str | bool | None = None
+
+
+class _Product(Struct):
+    id: int
+    name: str
+    type: str
+    status: str
+    parent_id: int | None = None
+    catalog_visibility: str = "visible"
+    stock_status: str = "instock"
+    sku: str | None = None
+    price: float | str | None = None
+    permalink: str | None = None
+    categories: list[_Term] = []
+    tags: list[_Term] = []
+    brands: list[_Term] = []
+    images: list[_Image] = []
+    date_modified_gmt: str | None = None
+
+
+def signed_by(secret: str, body: bytes, signature: str) -> bool:
+    expected = base64.b64encode(hmac.digest(secret.encode(), body, "sha256"))
+    return hmac.compare_digest(expected, signature.encode(errors="replace"))
+
+
+def webhook_records(topic: str, body: bytes, counted_statuses: frozenset[str]) -> list[Record]:
+    """What a delivery changes: nothing, if its body does not fit its topic."""
+    resource, _, action = topic.partition(".")
+    with suppress(msgspec.DecodeError, Invalid, UnicodeError, RecursionError):
+        if action == "deleted" and resource in ("order", "product"):
+            gone = parse_id(msgspec.json.decode(body, type=_Deleted, strict=False).id)
+            return [Cancellation(gone) if resource == "order" else ProductDeletion(gone)]
+        if action in _COPIES and resource == "order":
+            return [_order(msgspec.json.decode(body, type=_Order, strict=False), counted_statuses)]
+        if action in _COPIES and resource == "product":
+            return [_product(msgspec.json.decode(body, type=_Product, strict=False))]
+    return []
+
+
+def _revision(modified: str | None, stage: Stage) -> int | None:
+    seconds = parse_moment(modified, UTC)
+    return None if seconds is None else revision(seconds, stage)
+
+
+def _order(copy: _Order, counted_statuses: frozenset[str]) -> Order:
+    order_id = parse_id(copy.id)
+    if copy.status not in counted_statuses:
+        stage = Stage.CLOSED if copy.status in _ENDED else Stage.OPEN
+        return Order(order_id, {}, revision=_revision(copy.date_modified_gmt, stage))
+    lines: dict[str, Line] = {}
+    for item in copy.line_items[:MOST_LINES]:
+        # A line whose product has been deleted names product 0.
+        if item.product_id and item.quantity > 0:
+            line = Line(parse_amount(item.quantity), _fields(price=item.price).get("price"))
+            add_line(lines, parse_id(item.product_id), line)
+    return Order(
+        order_id,
+        lines,
+        _customer(copy),
+        parse_time(copy.date_created_gmt, UTC),
+        revision=_revision(copy.date_modified_gmt, Stage.LIVE),
+        refunded=bool(copy.refunds),
+    )
+
+
+def _customer(copy: _Order) -> str | None:
+    if copy.customer_id:
+        return parse_id(copy.customer_id)
+    with suppress(Invalid):
+        return guest_id(copy.billing and copy.billing.email)
+    return None
+
+
+def _product(copy: _Product) -> ProductChange:
+    variation, variable = copy.type.endswith("variation"), copy.type.startswith("variable")
+    published = copy.status == "publish"
+    # Neither a parent nor its variations are sent again when the other changes, so what each
+    # inherits from the other (a parent's stock and price, a variation's visibility) goes stale.
+    available = (
+        published
+        and (variation or copy.catalog_visibility in SHOWN_IN_CATALOGUE)
+        and (variable or copy.stock_status != "outofstock")
+    )
+    fields = _fields(
+        title=html.unescape(copy.name),
+        price=None if variable else copy.price,
+        url=copy.permalink,
+        image_url=(copy.images[0].src or None) if copy.images else None,
+        sku=copy.sku,
+        parent_id=(copy.parent_id or None) if variation else None,
+        available=available,
+    )
+    if not variation:
+        fields |= _fields(
+            categories=_names(copy.categories),
+            tags=_names(copy.tags),
+            brand=next(iter(_names(copy.brands)), None),
+        )
+    stage = Stage.LIVE if available else Stage.CLOSED
+    if copy.status.endswith("draft"):
+        stage = Stage.OPEN
+    return ProductChange(
+        parse_id(copy.id), fields, _revision(copy.date_modified_gmt, stage), bare_categories=True
+    )
+
+
+def _names(terms: list[_Term]) -> list[str]:
+    return [html.unescape(term.name) for term in terms]
+
+
+def _fields(**values: object) -> dict[str, Any]:
+    """The values that keep the rules. Nobody sees a refusal, so one bad value costs only itself."""
+    fields = {}
+    for name, value in values.items():
+        with suppress(Invalid):
+            fields[name] = parse_field(name, value)
+    return fields
