@@ -1,0 +1,68 @@
+"""Running work that releases the GIL on every core that the process may use."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from app.engine.arrays import Ints, Longs
+
+Result = TypeVar("Result")
+Range = tuple[int, int]
+
+_QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
+_MOST_RANGES = 64
+
+
+def cpu_count(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that this process may run on, capped by its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    for names in _QUOTA_FILES:
+        try:
+            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
+        except (OSError, ValueError):
+            continue
+        if quota > 0:
+            return min(cores or 1, math.ceil(quota / period))
+    return cores or 1
+
+
+def row_ranges(starts: Ints | Longs, row_cost: int = 1, least: int = 50_000) -> list[Range]:
+    """Cut the rows of a sparse matrix with this `indptr` into ranges of about equal work.
+
+    An entry costs 1 and a row `row_cost`; a range under `least` is not worth a hand-over. The
+    cuts ignore the number of threads, so that sums over them are the same on any machine.
+    """
+    work = starts + row_cost * np.arange(len(starts))
+    count = min(max(int(work[-1]) // least, 1), _MOST_RANGES)
+    cuts = np.searchsorted(work, np.arange(1, count) * (work[-1] / count))
+    return list(pairwise([0, *np.unique(cuts).tolist(), len(starts) - 1]))
+
+
+def over_ranges(work: Callable[[int, int], Result], ranges: list[Range]) -> list[Result]:
+    """Call `work(first, last)` for each range, side by side. Results keep the ranges' order."""
+    threads = min(cpu_count(), len(ranges))
+    if threads <= 1:
+        return [work(*each) for each in ranges]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, *zip(*ranges, strict=True)))
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """BLAS threads spin while they wait, which takes the cores from our own."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
