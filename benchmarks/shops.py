@@ -1,0 +1,105 @@
+"""Generated shops with a real shop's skew, in the import format."""
+
+import numpy as np
+import pandas as pd
+
+SIZES = {"small": (50_000, 1_000), "usual": (1_000_000, 20_000), "large": (10_000_000, 200_000)}
+"""Events and products: `generate(*SIZES["usual"])`."""
+
+END = 1_790_000_000
+YEAR = 365 * 86_400
+LINES_PER_ORDER = 3
+TASTES_PER_USER = 3
+ON_THEME = 0.75
+REPEATS = 0.15
+
+_COLOURS = ("red", "blue", "green", "black", "white", "grey", "amber", "violet", "teal", "pink")
+_MATERIALS = ("oak", "steel", "linen", "glass", "wool", "clay", "paper", "copper", "cotton")
+_THINGS = ("mug", "lamp", "scarf", "bowl", "clock", "bag", "frame", "vase", "rug", "box", "tray")
+
+
+def generate(
+    events: int, products: int, users: int | None = None, seed: int = 0
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A year of order lines, oldest first, and the catalogue. Ids are integers from 1.
+
+    Sales follow Zipf's law and users' activity is log-normal. A user favours a few categories, an
+    order mostly keeps to one of them, and some lines repeat an earlier purchase. There is a user
+    for every ten events unless `users` says otherwise, and each orders if there are orders enough.
+    """
+    rng = np.random.default_rng(seed)
+    users = users or max(events // 10, 1)
+    category_count = max(round(products**0.5), 1)
+    category = np.sort(rng.permutation(products) % category_count)
+    appeal = np.cumsum((rng.permutation(products) + 5.0) ** -0.9)
+    edges = np.concatenate([[0], appeal])[np.searchsorted(category, np.arange(category_count + 1))]
+
+    def pick(low, high, size):
+        return np.searchsorted(appeal, rng.uniform(low, high, size)).clip(max=products - 1)
+
+    sizes = rng.geometric(1 / LINES_PER_ORDER, events)
+    order = np.repeat(np.arange(events, dtype=np.int32), sizes)[:events]
+    order_count = int(order[-1]) + 1
+    buyer = _buyers(rng, users, order_count)
+    tastes = category[pick(0, appeal[-1], (users, TASTES_PER_USER))]
+    theme = tastes[buyer, (rng.geometric(0.55, order_count) - 1) % TASTES_PER_USER][order]
+    themed = rng.random(events) < ON_THEME
+    product = pick(
+        np.where(themed, edges[theme], 0), np.where(themed, edges[theme + 1], appeal[-1]), events
+    )
+    product = _with_repeats(rng, product, order, buyer[order])
+    for _ in range(20):
+        twice = pd.Index(order.astype(np.int64) * products + product).duplicated()
+        if not twice.any():
+            break
+        product[twice] = pick(0, appeal[-1], twice.sum())
+
+    catalogue = _catalogue(rng, category)
+    lines = {
+        "user_id": buyer[order] + 1,
+        "product_id": catalogue.product_id.to_numpy()[product],
+        "type": pd.Categorical.from_codes(np.zeros(events, np.int8), ["purchase"]),
+        "quantity": rng.geometric(0.7, events),
+        "price": catalogue.price.to_numpy()[product],
+        "timestamp": np.sort(rng.integers(END - YEAR, END, order_count))[order],
+        "order_id": order + 1,
+    }
+    return pd.DataFrame(lines), catalogue.sort_values("product_id", ignore_index=True)
+
+
+def _buyers(rng, users, order_count):
+    activity = rng.lognormal(0, 1.3, users)
+    again = rng.choice(users, max(order_count - users, 0), p=activity / activity.sum())
+    return rng.permutation(np.concatenate([np.arange(users), again]))[:order_count]
+
+
+def _with_repeats(rng, product, order, user):
+    """Replace some lines' products with one from an earlier order of the same user."""
+    by_user = np.argsort(user, kind="stable")
+
+    def run_start(values):
+        changed = np.diff(values[by_user], prepend=-1) != 0
+        return np.flatnonzero(changed)[np.cumsum(changed) - 1]
+
+    first, current = run_start(user), run_start(order)
+    repeats = (current > first) & (rng.random(len(user)) < REPEATS)
+    repeated = product.copy()
+    repeated[by_user[repeats]] = product[by_user[rng.integers(first[repeats], current[repeats])]]
+    return repeated
+
+
+def _catalogue(rng, category):
+    count = len(category)
+    ids = rng.permutation(count) + 1
+    words = zip(rng.choice(_COLOURS, count), rng.choice(_MATERIALS, count), category, strict=True)
+    titles = [f"{a} {b} {_THINGS[c % len(_THINGS)]} series{c}".capitalize() for a, b, c in words]
+    typical_price = rng.normal(3, 0.7, category[-1] + 1)
+    return pd.DataFrame(
+        {
+            "product_id": ids,
+            "title": titles,
+            "categories": [f"Department {c // 12 + 1} > Aisle {c + 1}" for c in category],
+            "brand": [f"Brand {b}" for b in category // 2 + rng.geometric(0.4, count)],
+            "price": rng.lognormal(typical_price[category], 0.4).round() + 0.99,
+        }
+    )
