@@ -1,0 +1,28 @@
+"""API keys and what each may do."""
+
+import hashlib
+import secrets
+from enum import IntEnum
+
+SHORTEST_KEY = 16
+
+
+class Scope(IntEnum):
+    """Each scope may do all that the lower ones may."""
+
+    READ = 1
+    WRITE = 2
+    ADMIN = 3
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+def new_key() -> str:
+    return "ab_" + secrets.token_hex(24)
+
+
+def digest(key: bytes) -> str:
+    """A fast hash is enough, since a key is 192 random bits and cannot be guessed from a list."""
+    return hashlib.sha256(key).hexdigest()

@@ -1,0 +1,100 @@
+"""The `ALSOBOUGHT_*` settings. None is needed to start."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from dotenv import dotenv_values
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from app.domain.errors import Invalid
+from app.domain.events import Scale
+from app.training.options import Options, RatingSolver
+
+PREFIX = "ALSOBOUGHT_"
+
+
+def _statuses(value: Any) -> Any:
+    words = value.split(",") if isinstance(value, str) else value
+    return frozenset(word.strip().lower().removeprefix("wc-") for word in words)
+
+
+Lower = BeforeValidator(lambda value: str(value).strip().lower())
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX,
+        env_file=".env",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        allow_inf_nan=False,
+    )
+
+    data_dir: Path = Path("data")
+    database_url: SecretStr | None = None
+    database_password: SecretStr | None = None
+    api_key: SecretStr | None = None
+    root_path: str = ""
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], Lower] = "info"
+
+    train_interval: float = Field(3600, gt=0)
+    factors: int | None = Field(None, ge=1, le=512)
+    regularization: float | None = Field(None, ge=0)
+    alpha: float | None = Field(None, gt=0)
+    iterations: int | None = Field(None, ge=1)
+    seed: int = Field(0, ge=0, lt=2**31)
+
+    rating_solver: Annotated[RatingSolver, Lower] = "bayes"
+    rating_learning_rate: float | None = Field(None, gt=0)
+    rating_min_count: int | None = Field(None, ge=0)
+    rating_min: float = 0
+    rating_max: float = 5
+
+    include_purchased: bool = False
+    catalogue_only: Annotated[Literal["auto"] | bool, Lower] = "auto"
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    woocommerce_secret: SecretStr | None = None
+    woocommerce_statuses: Annotated[frozenset[str], NoDecode, BeforeValidator(_statuses)] = (
+        frozenset({"processing", "completed"})
+    )
+
+    @model_validator(mode="after")
+    def _scale_has_room(self) -> Self:
+        if self.rating_min >= self.rating_max:
+            raise ValueError(f"{PREFIX}RATING_MIN must be below {PREFIX}RATING_MAX")
+        return self
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.rating_min, self.rating_max)
+
+    @property
+    def training(self) -> Options:
+        return Options(**{name: getattr(self, name) for name in Options.__dataclass_fields__})
+
+    @property
+    def model_dir(self) -> Path:
+        return self.data_dir / "models"
+
+
+def read_settings() -> Settings:
+    """From the environment and `.env`. `NAME_FILE` names a file that holds the value of `NAME`."""
+    given = {**dotenv_values(".env"), **os.environ}
+    from_files: dict[str, Any] = {}
+    for name in Settings.model_fields:
+        variable = f"{PREFIX}{name.upper()}"
+        if (path := given.get(f"{variable}_FILE")) and not given.get(variable):
+            try:
+                from_files[name] = Path(path).read_text().strip()
+            except OSError as error:
+                raise Invalid(f"cannot read {path}: {error.strerror}", f"{variable}_FILE") from None
+    try:
+        return Settings(**from_files)
+    except ValidationError as error:
+        first = error.errors()[0]
+        variable = PREFIX + str(first["loc"][0]).upper() if first["loc"] else "settings"
+        raise Invalid(first["msg"].removeprefix("Value error, "), variable) from None

@@ -1,0 +1,77 @@
+"""The one way in: domain records, from HTTP, a file or a webhook."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from app.domain.events import Event, Kind, RatingRemoval
+from app.domain.orders import Cancellation, Order
+from app.domain.products import ProductChange, ProductDeletion
+from app.domain.records import Record
+from app.domain.users import Erasure, Interests, Merge
+from app.store.catalogue import write_products
+from app.store.credits import settle_credits
+from app.store.database import Database
+from app.store.events import write_events
+from app.store.ledger import Ledger, writing
+from app.store.orders import write_orders
+from app.store.ratings import remove_rating, write_ratings
+from app.store.users import erase, merge, write_interests
+
+PAUSE_SECONDS = 0.004
+Writer = Callable[[Ledger, list[Any]], None]
+
+# These touch different rows, so each writer takes all of its records at once.
+_IN_BULK: dict[type, Writer] = {
+    Event: write_events,
+    Order: write_orders,
+    Cancellation: write_orders,
+    ProductChange: write_products,
+    ProductDeletion: write_products,
+    Interests: write_interests,
+}
+
+
+def apply(database: Database, records: Sequence[Record], *, live: bool = True) -> None:
+    """Commit the records as if one by one in order: all of them, or none.
+
+    A new record with no time happened now if it is `live`, and is undated history otherwise.
+    """
+    with writing(database, live=live) as ledger:
+        waiting: dict[Writer, list[Record]] = defaultdict(list)
+        for record in records:
+            if type(record) is Event and record.kind is Kind.RATING:
+                waiting[write_ratings].append(record)
+            elif writer := _IN_BULK.get(type(record)):
+                waiting[writer].append(record)
+            else:
+                _write(ledger, waiting)
+                _write_alone(ledger, record)
+        _write(ledger, waiting)
+        settle_credits(ledger)
+    if Erasure in map(type, records):
+        with database.session() as session:
+            database.dialect.scrub(session.cursor)
+
+
+def apply_in_turns(database: Database, batches: Iterable[Sequence[Record]]) -> None:
+    """Load history in short transactions, with a gap after each for live writers."""
+    for batch in batches:
+        apply(database, batch, live=False)
+        time.sleep(PAUSE_SECONDS)
+
+
+def _write(ledger: Ledger, waiting: dict[Writer, list[Record]]) -> None:
+    for writer, records in waiting.items():
+        writer(ledger, records)
+    waiting.clear()
+
+
+def _write_alone(ledger: Ledger, record: Record) -> None:
+    if isinstance(record, Merge):
+        merge(ledger, record)
+    elif isinstance(record, Erasure):
+        erase(ledger, record)
+    elif isinstance(record, RatingRemoval):
+        remove_rating(ledger, record)

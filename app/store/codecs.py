@@ -1,0 +1,15 @@
+"""The JSON that some columns hold."""
+
+import msgspec
+
+from app.domain.orders import Line
+
+NO_ITEMS = "{}"
+decode_items = msgspec.json.Decoder(dict[str, Line]).decode
+decode_labels = msgspec.json.Decoder(tuple[str, ...]).decode
+encode_items = msgspec.json.Encoder(order="deterministic").encode
+"""In the order of product ids, so that an unchanged order is the same text."""
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

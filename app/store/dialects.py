@@ -1,0 +1,204 @@
+"""All that differs between SQLite, PostgreSQL and MySQL."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    ColumnElement,
+    Insert,
+    Table,
+    Text,
+    bindparam,
+    cast,
+    func,
+    literal_column,
+    select,
+)
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from app.store.codecs import as_json
+
+LOCK_SECONDS = 30
+"""How long a writer waits for its turn."""
+CONNECT_SECONDS = 5
+Row = Sequence[Any]
+
+
+class Dialect:
+    driver: ClassVar[str]
+    connect_args: ClassVar[dict[str, Any]]
+    on_connect: ClassVar[tuple[str, ...]]
+    among: ClassVar[str]
+    """Tests a column against a list that is one parameter, so that one statement serves."""
+    clock: ClassVar[str]
+    schema_lock: ClassVar[str]
+    """Lets one process migrate at a time, until its connection closes."""
+
+    def keys(self, values: list[str]) -> object:
+        return as_json(values)
+
+    def begin(self, cursor: Any) -> None:
+        cursor.execute("BEGIN")
+
+    def upsert(self, table: Table, add: bool) -> Insert:
+        raise NotImplementedError
+
+    def send_rows(self, cursor: Any, sql: str, rows: Sequence[Row]) -> None:
+        cursor.executemany(sql, rows)
+
+    def scrub(self, cursor: Any) -> None:
+        """Drop old copies of deleted rows from the files, where that is ours to do."""
+
+
+def _updates(table: Table, incoming: Any, add: bool) -> dict[str, Any]:
+    return {
+        column.name: column + incoming[column.name] if add else incoming[column.name]
+        for column in table.c
+        if not column.primary_key
+    } or {column.name: column for column in table.c}
+
+
+def _on_conflict(insert: Any, table: Table, add: bool) -> Insert:
+    updates = _updates(table, insert.excluded, add)
+    return insert.on_conflict_do_update(table.primary_key, set_=updates)  # type: ignore[no-any-return]
+
+
+class Sqlite(Dialect):
+    driver = "sqlite+pysqlite"
+    connect_args: ClassVar = {"timeout": LOCK_SECONDS, "check_same_thread": False}
+    on_connect = (
+        "PRAGMA synchronous = FULL",
+        "PRAGMA secure_delete = ON",
+        "PRAGMA cache_size = -16000",
+        "PRAGMA wal_autocheckpoint = 8000",
+        "PRAGMA journal_size_limit = 67108864",
+    )
+    among = "{} IN (SELECT value FROM json_each({}))"
+    clock = "CAST(strftime('%s', 'now') AS INTEGER)"
+    schema_lock = "BEGIN IMMEDIATE"
+
+    def begin(self, cursor: Any) -> None:
+        self.insist(cursor, "BEGIN IMMEDIATE")
+
+    def insist(self, cursor: Any, sql: str) -> None:
+        """SQLite's own waits grow to 100 ms, and would miss the gaps that an import leaves."""
+        deadline = time.monotonic() + LOCK_SECONDS
+        cursor.execute("PRAGMA busy_timeout = 1")
+        while True:
+            try:
+                cursor.execute(sql)
+                break
+            except sqlite3.OperationalError as error:
+                is_busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                if not is_busy or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.001)
+        cursor.execute(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
+
+    def upsert(self, table: Table, add: bool) -> Insert:
+        from sqlalchemy.dialects.sqlite import insert
+
+        return _on_conflict(insert(table), table, add)
+
+    def scrub(self, cursor: Any) -> None:
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+
+class Postgres(Dialect):
+    driver = "postgresql+psycopg"
+    connect_args: ClassVar = {
+        "connect_timeout": CONNECT_SECONDS,
+        "client_encoding": "utf8",
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "tcp_user_timeout": LOCK_SECONDS * 1000,
+    }
+    on_connect = (
+        "SET default_transaction_isolation = 'read committed'",
+        f"SET lock_timeout = '{LOCK_SECONDS}s'",
+        # A frozen host must not keep every other writer waiting.
+        f"SET idle_in_transaction_session_timeout = '{2 * LOCK_SECONDS}s'",
+        # A plan prepared while a table was tiny would go on scanning it as an import fills it.
+        "SET enable_seqscan = off",
+        "SET jit = off",
+    )
+    among = "{} = ANY(ARRAY(SELECT json_array_elements_text({}::json)))"
+    clock = "CAST(floor(extract(epoch FROM clock_timestamp())) AS BIGINT)"
+    schema_lock = "SELECT pg_advisory_lock(hashtext('alsobought'))"
+
+    def upsert(self, table: Table, add: bool) -> Insert:
+        """All rows travel as one JSON parameter, which is many times faster than a row each."""
+        from sqlalchemy.dialects.postgresql import JSONB, insert
+
+        given = func.jsonb_array_elements(cast(bindparam("rows", type_=Text), JSONB)).alias("r")
+        cells = (cast(literal_column(f"r ->> {n}"), c.type) for n, c in enumerate(table.c))
+        rows = select(*cells).select_from(given)
+        return _on_conflict(insert(table).from_select(table.c.keys(), rows), table, add)
+
+    def send_rows(self, cursor: Any, sql: str, rows: Sequence[Row]) -> None:
+        cursor.execute(sql, (as_json(rows),))
+
+
+class Mysql(Dialect):
+    driver = "mysql+pymysql"
+    connect_args: ClassVar = {
+        "connect_timeout": CONNECT_SECONDS,
+        "read_timeout": 4 * LOCK_SECONDS,
+        "write_timeout": LOCK_SECONDS,
+        "charset": "utf8mb4",
+    }
+    on_connect = (
+        "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
+        f"SET innodb_lock_wait_timeout = {LOCK_SECONDS}",
+        # A shop's server may run in any mode, including those that cut or convert values.
+        "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'",
+    )
+    among = "{} IN {}"
+    clock = "UNIX_TIMESTAMP()"
+    schema_lock = "SELECT GET_LOCK(CONCAT('alsobought.', MD5(DATABASE())), 3600)"
+
+    def keys(self, values: list[str]) -> object:
+        return tuple(values) or (None,)
+
+    def upsert(self, table: Table, add: bool) -> Insert:
+        from sqlalchemy.dialects.mysql import insert
+
+        statement = insert(table)
+        return statement.on_duplicate_key_update(_updates(table, statement.inserted, add))
+
+
+DIALECTS: dict[str, Dialect] = {"sqlite": Sqlite(), "postgresql": Postgres(), "mysql": Mysql()}
+
+
+class _Among(FunctionElement[bool]):
+    type = Boolean()
+    inherit_cache = True
+    _is_implicitly_boolean = True
+
+
+@compiles(_Among)
+def _compile_among(element: _Among, compiler: Any, **options: Any) -> str:
+    parts = (compiler.process(part, **options) for part in element.clauses)
+    return DIALECTS[compiler.dialect.name].among.format(*parts)
+
+
+def among(column: ColumnElement[Any]) -> ColumnElement[bool]:
+    """`column` is one of the ids passed as the parameter `keys`."""
+    return _Among(column, bindparam("keys", type_=Text))
+
+
+class Clock(FunctionElement[int]):
+    """Unix seconds by the database's clock, the one clock that all hosts share."""
+
+    type = BigInteger()
+    inherit_cache = True
+
+
+@compiles(Clock)
+def _compile_clock(_: Clock, compiler: Any, **options: Any) -> str:
+    return DIALECTS[compiler.dialect.name].clock

@@ -1,0 +1,88 @@
+"""Writing the events that stand alone: views, carts, dislikes and purchases with no order."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import bindparam, select
+
+from app.domain.events import EXPIRES_AFTER, PASSING, Event, Kind, identity
+from app.domain.orders import Line
+from app.store.credits import settle_credits
+from app.store.database import Database
+from app.store.dialects import Row, among
+from app.store.ledger import Ledger, writing
+from app.store.tables import events
+
+EXPIRED_AT_ONCE = 2_000
+_STORED = select(events).where(among(events.c.id))
+_OF_USER = select(events).where(events.c.user_id == bindparam("user_id"))
+_EXPIRED = select(events).where(events.c.expires <= bindparam("now")).limit(EXPIRED_AT_ONCE)
+_REMOVE = events.delete().where(among(events.c.id))
+_REMOVE_OF_USER = events.delete().where(events.c.user_id == bindparam("user_id"))
+
+
+def write_events(ledger: Ledger, records: Sequence[Event]) -> None:
+    latest = {identity(event): event for event in records}
+    found = ledger.session.rows(_STORED, keys=latest)
+    stored = {row[0]: row for row in found}
+    ledger.open_accounts([event.user_id for event in records] + [row[1] for row in found])
+    written, removed = [], []
+    for key in sorted(latest):
+        held = stored.get(key)
+        row = _next_row(ledger, key, held, latest[key])
+        if row == held:
+            continue
+        if held is not None:
+            _enter(ledger, -1, held)
+        if row is None:
+            removed.append(key)
+        else:
+            _enter(ledger, 1, row)
+            written.append(row)
+    ledger.session.upsert(events, written)
+    if removed:
+        ledger.session.run(_REMOVE, keys=removed)
+
+
+def _next_row(ledger: Ledger, key: str, held: Row | None, event: Event) -> Row | None:
+    """Sent again, an event keeps its time, its expiry and its click."""
+    *_, was_click, was_at, was_expiry = held or (None, ledger.default_time, None)
+    quantity, price, click, expires = event.quantity, event.price, None, None
+    if event.kind in PASSING:
+        click = event.recommendation_id or was_click
+        expires = was_expiry or ledger.now + EXPIRES_AFTER
+    elif event.kind is Kind.PURCHASE:
+        if quantity == 0:
+            return None
+        quantity = quantity or 1.0
+    user_id, at = ledger.meant(event.user_id or ""), event.at or was_at
+    return key, user_id, event.product_id, int(event.kind), quantity, price, click, at, expires
+
+
+def _enter(ledger: Ledger, sign: int, row: Row) -> None:
+    _, user_id, product_id, kind, quantity, price, click, at, _ = row
+    if kind == Kind.PURCHASE:
+        ledger.enter_purchases(sign, user_id, at, {product_id: Line(quantity, price)})
+    else:
+        ledger.enter_event(sign, user_id, product_id, kind, at)
+    if click is not None:
+        ledger.to_credit.add(user_id)
+
+
+def remove_events(ledger: Ledger, user_id: str) -> None:
+    for row in ledger.session.rows(_OF_USER, user_id=user_id):
+        _enter(ledger, -1, row)
+    ledger.session.run(_REMOVE_OF_USER, user_id=user_id)
+
+
+def expire_events(database: Database, now: int) -> int:
+    """Forget a page of old views and carts, and answer how many. Reports keep what they earned."""
+    if not database.rows(_EXPIRED, now=now):
+        return 0
+    with writing(database) as ledger:
+        rows = ledger.session.rows(_EXPIRED, now=now)
+        ledger.open_accounts([row[1] for row in rows])
+        for row in rows:
+            _enter(ledger, -1, row)
+        ledger.session.run(_REMOVE, keys=[row[0] for row in rows])
+        settle_credits(ledger, report=False)
+    return len(rows)

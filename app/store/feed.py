@@ -1,0 +1,87 @@
+"""The feed: what each write changed, by name, in commit order.
+
+Writers take their number from the locked `head` row. An auto-increment id would not do, since
+those commit out of order and a follower would skip rows.
+"""
+
+import secrets
+import zlib
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import bindparam, select
+
+from app.domain.values import HOUR
+from app.store.codecs import as_json
+from app.store.database import Database, Session
+from app.store.tables import changes
+
+KEPT_SECONDS = HOUR
+TRIM_EVERY = 64
+MOST_BEHIND = 20_000
+"""A follower further behind than this reloads everything."""
+
+
+class Names(msgspec.Struct, omit_defaults=True):
+    """What changed. Readers load each thing afresh, so nothing can count twice."""
+
+    users: set[int] = msgspec.field(default_factory=set)
+    """By `user_hash`, so that the feed never holds the id of someone since erased."""
+    products: set[str] = msgspec.field(default_factory=set)
+    totals: set[str] = msgspec.field(default_factory=set)
+    model: bool = False
+    keys: bool = False
+
+
+class Position(NamedTuple):
+    seq: int
+    nonce: int
+    """Tells a restored backup, which reuses sequence numbers, from the history that we read."""
+
+
+class News(NamedTuple):
+    position: Position
+    names: Names | None
+    """None when the follower's position is gone, and it must reload everything."""
+    oldest_at: int | None = None
+
+
+_SINCE = (
+    select(changes)
+    .where(changes.c.seq >= bindparam("seq"))
+    .order_by(changes.c.seq)
+    .limit(MOST_BEHIND)
+)
+_LAST = select(changes.c.seq, changes.c.nonce).order_by(changes.c.seq.desc()).limit(1)
+_FIRST_KEPT = (
+    select(changes.c.seq).where(changes.c.at >= bindparam("at")).order_by(changes.c.seq).limit(1)
+)
+_TRIM = changes.delete().where(changes.c.seq < bindparam("seq"))
+_decode = msgspec.json.Decoder(Names).decode
+
+
+def user_hash(user_id: str) -> int:
+    return zlib.crc32(user_id.encode())
+
+
+def append(session: Session, seq: int, now: int, names: Names) -> None:
+    session.upsert(changes, [(seq, secrets.randbits(62), now, as_json(names))])
+    if seq % TRIM_EVERY == 0:
+        ((first,),) = session.rows(_FIRST_KEPT, at=now - KEPT_SECONDS)
+        # The row before it is where the followers of a quiet shop stand.
+        session.run(_TRIM, seq=first - 1)
+
+
+def news_since(database: Database, position: Position | None) -> News:
+    rows = () if position is None else database.rows(_SINCE, seq=position.seq)
+    if not rows or tuple(rows[0][:2]) != position or len(rows) == MOST_BEHIND:
+        return News(Position(*database.rows(_LAST)[0]), None)
+    names = Names()
+    for row in rows[1:]:
+        more = _decode(row[3])
+        names.users |= more.users
+        names.products |= more.products
+        names.totals |= more.totals
+        names.model |= more.model
+        names.keys |= more.keys
+    return News(Position(*rows[-1][:2]), names, rows[1][2] if len(rows) > 1 else None)

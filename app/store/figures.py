@@ -1,0 +1,44 @@
+"""Counts and reports, read from running sums and never from the events."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import bindparam, func, select
+
+from app.domain.attribution import Credit
+from app.domain.values import HOUR
+from app.store.database import Database
+from app.store.dialects import Row
+from app.store.tables import event_hours, head, placement_hours
+
+_COUNTS = select(select(func.sum(event_hours.c.events)).scalar_subquery(), head.c.users)
+_EVENT_HOURS = select(event_hours).where(
+    event_hours.c.hour.between(bindparam("first"), bindparam("last")), event_hours.c.events > 0
+)
+_PLACEMENTS = (
+    select(placement_hours.c.placement, *map(func.sum, list(placement_hours.c)[2:]))
+    .where(placement_hours.c.hour.between(bindparam("first"), bindparam("last")))
+    .group_by(placement_hours.c.placement)
+)
+
+
+def count_events_and_users(database: Database) -> tuple[int, int]:
+    ((events, users),) = database.rows(_COUNTS)
+    return int(events or 0), users
+
+
+def events_by_hour(database: Database, start: int, end: int) -> Sequence[Row]:
+    """Rows of (hour, kind, events). Hour 0 holds the undated events."""
+    return database.rows(_EVENT_HOURS, first=start // HOUR, last=end // HOUR)
+
+
+def placement_report(database: Database, start: int, end: int) -> list[Credit]:
+    """Each placement's sums over the hours from `start` to `end`, both included, best first."""
+    first = start // HOUR
+    credits = [
+        Credit(first, label, int(served), int(clicks), int(orders), round(revenue, 4) + 0.0)
+        for label, served, clicks, orders, revenue in database.rows(
+            _PLACEMENTS, first=first, last=end // HOUR
+        )
+        if served or clicks or orders
+    ]
+    return sorted(credits, key=lambda each: (-each.revenue, -each.served, each.placement))

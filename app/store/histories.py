@@ -1,0 +1,130 @@
+"""Reading everything held on a user, in one statement and so from one moment."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, bindparam, literal_column, null, select, union_all
+
+from app.domain.events import Event, Kind
+from app.domain.users import User
+from app.store.codecs import decode_items, decode_labels
+from app.store.database import Session
+from app.store.dialects import Row, among
+from app.store.tables import events, orders, ratings, users
+
+LATEST_PASSING = 1_000
+"""Lists read only so many views and carts, so that a crawler costs no more than a shopper."""
+
+_ORDER, _ACCOUNT = -1, -2
+_KINDS = tuple(Kind)
+Match = Callable[[ColumnElement[str]], ColumnElement[bool]]
+
+
+def _event_rows(match: Match) -> Select[Any]:
+    c = events.c
+    columns = c.kind, c.user_id, c.id, c.product_id, c.quantity, c.price, c.at, c.recommendation_id
+    return select(*columns).where(match(c.user_id))
+
+
+def _other_rows(match: Match) -> list[Select[Any]]:
+    o, r, u, no = orders.c, ratings.c, users.c, null
+
+    def part(kind: int, user: ColumnElement[str], *columns: Any) -> Select[Any]:
+        return select(literal_column(str(kind)), user, *columns).where(match(user))
+
+    return [
+        part(_ORDER, o.user_id, o.id, no(), no(), no(), o.at, o["items"]),
+        part(Kind.RATING, r.user_id, no(), r.product_id, r.rating, no(), r.at, no()),
+        part(_ACCOUNT, u.id, u.merged_into, no(), no(), no(), no(), u.interests),
+    ]
+
+
+def _is_user(column: ColumnElement[str]) -> ColumnElement[bool]:
+    return column == bindparam("user_id")
+
+
+_WHOLE = union_all(_event_rows(among), *_other_rows(among))
+_FOR_LISTS = union_all(
+    _event_rows(_is_user).where(events.c.expires.is_(None)),
+    _event_rows(_is_user)
+    .where(events.c.expires.is_not(None))
+    .order_by(events.c.expires.desc(), events.c.at.desc())
+    .limit(LATEST_PASSING)
+    .subquery()
+    .select(),
+    *_other_rows(_is_user),
+)
+_FOR_LISTS_IF_SHORT = _FOR_LISTS.limit(bindparam("most"))
+_ACTIVE = (
+    select(users.c.id, users.c.events)
+    .where(users.c.events.between(1, LATEST_PASSING))
+    .order_by(users.c.active_at.desc())
+    .limit(bindparam("most"))
+)
+
+
+class TooLong(Exception):
+    """The history has more rows than the caller can wait for."""
+
+
+def read_history(session: Session, user_id: str, most_rows: int | None = None) -> User:
+    """What a list needs of the user that `user_id` means. An unknown user has an empty one."""
+    if most_rows is None:
+        rows = session.rows(_FOR_LISTS, user_id=user_id)
+    elif (
+        len(rows := session.rows(_FOR_LISTS_IF_SHORT, user_id=user_id, most=most_rows)) == most_rows
+    ):
+        raise TooLong
+    user = _user(user_id, rows)
+    return user if user.user_id == user_id else read_history(session, user.user_id, most_rows)
+
+
+def read_user(session: Session, user_id: str) -> User:
+    """Everything on the user that `user_id` means."""
+    (user,) = read_users(session, [user_id])
+    return user if user.user_id == user_id else read_user(session, user.user_id)
+
+
+def read_users(session: Session, user_ids: Iterable[str]) -> list[User]:
+    """Everything on each user. A merged id comes back empty, under the id that it means."""
+    grouped: dict[str, list[Row]] = defaultdict(list, {user_id: [] for user_id in user_ids})
+    for row in session.rows(_WHOLE, keys=grouped):
+        grouped[row[1]].append(row)
+    return [_user(user_id, rows) for user_id, rows in grouped.items()]
+
+
+def most_recently_active(session: Session, most: int) -> Sequence[Row]:
+    """Ids and event counts of the users who are likeliest to come back."""
+    return session.rows(_ACTIVE, most=most)
+
+
+def order_events(order_id: str, user_id: str | None, at: int | None, items: str) -> list[Event]:
+    purchase = Kind.PURCHASE
+    return [
+        Event(user_id, product_id, purchase, at, None, line.quantity, line.price, order_id)
+        for product_id, line in decode_items(items).items()
+    ]
+
+
+def _user(user_id: str, rows: Sequence[Row]) -> User:
+    found: list[Event] = []
+    interests: tuple[str, ...] = ()
+    for kind, _, key, product_id, number, price, at, text in sorted(rows, key=_in_time):
+        if kind == _ORDER:
+            found += order_events(key, user_id, at, text)
+        elif kind == Kind.RATING:
+            found.append(Event(user_id, product_id, Kind.RATING, at, number))
+        elif kind != _ACCOUNT:
+            found.append(
+                Event(user_id, product_id, _KINDS[kind], at, None, number, price, None, key, text)
+            )
+        elif key is not None:
+            return User(key, (), [])
+        elif text is not None:
+            interests = decode_labels(text)
+    return User(user_id, interests, found)
+
+
+def _in_time(row: Row) -> tuple[int, str, str]:
+    return row[6] or 0, row[3] or "", row[2] or ""

@@ -1,0 +1,73 @@
+"""The right to train, held by one process at a time by the database's clock."""
+
+import secrets
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, null, select
+
+from app.domain.errors import Conflict
+from app.store.database import Database, Session
+from app.store.dialects import Clock
+from app.store.tables import worker
+
+LEASE_SECONDS = 10
+
+_MINE = worker.c.lease_token == bindparam("token")
+_EXTEND = worker.update().values(lease_until=Clock() + LEASE_SECONDS)
+_ACQUIRE = _EXTEND.where(worker.c.lease_until < Clock()).values(
+    lease_token=bindparam("token"), requested=0
+)
+_RENEW = _EXTEND.where(_MINE)
+_RELEASE = worker.update().where(_MINE).values(lease_token=null(), lease_until=0)
+_BEAT = worker.update().values(heartbeat=Clock())
+_REQUEST = worker.update().values(requested=1)
+_FAIL = worker.update().values(error=bindparam("message"), error_at=Clock())
+_SUCCEED = worker.update().values(error=null(), error_at=null())
+_STATE = select(worker, Clock())
+
+
+@dataclass(frozen=True)
+class WorkerState:
+    now: int
+    training: bool
+    abandoned: bool
+    """A process died while it trained."""
+    requested: bool
+    heartbeat: int | None
+    error: str | None
+    error_at: int | None
+
+
+def worker_state(database: Database) -> WorkerState:
+    ((_, token, until, heartbeat, requested, error, error_at, now),) = database.rows(_STATE)
+    held = until >= now
+    abandoned = token is not None and not held
+    return WorkerState(now, held, abandoned, bool(requested), heartbeat, error, error_at)
+
+
+def acquire(database: Database) -> str | None:
+    """A token, unless somebody else is training. It takes up any request to train."""
+    token = secrets.token_hex(16)
+    return token if database.run(_ACQUIRE, token=token) else None
+
+
+def renew(session: Session, token: str) -> None:
+    """Within a transaction, this also keeps the lease from changing hands until the commit."""
+    if not session.run(_RENEW, token=token):
+        raise Conflict("another worker took over while this one was stalled")
+
+
+def release(database: Database, token: str) -> None:
+    database.run(_RELEASE, token=token)
+
+
+def beat(database: Database) -> None:
+    database.run(_BEAT)
+
+
+def request_training(database: Database) -> None:
+    database.run(_REQUEST)
+
+
+def note_outcome(database: Database, error: str | None) -> None:
+    database.run(_SUCCEED if error is None else _FAIL, message=error)

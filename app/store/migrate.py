@@ -1,0 +1,70 @@
+"""Bring a database to the schema that this version needs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, column, inspect, select, table
+from sqlalchemy.exc import DBAPIError
+
+from app.domain.errors import Problem
+from app.store.database import Database, unavailable
+from app.store.dialects import Sqlite
+
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+SCHEMA = "0001"
+"""The newest migration. Knowing it spares every command the loading of Alembic."""
+VERSION_TABLE = "alembic_version"
+
+
+def migrate(database: Database, target: str = SCHEMA) -> bool:
+    """Answers whether anything had to change. Safe to run from several processes at once."""
+    with database.session() as session:
+        if isinstance(database.dialect, Sqlite):
+            database.dialect.insist(session.cursor, "PRAGMA journal_mode = WAL")
+    try:
+        with database.engine.connect() as connection:
+            # The lock goes with the connection, so it must not return to the pool.
+            connection.detach()
+            if _version(connection) == target:
+                return False
+            connection.exec_driver_sql(database.dialect.schema_lock)
+            if not database.is_local:
+                connection.exec_driver_sql("BEGIN")
+            _upgrade(connection, target)
+            connection.exec_driver_sql("COMMIT")
+    except DBAPIError as error:
+        raise unavailable(error.orig or error) from None
+    return True
+
+
+def _version(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return None
+    version = connection.scalar(select(column("version_num")).select_from(table(VERSION_TABLE)))
+    if version is not None and version > SCHEMA:
+        raise Problem(
+            f"the database has schema {version}, and this version of alsobought knows only up "
+            f"to {SCHEMA}; run a newer alsobought, or restore the backup from before the upgrade"
+        )
+    return None if version is None else str(version)
+
+
+def _upgrade(connection: Connection, target: str) -> None:
+    from alembic import command
+
+    config = alembic_config()
+    config.attributes["connection"] = connection
+    command.upgrade(config, target)
+
+
+def alembic_config() -> "Config":
+    from alembic.config import Config
+
+    # The wheel carries the migrations inside the package; a checkout has them beside it.
+    package = Path(__file__).parents[1]
+    folder = next(f for f in (package / "migrations", package.parent / "migrations") if f.is_dir())
+    config = Config()
+    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    return config

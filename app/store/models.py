@@ -1,0 +1,92 @@
+"""Published models: their bytes, and a short record of each training."""
+
+import hashlib
+from collections.abc import Iterator
+from itertools import count, starmap
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from app.store import lease
+from app.store.database import Database, Session
+from app.store.dialects import among
+from app.store.ledger import writing
+from app.store.tables import head, model_chunks, models
+
+CHUNK_BYTES = 1 << 20
+KEPT_MODELS = 2
+"""The one before the newest stays for hosts that are still fetching it."""
+KEPT_RECORDS = 50
+
+_RECENT = select(models).order_by(models.c.version.desc()).limit(bindparam("most"))
+_FORGET = models.delete().where(models.c.version <= bindparam("version"))
+_ADD_CHUNK = model_chunks.insert()
+_CHUNK = select(model_chunks.c.chunk).where(
+    model_chunks.c.checksum == bindparam("checksum"), model_chunks.c.n == bindparam("n")
+)
+_CHECKSUMS = select(model_chunks.c.checksum).distinct()
+_DROP = model_chunks.delete().where(among(model_chunks.c.checksum))
+_DATA_SEQ = select(head.c.data_seq)
+
+
+class Published(NamedTuple):
+    version: int
+    checksum: str
+    trained_at: int
+    seconds: float
+    data_seq: int
+    """The last change to the data before this model's training began to read."""
+    report: str
+
+
+def data_seq(database: Database) -> int:
+    return int(database.rows(_DATA_SEQ)[0][0])
+
+
+def recent_models(source: Database | Session, most: int = KEPT_RECORDS) -> list[Published]:
+    """Newest first."""
+    return list(starmap(Published, source.rows(_RECENT, most=most)))
+
+
+def newest_model(source: Database | Session) -> Published | None:
+    return next(iter(recent_models(source, 1)), None)
+
+
+def publish(
+    database: Database, token: str, content: bytes, seconds: float, read_at: int, report: str
+) -> Published:
+    """Store the bytes in short transactions, then make them the newest model in one."""
+    checksum = hashlib.sha256(content).hexdigest()
+    if checksum not in sweep(database, token):
+        for n, start in enumerate(range(0, len(content), CHUNK_BYTES)):
+            with database.transaction() as session:
+                lease.renew(session, token)
+                chunk = content[start : start + CHUNK_BYTES]
+                session.run(_ADD_CHUNK, checksum=checksum, n=n, chunk=chunk)
+    with writing(database) as ledger:
+        lease.renew(ledger.session, token)
+        last = newest_model(ledger.session)
+        version = 1 if last is None else last.version + 1
+        published = Published(version, checksum, ledger.now, seconds, read_at, report)
+        ledger.session.upsert(models, [published])
+        ledger.session.run(_FORGET, version=version - KEPT_RECORDS)
+        ledger.names.model = True
+    sweep(database, token)
+    return published
+
+
+def sweep(database: Database, token: str) -> set[str]:
+    """Drop the bytes of old and half-stored models, and answer the checksums that stay."""
+    with database.transaction() as session:
+        lease.renew(session, token)
+        stored = {checksum for (checksum,) in session.rows(_CHECKSUMS)}
+        kept = stored & {model.checksum for model in recent_models(session, KEPT_MODELS)}
+        session.run(_DROP, keys=stored - kept)
+    return kept
+
+
+def model_bytes(database: Database, checksum: str) -> Iterator[bytes]:
+    for n in count():
+        if not (rows := database.rows(_CHUNK, checksum=checksum, n=n)):
+            return
+        yield rows[0][0]

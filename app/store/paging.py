@@ -1,0 +1,33 @@
+"""Reading a whole table a page at a time, so that no snapshot or lock is held for long."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Select, bindparam
+
+from app.store.database import Database
+from app.store.dialects import Row
+
+PAGE = 10_000
+
+
+class Scan:
+    """Rows in the order of the first column, which is an id that leads an index."""
+
+    def __init__(self, statement: Select[Any], size: int = PAGE) -> None:
+        key = statement.selected_columns[0]
+        self._size = size
+        self._page = statement.where(key > bindparam("after")).order_by(key).limit(size)
+        self._rest = statement.where(key == bindparam("after"))
+
+    def pages(self, database: Database) -> Iterator[Sequence[Row]]:
+        """Rows that share an id are never split between pages."""
+        after = ""
+        while len(page := database.rows(self._page, after=after)) == self._size:
+            after = page[-1][0]
+            end = self._size - 1
+            while end and page[end - 1][0] == after:
+                end -= 1
+            yield [*page[:end], *database.rows(self._rest, after=after)]
+        if page:
+            yield page

@@ -1,0 +1,64 @@
+"""Writing ratings: a user has one for a product, the latest."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import bindparam, select
+
+from app.domain.events import Event, Kind, RatingRemoval
+from app.store.dialects import Row, among
+from app.store.ledger import Ledger
+from app.store.tables import ratings
+
+_STORED = select(ratings).where(among(ratings.c.user_id))
+_REMOVE = ratings.delete().where(
+    ratings.c.user_id == bindparam("user_id"), among(ratings.c.product_id)
+)
+
+
+def write_ratings(ledger: Ledger, events: Sequence[Event]) -> None:
+    ledger.open_accounts([event.user_id for event in events])
+    meant, now, seq = ledger.meant, ledger.default_time, ledger.seq
+    rows = [(meant(e.user_id or ""), e.product_id, e.rating, e.at or now, seq) for e in events]
+    _keep_latest(ledger, rows)
+
+
+def remove_rating(ledger: Ledger, removal: RatingRemoval) -> None:
+    ledger.open_accounts([removal.user_id])
+    take_ratings(ledger, ledger.meant(removal.user_id), removal.product_id)
+
+
+def move_ratings(ledger: Ledger, source: str, target: str) -> None:
+    _keep_latest(ledger, [(target, *row[1:]) for row in take_ratings(ledger, source)])
+
+
+def take_ratings(ledger: Ledger, user_id: str, product_id: str | None = None) -> list[Row]:
+    """Delete a user's ratings, or their rating of one product, and answer the rows."""
+    rows = ledger.session.rows(_STORED, keys=[user_id])
+    taken = [row for row in rows if product_id in (None, row[1])]
+    _enter(ledger, -1, taken)
+    ledger.session.run(_REMOVE, user_id=user_id, keys=[row[1] for row in taken])
+    return taken
+
+
+def _keep_latest(ledger: Ledger, rows: Sequence[Row]) -> None:
+    found = ledger.session.rows(_STORED, keys={row[0] for row in rows})
+    stored = {(row[0], row[1]): row for row in found}
+    written: dict[tuple[str, str], Row] = {}
+    for row in rows:
+        key = (row[0], row[1])
+        held = written.get(key) or stored.get(key)
+        if held is None or (held[2:4] != row[2:4] and _age(row) >= _age(held)):
+            written[key] = row
+    if stored:
+        _enter(ledger, -1, [stored[key] for key in written if key in stored])
+    _enter(ledger, 1, written.values())
+    ledger.session.upsert(ratings, list(written.values()))
+
+
+def _age(row: Row) -> tuple[int, int]:
+    return row[3] or 0, row[4]
+
+
+def _enter(ledger: Ledger, sign: int, rows: Iterable[Row]) -> None:
+    for user_id, product_id, rating, at, _ in rows:
+        ledger.enter_event(sign, user_id, product_id, Kind.RATING, at, rating)
