@@ -1,59 +1,48 @@
-"""`alsobought export`: CSV that a spreadsheet shows as text and `import` reads back."""
+"""`alsobought export`: CSV that stays text in a spreadsheet, and that `import` reads back."""
 
 import csv
+import io
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from functools import lru_cache
 from pathlib import Path
+from typing import TextIO
 
 from app.cli.stores import open_store
+from app.domain.errors import Problem
+from app.importing.exports import EVENT_HEADER, PRODUCT_HEADER, cell, event_rows, product_rows
 from app.settings import Settings
 from app.store.catalogue import read_products
 from app.store.scans import all_events
 
 
-def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], output: Path | None) -> None:
-    with (
-        output.open("w", encoding="utf-8", newline="") if output else nullcontext(sys.stdout) as out
-    ):
-        writer = csv.writer(out)
-        writer.writerow(header)
-        writer.writerows(rows)
-
-
 def events(settings: Settings, output: Path | None) -> None:
-    header = [
-        "user_id",
-        "product_id",
-        "type",
-        "rating",
-        "quantity",
-        "price",
-        "timestamp",
-        "order_id",
-        "event_id",
-    ]
-    rows = (
-        (
-            e.user_id,
-            e.product_id,
-            e.kind.label,
-            e.rating,
-            e.quantity,
-            e.price,
-            e.at,
-            e.order_id,
-            e.event_id,
-        )
-        for e in all_events(open_store(settings))
-    )
-    write_csv(header, rows, output)
+    with open_store(settings) as database:
+        write_csv(EVENT_HEADER, event_rows(all_events(database)), output)
 
 
 def products(settings: Settings, output: Path | None) -> None:
-    rows = (
-        (p.product_id, p.title, "|".join(p.categories), p.price)
-        for p in read_products(open_store(settings))
-        if not p.deleted
-    )
-    write_csv(["product_id", "title", "categories", "price"], rows, output)
+    with open_store(settings) as database:
+        write_csv(PRODUCT_HEADER, product_rows(read_products(database)), output)
+
+
+def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], output: Path | None) -> None:
+    """UTF-8 whatever the locale, to `output` or else to standard output."""
+    if output is None or str(output) == "-":
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        _write(header, rows, sys.stdout)
+        return
+    try:
+        with output.open("w", encoding="utf-8", newline="") as file:
+            _write(header, rows, file)
+    except OSError as error:
+        raise Problem(f"cannot write {output}: {error.strerror}") from None
+
+
+def _write(header: Sequence[str], rows: Iterable[Sequence[object]], file: TextIO) -> None:
+    spelled = lru_cache(50_000, typed=True)(cell)
+    writer = csv.writer(file)
+    writer.writerow(header)
+    writer.writerows(map(spelled, row) for row in rows)
+    file.flush()

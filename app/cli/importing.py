@@ -1,20 +1,28 @@
-"""`alsobought import`: check whole files, then store them in short transactions."""
+"""`alsobought import`: check every file whole, then store it in short transactions."""
 
-import csv
-import gzip
-from collections import Counter
-from zoneinfo import ZoneInfo
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from msgspec import structs
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from app.cli.stores import open_store
-from app.domain.errors import Invalid
-from app.domain.events import Event, Kind, check, derived_id, gather, parse_kind
-from app.domain.products import FIELDS, ProductChange, parse_field
+from app.cli.stores import database_url, open_store
+from app.domain.errors import Invalid, Problem, Unavailable
+from app.domain.products import Product
 from app.domain.records import Record
-from app.domain.values import guest_id, parse_amount, parse_id, parse_number, parse_time
+from app.importing.columns import parse_choices
+from app.importing.dates import DATE_ORDERS
+from app.importing.files import File, check_files, open_files
+from app.importing.options import Options
 from app.settings import Settings
 from app.store.apply import apply_in_turns
+from app.store.catalogue import read_products
+
+_MOST_REMARKS = 20
 
 
 def run(
@@ -27,56 +35,113 @@ def run(
     columns: list[str],
     date_order: str | None,
 ) -> None:
-    zone = ZoneInfo(timezone) if timezone else settings.timezone
-    for name in files:
-        records = _read(name, zone, settings)
-        if not dry_run:
-            batches = (records[at : at + 2_000] for at in range(0, len(records), 2_000))
-            apply_in_turns(open_store(settings), batches)
-        print(f"{name}: {len(records):,} records")
-
-
-def _read(name: str, zone: ZoneInfo, settings: Settings) -> list[Record]:
-    products: list[Record] = []
-    events: list[Event] = []
-    repeats: Counter[str] = Counter()
-    with (gzip.open if name.endswith(".gz") else open)(name, "rt", encoding="utf-8-sig") as text:
-        reader = csv.DictReader(text)
-        for row in reader:
-            try:
-                if not row.keys() & {"user_id", "email", "order_id"}:
-                    products.append(_product(row))
-                    continue
-                event = check(_event(row, zone), settings.scale)
-            except Invalid as error:
-                raise Invalid(f"{name}, line {reader.line_num}: {error}") from None
-            if event.at is event.order_id is event.event_id is event.rating is None:
-                repeats[key := derived_id(event)] += 1
-                event = structs.replace(event, event_id=derived_id(event, repeats[key] - 1))
-            events.append(event)
-    return [*products, *gather(events, whole=True)]
-
-
-def _product(row: dict[str, str]) -> ProductChange:
-    fields = {
-        name: parse_field(name, cell.split("|") if name in ("categories", "tags") else cell)
-        for name, cell in row.items()
-        if name in FIELDS
-    }
-    return ProductChange(parse_id(row.get("product_id", "")), fields)
-
-
-def _event(cells: dict[str, str], zone: ZoneInfo) -> Event:
-    row = {name: cell for name, cell in cells.items() if cell}
-    usual = Kind.RATING if "rating" in cells else Kind.PURCHASE
-    return Event(
-        row.get("user_id") or (guest_id(row["email"]) if "email" in row else None),
-        parse_id(row.get("product_id", "")),
-        parse_kind(row["type"]) if "type" in row else usual,
-        parse_time(row.get("timestamp"), zone),
-        parse_number(row["rating"]) if "rating" in row else None,
-        parse_amount(row["quantity"]) if "quantity" in row else None,
-        parse_amount(row["price"]) if "price" in row else None,
-        row.get("order_id"),
-        row.get("event_id"),
+    if date_order not in (None, *DATE_ORDERS):
+        raise Invalid(f"give {' or '.join(DATE_ORDERS)}", "--date-order")
+    options = Options(
+        settings.woocommerce_statuses,
+        settings.scale,
+        settings.timezone if timezone is None else _zone(timezone),
+        date_order,
+        parse_choices(columns),
+        skip_bad_rows,
     )
+    with _few_collections(), open_files(files, options) as opened:
+        if dry_run:
+            for file in opened:
+                _show_columns(file, options)
+        with _progress("Checking") as advance:
+            check_files(opened, options, partial(_stored_products, settings), advance)
+        if not dry_run:
+            _store(settings, opened)
+        for file in opened:
+            _show_report(file, "would import" if dry_run else "imported")
+    if dry_run:
+        print("Nothing was written.")
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise Invalid(f"{name!r} is not a zone such as Europe/Berlin", "--timezone") from None
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """Rows are many and hold no cycles, so the collector's usual pace is time lost."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@contextmanager
+def _progress(action: str) -> Iterator[Callable[[File, float], None]]:
+    console = Console(stderr=True)
+    label = TextColumn("{task.description}", markup=False)
+    parts = label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*parts, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(action, total=1)
+        yield lambda file, done: bar.update(
+            task, completed=done, description=f"{action} {file.name}"
+        )
+
+
+def _stored_products(settings: Settings) -> Iterator[Product]:
+    url = database_url(settings)
+    if url.get_backend_name() == "sqlite" and not Path(url.database or "").exists():
+        return  # Checking a file does not create a store.
+    with open_store(settings) as database:
+        yield from read_products(database)
+
+
+def _store(settings: Settings, files: Sequence[File]) -> None:
+    def batches(advance: Callable[[File, float], None]) -> Iterator[Sequence[Record]]:
+        for file in files:
+            done = 0
+            for batch in file.staged.batches():
+                advance(file, done / file.staged.size)
+                yield batch
+                done += len(batch)
+
+    with open_store(settings) as database, _progress("Storing") as advance:
+        try:
+            apply_in_turns(database, batches(advance))
+        except Unavailable as error:
+            raise Problem(
+                f"{error}. Part of the import may be stored: run it again, and nothing counts twice"
+            ) from None
+
+
+def _show_columns(file: File, options: Options) -> None:
+    columns = file.columns
+    print(f"{file.name}: {columns.layout.name}, in {columns.table.form}")
+    first = columns.first_chunk()
+    for name in columns.places:
+        example = next(filter(str.isprintable, filter(None, first.cells(name))), "")
+        example = f"such as {example[:40]}" if example and name != "email" else ""
+        print(f"  {name:<13} <- {columns.header(name):<24} {example}".rstrip())
+    if unused := columns.unused():
+        print(f"  ignored: {', '.join(unused)}")
+    if "timestamp" in columns.places:
+        print(f"  times without an offset are in {options.zone}")
+
+
+def _show_report(file: File, verb: str) -> None:
+    report = file.report
+    counts = [_counted(count, name) for name, count in report.counts.items() if count]
+    print(f"{file.name}: {verb} {', '.join(counts) or 'nothing'}")
+    if file.columns.of_events and "timestamp" not in file.columns.places:
+        print("  no column of dates was found, so this is undated history")
+    for remark, (line, count) in list(report.notes.items())[:_MOST_REMARKS]:
+        print(f"  {_counted(count, 'row')} (first on line {line}): {remark}")
+    if report.skipped:
+        print(f"  skipped {_counted(report.skipped, 'bad row')}")
+        for fault in report.first_skipped:
+            print(f"    {fault}")
+
+
+def _counted(count: int, name: str) -> str:
+    return f"{count:,} {name}{'s' * (count != 1)}"

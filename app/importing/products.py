@@ -1,0 +1,179 @@
+"""Rows into changes to the catalogue."""
+
+import html
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from datetime import UTC
+from functools import partial
+from typing import Any
+
+from app.domain.products import FIELDS, LONGEST_TITLE, ProductChange, parse_field
+from app.domain.values import DAY, LONGEST_ID, parse_amount, parse_bool, parse_number, shown
+from app.importing.catalogue import Catalogue
+from app.importing.cells import ABSENT, read_text, split
+from app.importing.columns import Columns, id_reader
+from app.importing.dates import Dates
+from app.importing.layouts import PRODUCTS, SHOPIFY_PRODUCTS, WOOCOMMERCE_PRODUCTS
+from app.importing.report import Report
+from app.importing.table import Remembered, header_key
+from app.importing.woocommerce import SHOWN_IN_CATALOGUE
+
+Row = dict[str, Any]
+
+_SWITCHES = ("available", "published", "in_stock")
+_OTHER_TRUTHS = {
+    **dict.fromkeys(("y", "t", "on", "wahr", "vrai", "ja", "oui", "available", "visible"), True),
+    **dict.fromkeys(("publish", "published", "active", "enabled", "instock"), True),
+    **dict.fromkeys(("backorder", "onbackorder", "preorder", "continue"), True),
+    **dict.fromkeys(("n", "f", "off", "falsch", "faux", "nein", "non", "unavailable"), False),
+    **dict.fromkeys(("draft", "pending", "private", "future", "trash", "hidden"), False),
+    **dict.fromkeys(("inactive", "disabled", "archived", "unlisted", "discontinued"), False),
+    **dict.fromkeys(("outofstock", "soldout", "deny"), False),
+}
+
+
+def read_products(
+    columns: Columns, catalogue: Callable[[], Catalogue], report: Report
+) -> Iterator[ProductChange]:
+    rows = _rows(columns, report)
+    if columns.layout is WOOCOMMERCE_PRODUCTS:
+        return _woocommerce(list(rows), catalogue, report)
+    if columns.layout is SHOPIFY_PRODUCTS:
+        return _shopify(rows)
+    return map(_change, rows)
+
+
+def _rows(columns: Columns, report: Report) -> Iterator[Row]:
+    """Each good row's values by field, with its line."""
+    readers = _readers(columns)
+    with closing(columns.chunks(report)) as chunks:
+        for chunk in chunks:
+            values = {name: chunk.read(name, readers[name]) for name in columns.places}
+            for line, product_id in zip(chunk.lines, values["product_id"], strict=True):
+                if product_id is None:
+                    chunk.fault(line, "product_id", "is empty")
+            report.refuse(chunk.faults)
+            for at, line in enumerate(chunk.lines):
+                if line not in chunk.faults:
+                    given = (name for name in values if chunk.columns[name][at] != ABSENT)
+                    yield {name: values[name][at] for name in given} | {"line": line}
+
+
+def _readers(columns: Columns) -> dict[str, Remembered[Any]]:
+    first, numbers = columns.first_chunk(), columns.numbers()
+    sale_dates = partial(columns.distinct, "sale_starts", "sale_ends")
+    dates = Dates(sale_dates, (), UTC, None)
+
+    def read(name: str, cell: str) -> object:
+        if name in ("price", "boost", "sale_price"):
+            amount = numbers.read(cell, parse_amount)
+            return parse_field(name, amount) if name in FIELDS else amount
+        if name == "stock":
+            return numbers.read(cell, parse_number)
+        if name in ("sale_starts", "sale_ends"):
+            return dates.read_planned(cell)
+        text = read_text(cell)
+        if name in (*_SWITCHES, "oversell", "status"):
+            return _truth(cell if cell == "" else text, name)
+        if name not in FIELDS:
+            return parse_field("title", text) or ""
+        return parse_field(name, text and _text_of(name, text, columns))
+
+    readers = {name: Remembered(partial(read, name)) for name in columns.places}
+    return readers | {name: id_reader(first, name) for name in ("product_id", "parent_id", "sku")}
+
+
+def _truth(text: str | None, name: str) -> bool:
+    """An empty `available` is PHP's false. An empty status only says nothing."""
+    if text is None or (text == "" and name == "status"):
+        return True
+    truth = _OTHER_TRUTHS.get(header_key(text))
+    if truth is not None:
+        return truth
+    return text != "-1" and parse_bool(text.removesuffix(".0"))  # -1 is a WooCommerce draft.
+
+
+def _text_of(name: str, text: str, columns: Columns) -> str | list[str]:
+    if columns.layout is PRODUCTS:
+        return split(text, "|") if name in ("categories", "tags") else text
+    if columns.layout is SHOPIFY_PRODUCTS:
+        return text.split(",") if name == "tags" else text
+    if name in ("categories", "tags"):
+        return list(map(html.unescape, split(text, ",")))
+    if name == "image_url":
+        return text.partition(", ")[0]
+    return html.unescape(next(iter(split(text, ",")), "") if name == "brand" else text)
+
+
+def _change(row: Row) -> ProductChange:
+    fields = {name: value for name, value in row.items() if name in FIELDS}
+    if switches := [row[name] for name in _SWITCHES if name in row]:
+        fields["available"] = all(switches)
+    return ProductChange(row["product_id"], fields)
+
+
+def _woocommerce(
+    rows: list[Row], catalogue: Callable[[], Catalogue], report: Report
+) -> Iterator[ProductChange]:
+    """As for its webhooks, a parent's stock and price are left to its variations."""
+    by_sku = {row.get("sku"): row["product_id"] for row in rows}
+    for row in rows:
+        kind = row.get("kind", "")
+        if "variable" in kind:
+            row["in_stock"] = True
+        if "variation" not in kind and row.get("visibility"):
+            row["available"] = row["visibility"] in SHOWN_IN_CATALOGUE
+        if _on_sale(row):
+            row["price"] = row["sale_price"]
+        if parent := row.get("parent_id"):
+            if parent.startswith("id:"):
+                row["parent_id"] = parent.removeprefix("id:") or None
+            elif found := by_sku.get(parent) or catalogue().find(parent):
+                row["parent_id"] = found
+            else:
+                report.refuse({row["line"]: f"Parent: no product has the SKU {shown(parent)}"})
+                continue
+        yield _change(row)
+
+
+def _on_sale(row: Row) -> bool:
+    now = time.time()
+    starts, ends = row.get("sale_starts") or now, row.get("sale_ends") or now
+    return row.get("sale_price") is not None and bool(starts <= now < ends + DAY)
+
+
+def _shopify(rows: Iterator[Row]) -> Iterator[ProductChange]:
+    """A handle's first row is the product. Each row is a variant, or only one more image."""
+    families: dict[str, list[Row]] = {}
+    for row in rows:
+        families.setdefault(row["product_id"], []).append(row)
+    for handle, family in families.items():
+        first = next((row for row in family if row.get("title")), family[0])
+        variants = [row for row in family if _options(row) or row.get("price") is not None]
+        product = first | {"available": first.get("status", True)}
+        if first.get("kind"):
+            paths = [*first.get("categories", ()), first["kind"]]
+            product["categories"] = parse_field("categories", paths)
+        if len(variants) < 2 and _options(first) in ("", "Default Title"):
+            yield _change(product | {"in_stock": _in_stock(first)})
+            continue
+        yield _change(product | {"sku": None, "price": None})
+        for number, row in enumerate(variants, 1):
+            options = _options(row) or str(number)
+            variant_id = f"{handle}/{options}"
+            if len(variant_id) > LONGEST_ID:
+                variant_id = f"{handle[: LONGEST_ID - 5]}/{number}"
+            fields = {name: row.get(name) for name in ("sku", "price")}
+            fields |= {"parent_id": handle, "available": _in_stock(row)}
+            title = f"{first.get('title') or handle} - {options}"
+            yield ProductChange(variant_id, fields | {"title": title[:LONGEST_TITLE]})
+
+
+def _options(row: Row) -> str:
+    return " / ".join(filter(None, map(row.get, ("option1", "option2", "option3"))))
+
+
+def _in_stock(row: Row) -> bool:
+    counted = row.get("tracker") and row.get("stock") is not None and not row.get("oversell")
+    return not counted or row["stock"] > 0
