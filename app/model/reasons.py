@@ -24,6 +24,8 @@ class Reason(IntEnum):
     TRENDING = 9
     BEST_SELLER = 10
     TOP_RATED = 11
+    POPULAR = 12
+    """Padding: nothing better was known."""
 
     @property
     def label(self) -> str:

@@ -1,0 +1,88 @@
+"""Read the store into arrays."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from app.domain.events import Kind, Scale
+from app.domain.products import Product, family_head
+from app.engine.arrays import Ints, Longs
+from app.model.history import NONE, UNDATED
+from app.store import scans
+from app.store.catalogue import read_products
+from app.store.database import Database
+from app.training.log import Log
+
+# Log's first columns: users, products, kinds, ratings, times, orders.
+_TYPES = (np.int32, np.int32, np.int8, np.float32, np.int64, np.int32)
+_decode_products = msgspec.json.Decoder(list[dict[str, msgspec.Raw]]).decode
+Numbers = dict[Any, int]
+
+
+@dataclass(frozen=True)
+class ShopData:
+    log: Log
+    products: list[Product]
+    """By number. A product known only from events has a blank entry."""
+    interests: dict[int, tuple[str, ...]]
+    """By user number."""
+
+
+def load(database: Database, scale: Scale) -> ShopData:
+    users: Numbers = defaultdict(count().__next__, {None: NONE})
+    as_sent: Numbers = defaultdict(count().__next__)
+    pages: list[list[np.ndarray]] = [[np.zeros(0, kind)] for kind in _TYPES]
+    for size, *page in _pages(database, users, as_sent):
+        for column, values, kind in zip(pages, page, _TYPES, strict=True):
+            column.append(np.full(size, values, kind))
+    user_numbers, sent_numbers, *rest = (np.concatenate(pages.pop(0)) for _ in _TYPES)
+
+    catalogue = {product.product_id: product for product in read_products(database)}
+    parents = {p.product_id: p.parent_id for p in catalogue.values() if p.parent_id is not None}
+    heads = [family_head(product_id, parents) for product_id in as_sent]
+    numbers = {product_id: number for number, product_id in enumerate(sorted(set(heads)))}
+    kinds, ratings, times, orders = rest
+    products = _numbered(heads, numbers)[sent_numbers]
+    log = Log(
+        user_numbers, products, kinds, ratings, times, orders, len(users) - 1, len(numbers), scale
+    )
+    declared = scans.all_interests(database)
+    return ShopData(
+        log,
+        [catalogue.get(product_id) or Product(product_id) for product_id in numbers],
+        {users[user_id]: labels for user_id, labels in declared.items() if user_id in users},
+    )
+
+
+def _pages(database: Database, users: Numbers, products: Numbers) -> Iterator[tuple[Any, ...]]:
+    """Each page's length, and then its columns. A column that does not vary is one value."""
+    orders = 0
+    for page in scans.ORDERS.pages(database):
+        _, user_ids, times, items = zip(*page, strict=True)
+        lines = _decode_products(f"[{','.join(items)}]")
+        order = np.repeat(np.arange(len(page)), np.fromiter(map(len, lines), int))
+        bought = _numbered(chain.from_iterable(lines), products)
+        buyers = _numbered(user_ids, users)[order]
+        yield len(order), buyers, bought, Kind.PURCHASE, 0, _times(times)[order], orders + order
+        orders += len(page)
+    for page in scans.RATINGS.pages(database):
+        user_ids, product_ids, times, ratings = zip(*page, strict=True)
+        who, what = _numbered(user_ids, users), _numbered(product_ids, products)
+        yield len(page), who, what, Kind.RATING, ratings, _times(times), NONE
+    for page in scans.EVENTS.pages(database):
+        _, user_ids, product_ids, times, kinds = zip(*page, strict=True)
+        who, what = _numbered(user_ids, users), _numbered(product_ids, products)
+        yield len(page), who, what, kinds, 0, _times(times), NONE
+
+
+def _numbered(ids: Iterable[str | None], numbers: Numbers) -> Ints:
+    return np.fromiter(map(numbers.__getitem__, ids), np.int32)
+
+
+def _times(times: Sequence[int | None]) -> Longs:
+    return np.array([at or UNDATED for at in times], np.int64)
