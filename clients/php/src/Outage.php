@@ -15,14 +15,14 @@ final class Outage
     private const SLOT_SECONDS = 5;
 
     private string $prefix;
-    private \Closure $sign;
+    private string $secret;
     /** Serves this request alone where the directory cannot be written. */
     private int $lastDownSlot = 0;
 
     public function __construct(string $directory, string $subject, string $key)
     {
         $this->prefix = "$directory/alsobought-down-";
-        $this->sign = static fn (int $slot): string => substr(hash_hmac('sha256', "$slot $subject", $key), 0, 32);
+        $this->secret = hash_hmac('sha256', $subject, $key);
     }
 
     public function isOn(): bool
@@ -48,7 +48,7 @@ final class Outage
 
     private function flag(int $slot): string
     {
-        return $this->prefix . ($this->sign)($slot);
+        return $this->prefix . substr(hash_hmac('sha256', (string) $slot, $this->secret), 0, 32);
     }
 
     private static function slot(): int

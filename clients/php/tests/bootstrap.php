@@ -1,0 +1,5 @@
+<?php
+
+require __DIR__ . '/../autoload.php';
+require __DIR__ . '/Server.php';
+require __DIR__ . '/ClientTestCase.php';
