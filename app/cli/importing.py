@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from typer import echo
 
 from app.cli.stores import database_url, open_store
 from app.domain.errors import Invalid, Problem, Unavailable
@@ -56,7 +57,7 @@ def run(
         for file in opened:
             _show_report(file, "would import" if dry_run else "imported")
     if dry_run:
-        print("Nothing was written.")
+        echo("Nothing was written.")
 
 
 def _zone(name: str) -> ZoneInfo:
@@ -117,30 +118,30 @@ def _store(settings: Settings, files: Sequence[File]) -> None:
 
 def _show_columns(file: File, options: Options) -> None:
     columns = file.columns
-    print(f"{file.name}: {columns.layout.name}, in {columns.table.form}")
+    echo(f"{file.name}: {columns.layout.name}, in {columns.table.form}")
     first = columns.first_chunk()
     for name in columns.places:
         example = next(filter(str.isprintable, filter(None, first.cells(name))), "")
         example = f"such as {example[:40]}" if example and name != "email" else ""
-        print(f"  {name:<13} <- {columns.header(name):<24} {example}".rstrip())
+        echo(f"  {name:<13} <- {columns.header(name):<24} {example}".rstrip())
     if unused := columns.unused():
-        print(f"  ignored: {', '.join(unused)}")
+        echo(f"  ignored: {', '.join(unused)}")
     if "timestamp" in columns.places:
-        print(f"  times without an offset are in {options.zone}")
+        echo(f"  times without an offset are in {options.zone}")
 
 
 def _show_report(file: File, verb: str) -> None:
     report = file.report
     counts = [_counted(count, name) for name, count in report.counts.items() if count]
-    print(f"{file.name}: {verb} {', '.join(counts) or 'nothing'}")
+    echo(f"{file.name}: {verb} {', '.join(counts) or 'nothing'}")
     if file.columns.of_events and "timestamp" not in file.columns.places:
-        print("  no column of dates was found, so this is undated history")
+        echo("  no column of dates was found, so this is undated history")
     for remark, (line, count) in list(report.notes.items())[:_MOST_REMARKS]:
-        print(f"  {_counted(count, 'row')} (first on line {line}): {remark}")
+        echo(f"  {_counted(count, 'row')} (first on line {line}): {remark}", err=True)
     if report.skipped:
-        print(f"  skipped {_counted(report.skipped, 'bad row')}")
+        echo(f"  skipped {_counted(report.skipped, 'bad row')}", err=True)
         for fault in report.first_skipped:
-            print(f"    {fault}")
+            echo(f"    {fault}", err=True)
 
 
 def _counted(count: int, name: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from app.domain.errors import Invalid
-from app.domain.values import parse_id, shown
+from app.domain.values import LONGEST_ID, parse_id, shown
 
 ABSENT = "\0"
 """Stands for a key that a JSON record does not have. No real value can hold it."""
@@ -39,6 +39,16 @@ def read_id(cell: str) -> str | None:
             "use the file as the shop wrote it"
         )
     return parse_id(text)
+
+
+def plain_ids(cells: Sequence[str]) -> list[str | None] | None:
+    """A whole column of ids at once, unless some cell needs a closer look."""
+    whole = "".join(cells)
+    if any(mark in whole for mark in (" ", ".", "'", "+", "\\", "\0", "NULL")):
+        return None
+    if max(map(len, cells)) > LONGEST_ID:
+        return None
+    return list(cells) if all(cells) else [cell or None for cell in cells]
 
 
 def are_floated(cells: Sequence[str]) -> bool:

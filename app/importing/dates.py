@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property, lru_cache
+from itertools import repeat
 
 from app.domain.errors import Invalid
 from app.domain.values import DAY, parse_moment, parse_time, shown
@@ -13,13 +14,13 @@ from app.importing.report import Ambiguous
 
 DATE_ORDERS = ("dmy", "mdy")
 
-_IS_STANDARD = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.+-]+Z?)?|\d{9,10}").fullmatch
+_IS_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.+-]+Z?)?").fullmatch
 _DAY_AND_CLOCK = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.+?)"
     r"(?:(?:,? | at |t)(?P<hour>\d\d?):(?P<rest>\d\d(?::\d\d)?)(?:[.,]\d+)? ?(?P<half>[ap]m)?"
     r" ?(?P<utc>z|utc|gmt)? ?(?P<offset>[-+]\d\d(?::?\d\d)?)?)?"
 )
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")
+_YEAR_LAST = re.compile(r"(?<![-/.\d])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")
 _PLAIN_DAYS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%Y %b %d")
 _SERIAL = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
 _SERIAL_ZERO = datetime(1899, 12, 30)
@@ -44,9 +45,28 @@ class Dates:
         self._serials = all(cell in NULLS or _SERIAL.fullmatch(cell) for cell in first_cells)
 
     def read(self, cell: str) -> int | None:
-        if _IS_STANDARD(cell):
-            return parse_time(cell, self._zone)
         return parse_time(self._standard(cell), self._zone)
+
+    def read_uniform(self, cells: Sequence[str]) -> list[int | None] | None:
+        """A whole column at once, if it is all Unix seconds or all ISO times of one sort."""
+        distinct = list(dict.fromkeys(cells))
+        with suppress(ValueError, TypeError, OverflowError):
+            if set(map(len, distinct)) == {10} and "".join(distinct).isdigit():
+                seconds = list(map(int, distinct))
+            elif all(map(_IS_ISO, distinct)):
+                seconds = self._iso_seconds(list(map(datetime.fromisoformat, distinct)))
+            else:
+                return None
+            if all(parse_time(end, self._zone) for end in (min(seconds), max(seconds))):
+                return list(map(dict(zip(distinct, seconds, strict=True)).get, cells))
+        return None
+
+    def _iso_seconds(self, times: list[datetime]) -> list[int]:
+        if max(times).tzinfo is None:  # A TypeError, where only some have an offset.
+            times = list(
+                map(datetime.combine, times, map(datetime.time, times), repeat(self._zone))
+            )
+        return list(map(int, map(datetime.timestamp, times)))
 
     def read_planned(self, cell: str) -> int | None:
         """A time that may lie ahead."""
@@ -57,6 +77,8 @@ class Dates:
         return None if text in NULLS else self._respelled(text) or text
 
     def _respelled(self, text: str) -> str | None:
+        if _IS_ISO(text):
+            return None
         if self._serials and _SERIAL.fullmatch(text):
             seconds = round(float(text.replace(",", ".")) * DAY)
             return (_SERIAL_ZERO + timedelta(seconds=seconds)).isoformat()
@@ -64,7 +86,7 @@ class Dates:
             return f"{match[1]}T{match[2] or '00'}"
         if match := _FRACTIONS.fullmatch(text):
             return match[1]
-        match = _DAY_AND_CLOCK.fullmatch(text.lower())
+        match = None if text.isdigit() else _DAY_AND_CLOCK.fullmatch(text.lower())
         day = match and self._day(match["day"], text)
         if not match or not day:
             return None
@@ -94,7 +116,7 @@ class Dates:
     @cached_property
     def _order(self) -> str | None:
         for cell in self._all_cells():
-            if match := _YEAR_LAST.search(cell) if not _IS_STANDARD(cell) else None:
+            if match := _YEAR_LAST.search(cell):
                 first, second = int(match[1]), int(match[3])
                 if min(first, second) <= 12 < max(first, second):
                     return "dmy" if first > 12 else "mdy"

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import repeat
+from itertools import compress, repeat
+from operator import ne
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from app.domain.errors import Invalid
 from app.domain.events import Event, Kind, check, parse_kind
 from app.domain.values import LONGEST_ID, guest_id, parse_amount, parse_id, parse_number
 from app.importing.catalogue import Catalogue
-from app.importing.cells import NULLS, read_text
+from app.importing.cells import NULLS, plain_ids, read_text
 from app.importing.columns import Columns, id_reader
 from app.importing.dates import Dates
 from app.importing.layouts import ADVANCED_ORDER_EXPORT, EVENTS
@@ -58,13 +59,13 @@ class _Reader:
         self._catalogue, self._report = catalogue, report
         first, numbers = columns.first_chunk(), columns.numbers()
         every_date = partial(columns.distinct, "timestamp")
-        dates = Dates(every_date, first.cells("timestamp"), options.zone, options.date_order)
+        self._dates = Dates(every_date, first.cells("timestamp"), options.zone, options.date_order)
         self._readers: dict[str, Remembered[Any]] = {
             **{name: id_reader(first, name) for name in _IDS},
             "email": Remembered(lambda cell: None if cell.strip() in NULLS else guest_id(cell)),
             "title": Remembered(read_text),
             "type": Remembered(_read_kind),
-            "timestamp": Remembered(dates.read),
+            "timestamp": Remembered(self._dates.read),
             "rating": Remembered(partial(numbers.read, parse=parse_number)),
             "quantity": Remembered(partial(numbers.read, parse=parse_amount)),
             "price": Remembered(partial(numbers.read, parse=parse_amount)),
@@ -113,13 +114,12 @@ class _Reader:
         return chunk.read(name, self._readers[name], cells)
 
     def _ids(self, chunk: Chunk, name: str) -> list[Any]:
-        cells = chunk.columns.get(name, ())
-        whole = "\n".join(cells)
-        if " \n" in f"{whole}\n" or "\n " in f"\n{whole}":
-            for line, cell in zip(chunk.lines, cells, strict=True):
-                if cell != cell.strip(" "):
-                    remark = f"{chunk.headers[name]} begins or ends with a space, which is kept"
-                    self._report.note(remark, line)
+        if cells := chunk.columns.get(name):
+            if ids := plain_ids(cells):
+                return ids
+            for line in compress(chunk.lines, map(ne, cells, map(str.strip, cells))):
+                remark = f"{chunk.headers[name]} begins or ends with a space, which is kept"
+                self._report.note(remark, line)
         return self._column(chunk, name)
 
     def _users(self, chunk: Chunk) -> list[str | None]:
@@ -160,20 +160,16 @@ class _Reader:
         if "type" not in chunk.columns:
             return [Kind.RATING if "rating" in chunk.columns else Kind.PURCHASE] * len(ratings)
         cells = chunk.columns["type"]
-        if not NULLS.isdisjoint(cells):
+        if "rating" in chunk.columns and not NULLS.isdisjoint(cells):
             pairs = zip(cells, ratings, strict=True)
             cells = ["rating" if c in NULLS and stars is not None else c for c, stars in pairs]
         return self._column(chunk, "type", cells)
 
     def _times(self, chunk: Chunk) -> list[int | None]:
-        if "clock" not in chunk.columns:
-            return self._column(chunk, "timestamp")
-        pairs = zip(chunk.cells("timestamp"), chunk.columns["clock"], strict=True)
-        cells = [
-            f"{day} {clock}" if ":" in clock and ":" not in day and not day.isalnum() else day
-            for day, clock in pairs
-        ]
-        return self._column(chunk, "timestamp", cells)
+        cells = chunk.cells("timestamp")
+        if "clock" in chunk.columns:
+            cells = list(map(_with_clock, cells, chunk.columns["clock"]))
+        return self._dates.read_uniform(cells) or self._column(chunk, "timestamp", cells)
 
     def _is_no_sale(self, cell: str) -> bool:
         status = header_key(cell.removeprefix("wc-"))
@@ -215,6 +211,11 @@ class _Reader:
             else:
                 # A platform gives a row with no product to an order of nothing but fees.
                 events[at] = replace(event, product_id=VOID, quantity=0.0)
+
+
+def _with_clock(day: str, clock: str) -> str:
+    is_bare_day = day not in NULLS and ":" not in day and not day.isdigit()
+    return f"{day} {clock}" if is_bare_day and ":" in clock else day
 
 
 def _read_kind(cell: str) -> Kind:

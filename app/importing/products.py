@@ -91,7 +91,8 @@ def _truth(text: str | None, name: str) -> bool:
     truth = _OTHER_TRUTHS.get(header_key(text))
     if truth is not None:
         return truth
-    return text != "-1" and parse_bool(text.removesuffix(".0"))  # -1 is a WooCommerce draft.
+    number = text.strip().removesuffix(".0")
+    return number != "-1" and parse_bool(number)  # -1 is a WooCommerce draft.
 
 
 def _text_of(name: str, text: str, columns: Columns) -> str | list[str]:

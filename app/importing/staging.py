@@ -18,8 +18,8 @@ from app.importing.events import VOID
 from app.importing.report import Report
 from app.importing.sorter import Sorter
 
-LINES_IN_A_BATCH = 10_000
-RECORDS_IN_A_BATCH = 4_000
+LINES_IN_A_BATCH = 20_000
+RECORDS_IN_A_BATCH = 7_000
 """A batch is one transaction, and so the longest that a live write waits."""
 
 Numbered = Iterable[tuple[Sequence[int], list[Event]]]
