@@ -1,4 +1,9 @@
-"""Preference factors by confidence-weighted alternating least squares."""
+"""Preference factors by confidence-weighted alternating least squares.
+
+The loss is Σ|c|(p − x·y)² + Σλ‖x‖² + Σλ‖y‖² over all pairs of a user and a product (Hu, Koren
+and Volinsky). A half-step rotates both sides so that the known one's Gram matrix is diagonal,
+and then moves each row of the other once.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,9 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from app.engine.arrays import Floats, Ints
-from app.engine.jit import kernel
-from app.engine.ridge import penalty_of, solve_user
+from app.engine.als_side import Side
+from app.engine.arrays import Doubles, Floats
+from app.engine.threads import serial_blas
+
+_POWER_ROUNDS = 6
+_REACH = 1.5
+"""Stepping past a row's own best place anticipates the other side's answer."""
+_FLAT = 5e-6
+_PATIENCE = 2
+_PAIRS = 4_096
 
 
 @dataclass(frozen=True)
@@ -16,6 +28,7 @@ class AlsSettings:
     factors: int
     regularization: float
     exponent: float = 0.0
+    """How fast the penalty grows with a row's entries: see `penalty_of`."""
     iterations: int = 15
     seed: int = 0
 
@@ -25,27 +38,7 @@ class Factors:
     users: Floats
     products: Floats
     spectrum: Floats
-
-
-@kernel
-def _solve_rows(
-    starts: Ints,
-    numbers: Ints,
-    values: Floats,
-    known: Floats,
-    spectrum: Floats,
-    reg: float,
-    nu: float,
-) -> Floats:
-    rows = np.empty((len(starts) - 1, known.shape[1]), np.float32)
-    for row in range(len(rows)):
-        a, b = starts[row], starts[row + 1]
-        x = solve_user(
-            known, spectrum, numbers[a:b], values[a:b], penalty_of(reg, nu, b - a, len(known))
-        )
-        for f in range(len(x)):
-            rows[row, f] = x[f]
-    return rows
+    """The diagonal of the products' YᵀY, largest first. The rest of YᵀY is zero."""
 
 
 def fit_als(
@@ -56,22 +49,100 @@ def fit_als(
     held_out: csr_array | None = None,
     on_iteration: Callable[[int, float, float | None], None] | None = None,
 ) -> Factors:
-    shape = confidence.shape[1], settings.factors
-    known = 0.1 * np.random.default_rng(settings.seed).standard_normal(shape, np.float32)
-    if start is not None:
-        known = np.where(start.any(axis=1, keepdims=True), start, known)
-    sides = confidence, confidence.T.tocsr()
-    for half in range(2 * settings.iterations + 1):
-        values, basis = np.linalg.eigh(known.T @ known)
-        products, spectrum = known @ basis, np.maximum(values, 0)
-        side = sides[half % 2]
-        known = _solve_rows(
-            side.indptr,
-            side.indices,
-            side.data,
-            products,
-            spectrum,
-            float(settings.regularization),
-            float(settings.exponent),
-        )
-    return Factors(known, products, spectrum)
+    """Factorise users × products, where c > 0 is interest and c < 0 dislike, each of weight |c|.
+
+    `start` holds earlier product factors, with zeros for new products. `on_iteration` gets the
+    iteration, from 1, the training loss and the loss on `held_out`, both per unit of confidence.
+    Training ends early once its loss is flat, or the held-out loss has passed its lowest; the
+    factors are then those of the lowest.
+    """
+    shared = settings.factors, float(settings.regularization), float(settings.exponent)
+    users, products = Side.of(confidence, *shared), Side.of(confidence.T, *shared)
+    weight = float(np.abs(users.confidences).sum(dtype=np.float64)) or 1.0
+    with serial_blas():
+        _begin(users, products, start, settings.seed)
+        loss, spectrum = _fold_in(users, products)
+        best, best_loss, since_best = None, np.inf, 0
+        for iteration in range(1, settings.iterations + 1):
+            reach = 1.0 if iteration in (1, settings.iterations) else _REACH
+            before = loss
+            _half_step(products, users, reach)
+            loss, spectrum = _half_step(users, products, reach)
+            validation = None
+            if held_out is not None and held_out.count_nonzero():
+                validation = _held_out_loss(held_out, users, products, spectrum, weight)
+                since_best += 1
+                if validation < best_loss:
+                    best = Factors(users.vectors.copy(), products.vectors.copy(), spectrum)
+                    best_loss, since_best = validation, 0
+            if on_iteration:
+                on_iteration(iteration, loss / weight, validation)
+            if before - loss <= _FLAT * loss or since_best == _PATIENCE:
+                break
+    return best or Factors(users.vectors, products.vectors, spectrum)
+
+
+def _begin(users: Side, products: Side, start: Floats | None, seed: int) -> None:
+    """Set the products' first vectors.
+
+    Without a `start` they span the interests' leading singular vectors, best sellers damped. ALS
+    would spend its first iterations finding those, at several times the price.
+    """
+    vectors, counts = products.vectors, np.diff(products.starts).astype(np.float32)[:, None]
+    column_length = (len(products.numbers) / vectors.shape[1]) ** 0.25
+    np.random.default_rng(seed).random(out=vectors, dtype=np.float32)
+    vectors -= 0.5
+    if start is not None and start.any():
+        # Zero is a saddle point, so old rows get a little noise too: it revives unused factors.
+        noise = np.where(start.any(axis=1, keepdims=True), 0.02, 1.0) * column_length
+        vectors *= (noise / len(vectors) ** 0.5).astype(np.float32)
+        vectors += start
+        vectors *= counts > 0
+        return
+    for left in reversed(range(_POWER_ROUNDS)):
+        users.sum_from(products)
+        products.sum_from(users)
+        vectors *= (counts + 1) ** (-0.5 if left else -0.25)
+        products.measure()
+        values, basis = _eigen(products.gram)
+        products.transform(basis * values**-0.5 * column_length)
+
+
+def _eigen(gram: Doubles) -> tuple[Doubles, Doubles]:
+    """Eigenvalues, largest first and no smaller than their rounding error, and their vectors."""
+    values, basis = np.linalg.eigh(gram)
+    return values[::-1].clip(1e-7 * values[-1] + 1e-20), basis[:, ::-1]
+
+
+def _fold_in(users: Side, products: Side) -> tuple[float, Floats]:
+    products.measure()
+    values, basis = _eigen(products.gram)
+    products.transform(basis)
+    spectrum = values.astype(np.float32)
+    return users.improve(products, spectrum, None, 1.0, steps=2), spectrum
+
+
+def _half_step(side: Side, known: Side, reach: float) -> tuple[float, Floats]:
+    # Trading length between the sides changes no prediction, and equal penalties cost least.
+    scale = 1.0
+    if side.penalised > 0 and known.penalised > 0:
+        scale = (side.penalised / known.penalised) ** 0.25
+    values, basis = _eigen(known.gram * scale**2)
+    known.transform(basis * scale)
+    known.penalised *= scale**2
+    spectrum = values.astype(np.float32)
+    return side.improve(known, spectrum, basis / scale, reach), spectrum
+
+
+def _held_out_loss(
+    held_out: csr_array, users: Side, products: Side, spectrum: Floats, weight: float
+) -> float:
+    """The loss without its penalties, if the held-out entries stood for the training ones."""
+    pairs = held_out.tocoo()
+    loss = 0.0
+    for first in range(0, pairs.nnz, _PAIRS):
+        part = slice(first, first + _PAIRS)
+        x, y = users.vectors[pairs.row[part]], products.vectors[pairs.col[part]]
+        predicted, c = np.einsum("ij,ij->i", x, y), pairs.data[part]
+        loss += float(np.sum(np.abs(c) * ((c > 0) - predicted) ** 2 - predicted**2))
+    return float(loss / np.abs(pairs.data).sum() + users.gram.diagonal() @ spectrum / weight)

@@ -1,0 +1,103 @@
+"""The users or the products of a factorisation, and the passes over their vectors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from app.engine.arrays import Doubles, Floats, Ints
+from app.engine.lanes import aligned_zeros
+from app.engine.ridge import improve_rows, penalty_of, sum_rows
+from app.engine.threads import Range, over_ranges, row_ranges
+
+_BLOCK = 65_536
+"""So many floats stay in a core's cache from their rotation to their Gram matrix."""
+
+
+@dataclass
+class Side:
+    starts: Ints
+    numbers: Ints
+    confidences: Floats
+    penalties: Floats
+    ranges: list[Range]
+    vectors: Floats
+    gram: Doubles
+    """XᵀX as of the last `measure` or `improve`."""
+    penalised: float = 0.0
+    """Σλ‖x‖², likewise."""
+
+    @classmethod
+    def of(cls, matrix: csr_array, factors: int, regularization: float, exponent: float) -> "Side":
+        """The rows of `matrix`, with zero vectors."""
+        rows = csr_array(matrix, dtype=np.float32)
+        counts = np.diff(rows.indptr)
+        by_count = np.zeros(counts.max(initial=0) + 1, np.float32)
+        for count in np.flatnonzero(np.bincount(counts)).tolist():
+            by_count[count] = penalty_of(regularization, exponent, count, rows.shape[1])
+        return cls(
+            rows.indptr.astype(np.int32, copy=False),
+            rows.indices.astype(np.int32, copy=False),
+            rows.data,
+            by_count[counts],
+            row_ranges(rows.indptr, row_cost=factors // 4),
+            aligned_zeros(rows.shape[0], factors),
+            np.zeros((factors, factors)),
+        )
+
+    def measure(self) -> None:
+        def gram(first: int, last: int) -> Floats:
+            return self.vectors[first:last].T @ self.vectors[first:last]
+
+        self.gram = np.sum(over_ranges(gram, self.ranges), axis=0, dtype=np.float64)
+        self.penalised = float(self.penalties @ np.einsum("ij,ij->i", self.vectors, self.vectors))
+
+    def transform(self, matrix: Doubles) -> None:
+        by = matrix.astype(np.float32, order="C")
+
+        def multiply(first: int, last: int) -> None:
+            for _, _, rows in self._blocks(first, last):
+                rows[:] = rows @ by
+
+        over_ranges(multiply, self.ranges)
+
+    def sum_from(self, known: "Side") -> None:
+        """Multiply the matrix of interests by the other side's vectors."""
+
+        def add(first: int, last: int) -> None:
+            entries = self.starts[first : last + 1], self.numbers, self.confidences
+            sum_rows(self.vectors[first:last], known.vectors, *entries)
+
+        over_ranges(add, self.ranges)
+
+    def improve(
+        self, known: "Side", spectrum: Floats, basis: Doubles | None, reach: float, steps: int = 1
+    ) -> float:
+        """Bring the vectors into `basis`, or start them at zero, and step. Returns the loss."""
+        factors = len(spectrum)
+        by = None if basis is None else basis.astype(np.float32, order="C")
+
+        def step(first: int, last: int) -> tuple[Doubles, Doubles]:
+            gram, sums, work = np.zeros((factors, factors)), np.zeros(2), aligned_zeros(2, factors)
+            for a, b, rows in self._blocks(first, last):
+                rows[:] = 0 if by is None else rows @ by
+                entries = self.starts[a : b + 1], self.numbers, self.confidences
+                for _ in range(steps):
+                    reached = improve_rows(
+                        rows, known.vectors, spectrum, *entries, self.penalties[a:b], reach, work
+                    )
+                sums += reached
+                gram += rows.T @ rows
+            return gram, sums
+
+        grams, sums = zip(*over_ranges(step, self.ranges), strict=True)
+        self.gram = np.sum(grams, axis=0)
+        loss, self.penalised = np.sum(sums, axis=0).tolist()
+        return float(loss + known.penalised)
+
+    def _blocks(self, first: int, last: int) -> Iterator[tuple[int, int, Floats]]:
+        size = max(_BLOCK // self.vectors.shape[1], 1)
+        for a in range(first, last, size):
+            b = min(a + size, last)
+            yield a, b, self.vectors[a:b]
