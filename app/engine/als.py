@@ -17,8 +17,9 @@ from app.engine.threads import serial_blas
 
 _POWER_ROUNDS = 6
 _REACH = 1.5
-"""Stepping past a row's own best place anticipates the other side's answer."""
-_FLAT = 5e-6
+"""Stepping past a row's own best place anticipates the other side's answer. The last
+iteration does not, so that the rows settle."""
+_FLAT = 2e-6
 _PATIENCE = 2
 _PAIRS = 4_096
 
@@ -63,8 +64,9 @@ def fit_als(
         _begin(users, products, start, settings.seed)
         loss, spectrum = _fold_in(users, products)
         best, best_loss, since_best = None, np.inf, 0
-        for iteration in range(1, settings.iterations + 1):
-            reach = 1.0 if iteration in (1, settings.iterations) else _REACH
+        last = settings.iterations
+        for iteration in range(1, last + 1):
+            reach = 1.0 if iteration in (1, last) else _REACH
             before = loss
             _half_step(products, users, reach)
             loss, spectrum = _half_step(users, products, reach)
@@ -77,8 +79,10 @@ def fit_als(
                     best_loss, since_best = validation, 0
             if on_iteration:
                 on_iteration(iteration, loss / weight, validation)
-            if before - loss <= _FLAT * loss or since_best == _PATIENCE:
+            if iteration == last or since_best == _PATIENCE:
                 break
+            if before - loss <= _FLAT * loss:
+                last = iteration + 1
     return best or Factors(users.vectors, products.vectors, spectrum)
 
 
