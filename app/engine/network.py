@@ -1,0 +1,137 @@
+"""A score that is linear but for one hidden layer, w·x + v·relu(Ax + b), and how it is learnt."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from app.engine.arrays import Floats
+from app.engine.jit import kernel
+
+LEFT_OUT = -1e4
+"""The offset of a place in `Choices` that holds no candidate."""
+_BATCH = 32
+
+
+class Network(NamedTuple):
+    linear: Floats
+    hidden: Floats
+    """A row for each hidden unit. There may be none."""
+    bias: Floats
+    output: Floats
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What was chosen among candidates. The axes are question, candidate and input."""
+
+    inputs: Floats
+    chosen: Floats
+    """How much each candidate counts as an answer."""
+    offsets: Floats
+    """The log of how many candidates each one stands for, as they may be a sample."""
+
+
+def linear_network(weights: Floats) -> Network:
+    nothing = np.zeros(0, np.float32)
+    return Network(weights, np.zeros((0, len(weights)), np.float32), nothing, nothing)
+
+
+@kernel
+def _add_weighted(total: Floats, weights: Floats, inputs: Floats) -> None:
+    whole = len(weights) // 4 * 4
+    for f in range(0, whole, 4):
+        a, b, c, d = weights[f], weights[f + 1], weights[f + 2], weights[f + 3]
+        for n in range(len(total)):
+            total[n] += (
+                a * inputs[f, n]
+                + b * inputs[f + 1, n]
+                + c * inputs[f + 2, n]
+                + d * inputs[f + 3, n]
+            )
+    for f in range(whole, len(weights)):
+        for n in range(len(total)):
+            total[n] += weights[f] * inputs[f, n]
+
+
+@kernel
+def respond(network: Network, inputs: Floats) -> Floats:
+    """The score of each column of `inputs`."""
+    linear, hidden, bias, output = network
+    scores = np.zeros(inputs.shape[1], np.float32)
+    unit = np.empty(inputs.shape[1], np.float32)
+    _add_weighted(scores, linear, inputs)
+    for h in range(len(hidden)):
+        unit[:] = bias[h]
+        _add_weighted(unit, hidden[h], inputs)
+        weight = output[h]
+        for n in range(len(unit)):
+            scores[n] += weight * (unit[n] if unit[n] > 0 else np.float32(0))
+    return scores
+
+
+def learn(choices: Choices, usual: Floats, units: int, steps: int, seed: int) -> Network:
+    """Minimise the softmax loss by Adam, starting from the linear weights `usual`.
+
+    A penalty that fades as 1/questions holds the network near its start, so a few questions
+    change little, and an input that never varies keeps its usual weight.
+    """
+    rng = np.random.default_rng(seed)
+    questions, _, width = choices.inputs.shape
+    some = slice(None, None, max(questions // 500, 1))
+    sample = choices.inputs[some][choices.offsets[some] > LEFT_OUT].astype(np.float64)
+    mean, spread = sample.mean(axis=0).astype(np.float32), sample.std(axis=0).astype(np.float32)
+    # The floor keeps a rare signal from being blown up into a loud one.
+    scale = np.where(spread > 1e-5, 1 / np.maximum(spread, 0.05), 0).astype(np.float32)
+
+    # Each row holds a unit's weights on standardised inputs, its bias and its output weight. The
+    # first row is what the linear part adds to `usual`.
+    weights = np.zeros((1 + units, width + 2), np.float32)
+    weights[1:, :width] = rng.normal(0, 0.7 * width**-0.5, (units, width))
+    weights[1:, -1] = rng.normal(0, 0.05, units)
+    penalty = np.full((1 + units, 1), 10 / questions, np.float32)
+    penalty[0] = 10 / questions
+
+    def unscaled() -> Network:
+        rows = weights[:, :width] * scale
+        bias = weights[1:, width] - rows[1:] @ mean
+        return Network(usual + rows[0], rows[1:], bias, weights[1:, -1].copy())
+
+    chosen = choices.chosen / choices.chosen.sum(axis=1).mean() / _BATCH
+    momentum, energy = np.zeros_like(weights), np.zeros_like(weights)
+    rounds = [rng.permutation(questions) for _ in range(steps * _BATCH // questions + 1)]
+    batches = np.concatenate(rounds)[: steps * _BATCH].reshape(steps, _BATCH)
+    for step, batch in enumerate(batches, 1):
+        slope = _slope(unscaled(), choices.inputs[batch], chosen[batch], choices.offsets[batch])
+        slope[:, :width] = (slope[:, :width] - slope[:, width, None] * mean) * scale
+        slope += penalty * weights
+        momentum += 0.1 * (slope - momentum)
+        energy += 0.01 * (slope * slope - energy)
+        rate = (
+            (0.02 if units else 0.04)
+            * (1 - step / (steps + 1))
+            * (1 - 0.99**step) ** 0.5
+            / (1 - 0.9**step)
+        )
+        weights -= rate * momentum / (np.sqrt(energy) + 1e-6)
+    return unscaled()
+
+
+def _slope(network: Network, inputs: Floats, chosen: Floats, offsets: Floats) -> Floats:
+    """The gradient of −Σ chosen·log softmax(score + offset), laid out as `learn` has it."""
+    rows = inputs.reshape(-1, inputs.shape[2])
+    units = rows @ network.hidden.T
+    units += network.bias
+    np.maximum(units, 0, out=units)
+    scores = (rows @ network.linear + units @ network.output).reshape(chosen.shape) + offsets
+    odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
+    odds *= chosen.sum(axis=1, keepdims=True) / odds.sum(axis=1, keepdims=True)
+    error = (odds - chosen).ravel()
+    slope = np.zeros((1 + len(network.bias), rows.shape[1] + 2), np.float32)
+    slope[0, :-2] = error @ rows
+    slope[1:, -1] = error @ units
+    active = (units > 0).astype(np.float32)
+    slope[1:, :-2] = active.T @ (rows * error[:, None])
+    slope[1:, -2] = error @ active
+    slope[1:, :-1] *= network.output[:, None]
+    return slope

@@ -1,0 +1,42 @@
+"""What an event says about a shopper's interest, and which events are one step."""
+
+import math
+
+from app.domain.events import Kind
+from app.engine.jit import kernel
+from app.model.history import NONE, UNDATED
+
+PURCHASE, RATED, VIEW, CART = map(int, (Kind.PURCHASE, Kind.RATING, Kind.VIEW, Kind.CART))
+
+VETO = -1e6
+"""What a dislike or a low rating adds to a shopper's interest: no number of views outweighs it."""
+
+
+@kernel
+def worth_of(kind: int, rating: float, low: float, high: float) -> float:
+    """From 1, a purchase or a top rating, to −1, a dislike or a bottom rating."""
+    if kind == PURCHASE:
+        return 1.0
+    if kind == VIEW:
+        return 0.15
+    if kind == CART:
+        return 0.5
+    if kind == RATED:
+        # A middling rating still shows that the product was of the shopper's sort.
+        share = (rating - low) / max(high - low, 1e-9)
+        return min(0.25 + 2.5 * (share - 0.5), 1.0) if share >= 0.5 else max(2 * share - 1, -1.0)
+    return -1.0
+
+
+@kernel
+def confidence_of(interest: float, alpha: float) -> float:
+    """The factors' confidence in a shopper's summed worth for a product, negative if vetoed."""
+    return 1 + alpha * math.log1p(interest) if interest >= 0 else -1 - alpha
+
+
+@kernel
+def one_basket(kinds: tuple[int, int], orders: tuple[int, int], times: tuple[int, int]) -> bool:
+    """Whether two events of a shopper are lines of one order, or were bought in one second."""
+    if kinds[0] != PURCHASE or kinds[1] != PURCHASE or orders[0] != orders[1]:
+        return False
+    return orders[0] != NONE or (times[0] == times[1] and times[0] != UNDATED)
