@@ -1,6 +1,7 @@
 """The `ALSOBOUGHT_*` settings. None is needed to start."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -11,6 +12,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.domain.errors import Invalid
 from app.domain.events import Scale
+from app.serving.rules import Rules
 from app.training.options import Options, RatingSolver
 
 PREFIX = "ALSOBOUGHT_"
@@ -68,9 +70,13 @@ class Settings(BaseSettings):
             raise ValueError(f"{PREFIX}RATING_MIN must be below {PREFIX}RATING_MAX")
         return self
 
-    @property
+    @cached_property
     def scale(self) -> Scale:
         return Scale(self.rating_min, self.rating_max)
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.scale, self.catalogue_only)
 
     @property
     def training(self) -> Options:

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from app.store.database import Database, parse_url
 from app.store.migrate import migrate
 from tests.databases import SERVERS, program
+from tests.service import Installation
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
@@ -48,3 +49,10 @@ def database(database_url):
     with Database(parse_url(database_url)) as database:
         migrate(database)
         yield database
+
+
+@pytest.fixture
+def service(tmp_path):
+    """`alsobought serve` on an empty SQLite store, with its worker."""
+    with Installation(tmp_path / "service").serve() as running:
+        yield running

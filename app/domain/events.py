@@ -8,7 +8,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 from app.domain.errors import Invalid
-from app.domain.orders import Line, Order, add_line
+from app.domain.orders import Order, add_line, line_of
 from app.domain.values import DAY, shown
 
 EXPIRES_AFTER = 180 * DAY
@@ -100,7 +100,7 @@ def gather(events: Iterable[Event], *, whole: bool) -> list[Event | Order]:
         if event.kind or event.order_id is None:
             records.append(event)
             continue
-        line = Line(1.0 if event.quantity is None else event.quantity, event.price)
+        line = line_of(event.quantity, event.price)
         order = orders.get(event.order_id)
         if order is None:
             orders[event.order_id] = order = Order(

@@ -54,6 +54,10 @@ def is_stale(copy: int | None, stored: int | None) -> bool:
     return copy is not None and stored is not None and copy < stored
 
 
+def line_of(quantity: float | None, price: float | None) -> Line:
+    return Line(1.0 if quantity is None else quantity, price)
+
+
 def add_line(lines: dict[str, Line], product_id: str, line: Line) -> None:
     """Add to an order's one line for a product, at the price weighted by quantity."""
     held = lines.get(product_id)

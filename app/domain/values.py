@@ -114,6 +114,10 @@ def _seconds(value: object, zone: tzinfo) -> int:
     return int(float(value))  # type: ignore[arg-type]
 
 
+def as_rfc3339(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
 def guest_id(email: object) -> str:
     """The user that an e-mail address stands for. The address itself is never kept or quoted."""
     address = email.strip().lower() if isinstance(email, str) else ""

@@ -43,7 +43,6 @@ class News(NamedTuple):
     position: Position
     names: Names | None
     """None when the follower's position is gone, and it must reload everything."""
-    oldest_at: int | None = None
 
 
 _SINCE = (
@@ -84,4 +83,4 @@ def news_since(database: Database, position: Position | None) -> News:
         names.totals |= more.totals
         names.model |= more.model
         names.keys |= more.keys
-    return News(Position(*rows[-1][:2]), names, rows[1][2] if len(rows) > 1 else None)
+    return News(Position(*rows[-1][:2]), names)

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Select, bindparam, literal_column, null, s
 from app.domain.events import Event, Kind
 from app.domain.users import User
 from app.store.codecs import decode_items, decode_labels
-from app.store.database import Session
+from app.store.database import Database, Session
 from app.store.dialects import Row, among
 from app.store.tables import events, orders, ratings, users
 
@@ -69,15 +69,14 @@ class TooLong(Exception):
 
 
 def read_history(session: Session, user_id: str, most_rows: int | None = None) -> User:
-    """What a list needs of the user that `user_id` means. An unknown user has an empty one."""
+    """What a list needs of a user. A merged id comes back empty, under the id that it means."""
     if most_rows is None:
         rows = session.rows(_FOR_LISTS, user_id=user_id)
     elif (
         len(rows := session.rows(_FOR_LISTS_IF_SHORT, user_id=user_id, most=most_rows)) == most_rows
     ):
         raise TooLong
-    user = _user(user_id, rows)
-    return user if user.user_id == user_id else read_history(session, user.user_id, most_rows)
+    return _user(user_id, rows)
 
 
 def read_user(session: Session, user_id: str) -> User:
@@ -94,9 +93,9 @@ def read_users(session: Session, user_ids: Iterable[str]) -> list[User]:
     return [_user(user_id, rows) for user_id, rows in grouped.items()]
 
 
-def most_recently_active(session: Session, most: int) -> Sequence[Row]:
+def most_recently_active(database: Database, most: int) -> Sequence[Row]:
     """Ids and event counts of the users who are likeliest to come back."""
-    return session.rows(_ACTIVE, most=most)
+    return database.rows(_ACTIVE, most=most)
 
 
 def order_events(order_id: str, user_id: str | None, at: int | None, items: str) -> list[Event]:

@@ -1,8 +1,12 @@
 """Published models: their bytes, and a short record of each training."""
 
 import hashlib
+import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count, starmap
+from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
@@ -17,6 +21,7 @@ CHUNK_BYTES = 1 << 20
 KEPT_MODELS = 2
 """The one before the newest stays for hosts that are still fetching it."""
 KEPT_RECORDS = 50
+ABANDONED_SECONDS = 60
 
 _RECENT = select(models).order_by(models.c.version.desc()).limit(bindparam("most"))
 _FORGET = models.delete().where(models.c.version <= bindparam("version"))
@@ -85,8 +90,35 @@ def sweep(database: Database, token: str) -> set[str]:
     return kept
 
 
-def model_bytes(database: Database, checksum: str) -> Iterator[bytes]:
+def _chunks(database: Database, checksum: str) -> Iterator[bytes]:
     for n in count():
         if not (rows := database.rows(_CHUNK, checksum=checksum, n=n)):
             return
         yield rows[0][0]
+
+
+def model_file(database: Database, checksum: str, folder: Path) -> Path:
+    """This host's copy of a model, fetched if it is missing or damaged. Older copies go."""
+    path = folder / f"{checksum}.safetensors"
+    if not _holds(path, checksum):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=folder, suffix=".part", delete=False) as part:
+            try:
+                part.writelines(_chunks(database, checksum))
+                part.close()
+                Path(part.name).replace(path)
+            finally:
+                Path(part.name).unlink(missing_ok=True)
+    for other in folder.iterdir():
+        # A process that maps a deleted file keeps it until it lets go.
+        with suppress(FileNotFoundError):
+            age = time.time() - other.stat().st_mtime
+            if other != path and (other.suffix != ".part" or age > ABANDONED_SECONDS):
+                other.unlink()
+    return path
+
+
+def _holds(path: Path, checksum: str) -> bool:
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == checksum
+    return False

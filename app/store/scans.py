@@ -19,7 +19,7 @@ EVENTS = Scan(
 )
 _WHOLE_EVENTS = Scan(select(events))
 _INTERESTS = Scan(select(users.c.id, users.c.interests).where(users.c.interests.is_not(None)))
-_USERS = Scan(select(users.c.id).where(users.c.merged_into.is_(None)), 500)
+_USERS = Scan(select(users.c.id).where(users.c.merged_into.is_(None)))
 
 
 def all_events(database: Database) -> Iterator[Event]:
@@ -40,5 +40,5 @@ def all_interests(database: Database) -> dict[str, tuple[str, ...]]:
     return {user_id: decode_labels(interests) for user_id, interests in rows}
 
 
-def all_user_ids(database: Database) -> Iterator[list[str]]:
-    return ([user_id for (user_id,) in page] for page in _USERS.pages(database))
+def all_user_ids(database: Database) -> Iterator[str]:
+    return (user_id for (user_id,) in chain.from_iterable(_USERS.pages(database)))

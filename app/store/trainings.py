@@ -5,7 +5,13 @@ from typing import Any
 import msgspec
 
 from app.store.models import Published
-from app.training.options import Step
+
+
+class Loss(msgspec.Struct, array_like=True):
+    stage: str
+    iteration: int | None
+    training: float | None
+    validation: float | None
 
 
 class TrainingRecord(msgspec.Struct):
@@ -16,8 +22,7 @@ class TrainingRecord(msgspec.Struct):
     events: int = 0
     users: int = 0
     products: int = 0
-    steps: list[Step] = msgspec.field(default_factory=list)
-    """Those that report a loss."""
+    losses: list[Loss] = msgspec.field(default_factory=list)
     blend: dict[str, Any] = msgspec.field(default_factory=dict)
     """The blend's own report: settings, validation figures, reliance and gate."""
 

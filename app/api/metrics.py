@@ -1,0 +1,121 @@
+"""Prometheus metrics. With several processes each writes to a file, and a scrape sums them all."""
+
+import asyncio
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from prometheus_client import (
+    CONTENT_TYPE_PLAIN_0_0_4,
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    Metric,
+    generate_latest,
+    multiprocess,
+)
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from app.api.calls import Call, Calls, Context
+from app.api.problems import Reply
+from app.domain.errors import Unavailable
+from app.domain.keys import Scope
+from app.serving.service import Service
+from app.store.figures import count_events_and_users
+from app.store.lease import worker_state
+from app.store.models import newest_model
+
+SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+BUCKETS = (0.00025, 0.001, 0.0025, 0.01, 0.025, 0.05, 0.15, 0.5, 2.5)
+STORE_SECONDS = 2
+
+
+class Metrics:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._registry = own = CollectorRegistry()
+        self._requests = Counter(
+            "alsobought_requests", "Calls answered.", ["method", "route", "status"], registry=own
+        )
+        self._seconds = Histogram(
+            "alsobought_request_duration_seconds",
+            "Time to answer a call.",
+            ["method", "route"],
+            buckets=BUCKETS,
+            registry=own,
+        )
+        self._lag = Gauge(
+            "alsobought_feed_lag_seconds",
+            "How old the slowest process's view of the database is.",
+            multiprocess_mode="livemax",
+            registry=own,
+        )
+        self._series: dict[tuple[str, str, int], tuple[Counter, Histogram]] = {}
+
+    def count(self, call: Call, status: int, seconds: float) -> None:
+        if (series := self._series.get(key := (call.method, call.path, status))) is None:
+            series = self._series[key] = self._requests.labels(*key), self._seconds.labels(*key[:2])
+        series[0].inc()
+        series[1].observe(seconds)
+
+    async def watch_lag(self) -> NoReturn:
+        while True:
+            self._lag.set(time.time() - self._service.follower.caught_up_at)
+            await asyncio.sleep(0.5)
+
+    def calls(self) -> Calls:
+        calls = Calls("Operation")
+
+        @calls.add("GET /metrics", Scope.READ, str, "alsobought_model_age_seconds 1204.0\n")
+        async def metrics(_: Context) -> Reply:
+            """Prometheus metrics
+
+            Requests, latency, feed lag, the model's age and its training time.
+            """
+            stored = b""
+            with suppress(Unavailable, TimeoutError):
+                reading = asyncio.to_thread(generate_latest, _Stored(self._service))
+                stored = await asyncio.wait_for(reading, STORE_SECONDS)
+            body = generate_latest(self._of_all_processes()) + stored
+            return Reply(body, content_type=CONTENT_TYPE_PLAIN_0_0_4.encode())
+
+        return calls
+
+    def _of_all_processes(self) -> Collector:
+        if not (folder := os.environ.get(SHARED_FOLDER)):
+            return self._registry
+        for file in Path(folder).glob("gauge_live*.db"):
+            try:
+                os.kill(int(file.stem.rpartition("_")[2]), 0)
+            except ProcessLookupError:
+                file.unlink(missing_ok=True)
+        return multiprocess.MultiProcessCollector(None)  # type: ignore[no-untyped-call]
+
+
+class _Stored(Collector):
+    """What is the same for every process, because the database holds it."""
+
+    def __init__(self, service: Service) -> None:
+        self._database = service.database
+
+    def collect(self) -> Iterator[Metric]:
+        def gauge(name: str, meaning: str, value: float) -> Metric:
+            return GaugeMetricFamily(f"alsobought_{name}", meaning, value)
+
+        state = worker_state(self._database)
+        yield gauge("events", "Events stored.", count_events_and_users(self._database)[0])
+        yield gauge("training_failed", "1 if the last training failed.", state.error is not None)
+        if state.heartbeat is not None:
+            age = state.now - state.heartbeat
+            yield gauge("worker_heartbeat_age_seconds", "Since a worker was last alive.", age)
+        if model := newest_model(self._database):
+            yield gauge("model_version", "The newest model.", model.version)
+            yield gauge(
+                "model_age_seconds", "Since it was trained.", time.time() - model.trained_at
+            )
+            yield gauge("training_seconds", "How long its training took.", model.seconds)

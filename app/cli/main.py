@@ -1,0 +1,200 @@
+"""The commands and their options. Each loads its code only when it runs, so `--help` is quick."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from app.domain.errors import Problem
+
+if TYPE_CHECKING:
+    from app.settings import Settings
+
+
+def _group(purpose: str) -> Typer:
+    return Typer(
+        help=purpose,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        # Typer's tracebacks print local variables, which hold keys and user ids.
+        pretty_exceptions_enable=False,
+    )
+
+
+cli = _group("Product recommendations for a small shop. Settings are ALSOBOUGHT_* variables.")
+export = _group("Write events, products or each customer's list as CSV.")
+keys = _group("Create, list and revoke API keys.")
+cli.add_typer(export, name="export")
+cli.add_typer(keys, name="keys")
+
+Output = Annotated[
+    Path | None, Option("--output", "-o", help="A file, in place of standard output.")
+]
+
+
+class ScopeName(StrEnum):
+    read = "read"
+    write = "write"
+    admin = "admin"
+
+
+def main() -> None:
+    try:
+        cli(prog_name="alsobought")
+    except Problem as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else "")
+        )
+
+
+def _settings() -> "Settings":
+    from app.settings import read_settings
+
+    return read_settings()
+
+
+@cli.command()
+def serve(
+    host: Annotated[str, Option(help="0.0.0.0 lets other machines connect.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=1, max=65_535)] = 8080,
+    workers: Annotated[int, Option(min=1, help="API processes.")] = 1,
+    no_worker: Annotated[
+        bool, Option("--no-worker", help="Leave training to another process.")
+    ] = False,
+    demo: Annotated[
+        bool, Option("--demo", help="Serve a generated shop from a separate store.")
+    ] = False,
+) -> None:
+    """Migrate, serve HTTP, and train in the background."""
+    from app.cli import serving
+
+    serving.serve(_settings(), host, port, workers, with_worker=not no_worker)
+
+
+@cli.command()
+def worker(with_parent: Annotated[bool, Option("--with-parent", hidden=True)] = False) -> None:
+    """Run the training process alone."""
+    from app.cli import training
+
+    training.worker(_settings(), with_parent)
+
+
+@cli.command("import")
+def import_files(
+    files: Annotated[list[str], Argument(metavar="FILE...", help="- is standard input.")],
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check, and show how columns are read.")
+    ] = False,
+    skip_bad_rows: Annotated[bool, Option("--skip-bad-rows", help="Load the other rows.")] = False,
+    timezone: Annotated[str | None, Option(help="Of times that name none: Europe/Berlin.")] = None,
+    column: Annotated[
+        list[str] | None, Option(metavar="NAME=HEADER", help="Which header holds a field.")
+    ] = None,
+    date_order: Annotated[
+        str | None, Option(metavar="dmy|mdy", help="How to read 01/02/2026.")
+    ] = None,
+) -> None:
+    """Load events or products from CSV, TSV, Excel or JSON Lines files."""
+    from app.cli import importing
+
+    importing.run(
+        _settings(),
+        files,
+        dry_run=dry_run,
+        skip_bad_rows=skip_bad_rows,
+        timezone=timezone,
+        columns=column or [],
+        date_order=date_order,
+    )
+
+
+@export.command("events")
+def export_events(output: Output = None) -> None:
+    """Every event, as `import` reads it back. This is not a backup."""
+    from app.cli import exporting
+
+    exporting.events(_settings(), output)
+
+
+@export.command("products")
+def export_products(output: Output = None) -> None:
+    """The catalogue, as `import` reads it back."""
+    from app.cli import exporting
+
+    exporting.products(_settings(), output)
+
+
+@export.command("recommendations")
+def export_recommendations(
+    users: Annotated[
+        Path | None, Option(help="User ids, one a line, or a table with a user_id or email column.")
+    ] = None,
+    k: Annotated[int, Option("-k", min=1, max=200, help="Products for each.")] = 10,
+    output: Output = None,
+) -> None:
+    """Each customer's best products, for a newsletter."""
+    from app.cli import newsletter
+
+    newsletter.export(_settings(), users, k, output)
+
+
+@cli.command()
+def train() -> None:
+    """Train and publish a model now."""
+    from app.cli import training
+
+    training.train_once(_settings())
+
+
+@cli.command()
+def evaluate(as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
+    """Show how the model and plain lists do on the shop's latest orders."""
+    from app.cli import evaluate
+
+    evaluate.run(_settings(), as_json)
+
+
+@cli.command()
+def migrate() -> None:
+    """Create or upgrade the database's schema."""
+    from app.cli.stores import open_store
+    from app.store.migrate import SCHEMA
+
+    with open_store(_settings()):
+        print(f"The database has schema {SCHEMA}, the newest.")
+
+
+@keys.command("create")
+def create_key(
+    scope: Annotated[
+        ScopeName, Option(help="read: lists. write: also events and products. admin: everything.")
+    ] = ScopeName.write,
+    name: Annotated[str, Option(help="What it is for.")] = "",
+) -> None:
+    """Print a new key. It cannot be shown again."""
+    from app.cli import keys
+
+    keys.create(_settings(), scope, name)
+
+
+@keys.command("list")
+def list_keys() -> None:
+    """Show each stored key's id, scope and name."""
+    from app.cli import keys
+
+    keys.show(_settings())
+
+
+@keys.command("revoke")
+def revoke_key(
+    key: Annotated[str, Argument(metavar="ID", help="Its id, or the key itself.")],
+) -> None:
+    """Stop a key from working, everywhere."""
+    from app.cli import keys
+
+    keys.revoke(_settings(), key)

@@ -1,0 +1,87 @@
+"""`alsobought serve`."""
+
+import gc
+import logging
+import os
+import shutil
+import signal
+import socket
+import sys
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
+
+import uvicorn
+
+from app.cli.logs import start_logging
+from app.cli.stores import database_url, open_store
+from app.cli.supervisor import supervised_worker
+from app.domain.keys import SHORTEST_KEY, Scope
+from app.settings import Settings, read_settings
+from app.store.database import Database
+from app.store.keys import create_key
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+SHUTDOWN_SECONDS = 9
+SWITCH_SECONDS = 0.0005
+"""How long a background thread may keep a list waiting for the interpreter."""
+
+log = logging.getLogger(__name__)
+
+
+def serve(settings: Settings, host: str, port: int, workers: int, *, with_worker: bool) -> None:
+    start_logging(settings.log_level)
+    with open_store(settings) as database:
+        _provide_key(settings, database)
+    if workers > 1:
+        # prometheus_client reads this as it is imported, in each API process.
+        folder = settings.data_dir / "metrics" / f"{socket.gethostname()}-{port}"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+    address = f"http://{'localhost' if host in ('0.0.0.0', '::') else host}:{port}"
+    print(f"Dashboard: {address}/\nAPI:       {address}/docs", flush=True)
+    # Uvicorn raises the signal again once it has shut down, and the worker must be stopped first.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with supervised_worker() if with_worker else nullcontext():
+        uvicorn.run(
+            f"{__name__}:application",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            ws="none",
+            lifespan="on",
+            log_config=None,
+            access_log=False,  # paths and queries hold user ids
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+            timeout_worker_healthcheck=60,
+        )
+
+
+def application() -> "ASGIApp":
+    """Runs once in each API process."""
+    from threadpoolctl import threadpool_limits
+
+    from app.api.application import create_app
+
+    settings = read_settings()
+    start_logging(settings.log_level)
+    sys.setswitchinterval(SWITCH_SECONDS)
+    # A list's one small product is done before a second thread would wake.
+    threadpool_limits(1, "blas")
+    app = create_app(settings, Database(database_url(settings)))
+    # The collector need not walk the libraries' objects during a request.
+    gc.freeze()
+    return app
+
+
+def _provide_key(settings: Settings, database: Database) -> None:
+    if settings.api_key is None:
+        if key := create_key(database, Scope.ADMIN, "first key", first=True):
+            print(f"Your admin key, shown only this once: {key}")
+    elif len(settings.api_key.get_secret_value()) < SHORTEST_KEY:
+        log.warning("ALSOBOUGHT_API_KEY is short enough to guess; use `alsobought keys create`")

@@ -1,0 +1,77 @@
+"""`alsobought train` and `alsobought worker`."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from typing import NoReturn
+
+from rich.console import Console
+
+from app.cli.logs import start_logging
+from app.cli.stores import open_store
+from app.settings import Settings
+from app.store import lease
+from app.store.database import Database
+from app.training.options import Step
+from app.training.publish import Job, train
+from app.training.worker import work
+
+NICENESS = 19
+"""Shop pages come first for the processor."""
+EXIT_SECONDS = 2
+
+
+def train_once(settings: Settings) -> None:
+    _exit_on_sigterm()
+    console = Console(highlight=False, markup=False, soft_wrap=True)
+    with open_store(settings) as database, console.status("Training") as status:
+        while not (token := lease.acquire(database)):
+            status.update("Waiting for another training to end")
+            time.sleep(0.25)
+
+        def show(step: Step) -> None:
+            status.update(step.stage)
+            console.print(_line(step))
+
+        model = train(_job(settings, database), token, show)
+    if model is None:
+        print("There are no events yet, so there is no model. Load some with `alsobought import`.")
+    else:
+        print(f"Published model {model.version} after {model.seconds:.1f} s.")
+
+
+def worker(settings: Settings, with_parent: bool) -> NoReturn:
+    _exit_on_sigterm()
+    start_logging(settings.log_level)
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
+    if with_parent:
+        threading.Thread(target=_exit_with_parent, daemon=True).start()
+    work(_job(settings, open_store(settings)), settings.train_interval)
+
+
+def _job(settings: Settings, database: Database) -> Job:
+    return Job(database, settings.training, settings.scale, settings.model_dir)
+
+
+def _line(step: Step) -> str:
+    if step.iteration is None:
+        return step.stage
+    losses = {"training": step.training_loss, "validation": step.validation_loss}
+    shown = [f"{name} loss {loss:.5g}" for name, loss in losses.items() if loss is not None]
+    return ", ".join([f"  {step.stage}: iteration {step.iteration}", *shown])
+
+
+def _exit_on_sigterm() -> None:
+    """By an exception, so that the lease is given back."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
+def _exit_with_parent() -> None:
+    """The parent holds the other end of standard input, which closes however the parent dies."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(EXIT_SECONDS)
+    os._exit(0)

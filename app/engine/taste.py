@@ -1,0 +1,105 @@
+"""Products as sparse unit vectors of words, and how well each fits a taste."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.engine.arrays import Floats, Ints, Mask
+from app.engine.jit import kernel
+
+
+class Rows(NamedTuple):
+    """A sparse matrix by rows."""
+
+    starts: Ints
+    columns: Ints
+    values: Floats
+
+
+class Taste(NamedTuple):
+    terms: Ints
+    weights: Floats
+    log_price: float
+    """NaN when none of its products has a price."""
+
+
+@kernel
+def taste_of(
+    vectors: Rows, log_prices: Floats, rows: Ints, weights: Floats, scratch: Floats
+) -> tuple[Ints, Floats, float]:
+    """The weighted sum of `rows` at unit length, and their mean log price.
+
+    `scratch` holds a zero for every term, and does so again afterwards.
+    """
+    size, price, priced = 0, 0.0, 0.0
+    for row in rows:
+        size += vectors.starts[row + 1] - vectors.starts[row]
+    terms, values = np.empty(size, np.int32), np.empty(size, np.float32)
+    size = 0
+    for n in range(len(rows)):
+        for at in range(vectors.starts[rows[n]], vectors.starts[rows[n] + 1]):
+            if scratch[vectors.columns[at]] == 0:
+                terms[size] = vectors.columns[at]
+                size += 1
+            scratch[vectors.columns[at]] += weights[n] * vectors.values[at]
+        if weights[n] > 0 and not np.isnan(log_prices[rows[n]]):
+            price += weights[n] * log_prices[rows[n]]
+            priced += weights[n]
+    length = 1e-12
+    for n in range(size):
+        values[n], scratch[terms[n]] = scratch[terms[n]], 0
+        length += values[n] * values[n]
+    for n in range(size):
+        values[n] /= np.sqrt(length)
+    return terms[:size], values[:size], price / priced if priced else np.nan
+
+
+@kernel
+def fits(
+    postings: Rows, log_prices: Floats, terms: Ints, weights: Floats, log_price: float
+) -> Floats:
+    """Each product's cosine with a taste, divided by 1 + |Δ log price| / 2."""
+    found = np.zeros(len(log_prices), np.float32)
+    for n in range(len(terms)):
+        for at in range(postings.starts[terms[n]], postings.starts[terms[n] + 1]):
+            found[postings.columns[at]] += weights[n] * postings.values[at]
+    for n in range(len(found)):
+        gap = abs(log_prices[n] - np.float32(log_price))
+        found[n] /= np.float32(1) + (gap / np.float32(2) if gap > 0 else np.float32(0))
+    return found
+
+
+@kernel
+def best_few(values: Floats, slots: Ints, allowed: Mask, most: int) -> Ints:
+    """The places of the greatest positive values whose slots are allowed, greatest first."""
+    best, size, floor = np.empty(most, np.int32), 0, np.float32(0)
+    for n in range(len(values)):
+        if values[n] > floor and allowed[slots[n]]:
+            size = min(size + 1, most)
+            place = size - 1
+            while place and values[best[place - 1]] < values[n]:
+                best[place] = best[place - 1]
+                place -= 1
+            best[place] = n
+            if size == most:
+                floor = values[best[-1]]
+    return best[:size]
+
+
+@kernel
+def nearest(vectors: Rows, rows: Ints, candidates: Ints, scratch: Floats) -> Ints:
+    """For each of `rows`, the candidate that shares most with it, or -1 if none shares a word."""
+    found = np.full(len(rows), -1, np.int32)
+    for n in range(len(rows)):
+        first, last, best = vectors.starts[rows[n]], vectors.starts[rows[n] + 1], 0.0
+        for at in range(first, last):
+            scratch[vectors.columns[at]] = vectors.values[at]
+        for other in candidates:
+            shared = 0.0
+            for at in range(vectors.starts[other], vectors.starts[other + 1]):
+                shared += scratch[vectors.columns[at]] * vectors.values[at]
+            if shared > best:
+                found[n], best = other, shared
+        for at in range(first, last):
+            scratch[vectors.columns[at]] = 0
+    return found

@@ -1,0 +1,22 @@
+"""Everything that one training publishes. It holds no users."""
+
+from dataclasses import dataclass
+
+from app.engine.arrays import Doubles, Ints
+from app.model.blend import Blend
+from app.model.ratings import RatingModel
+
+
+@dataclass(frozen=True)
+class Model:
+    product_ids: tuple[str, ...]
+    """The shop's id for each number. Every array of the model is indexed by number."""
+    blend: Blend
+    ratings: RatingModel | None
+    clusters: Ints
+    sales: Doubles
+    """Each product's sales, dated sales and the sum of their times, as training saw them.
+    What the live totals hold beyond this has happened since."""
+    last_sale: int
+    inferred_labels: dict[str, tuple[str, ...]]
+    """For products with no category or tag: the interests of the shoppers who liked them."""

@@ -1,0 +1,143 @@
+"""Sources that depend on the shopper or the cart."""
+
+import numpy as np
+
+from app.domain.events import Kind
+from app.engine.arrays import Doubles, Floats, Ints
+from app.engine.taste import best_few
+from app.model.history import KIND, NONE, PRODUCT
+from app.model.ranking import Purpose, rank
+from app.model.ratings import predict_ratings
+from app.model.reasons import Reason
+from app.serving.popular import always, logs
+from app.serving.selection import Scores, Source, Why
+from app.serving.shop import Trained
+from app.serving.visit import Visit
+
+POPULARITY_SHARE = 0.05
+"""How far sales sway an order by likeness: little more than breaking ties."""
+PROMOTED = 8
+GOOD_FIT = 0.2
+INTEREST_LIFT = 3.0
+"""Log odds added for a declared interest. A history of five events halves it."""
+
+
+def alike(visit: Visit) -> Source:
+    """By the catalogue alone, for a shopper or a cart that the model knows nothing of."""
+    likeness, prior = visit.shop.likeness, visit.shop.popularity.prior
+
+    def score(slots: Ints) -> Scores:
+        return logs(likeness.fit(visit.taste, slots)) + POPULARITY_SHARE * prior.take(slots)
+
+    return Source(score, visit.why_alike, is_log=True, uses_totals=True)
+
+
+def by_interests(visit: Visit) -> Source:
+    """What meets the most interests, and then what sells."""
+    prior = visit.shop.popularity.prior
+
+    def score(slots: Ints) -> Scores:
+        return logs(visit.interests_met(slots)) + POPULARITY_SHARE * prior.take(slots)
+
+    return Source(score, always(Reason.INTERESTS), is_log=True, uses_totals=True)
+
+
+def predicted_ratings(visit: Visit, slots: Ints) -> Doubles:
+    """The rating model's, or else the product's live mean. NONE stands for an unknown product."""
+    shop, popularity = visit.shop, visit.shop.popularity
+    predicted = np.where(slots == NONE, popularity.shop_mean, popularity.ratings.take(slots))
+    model = shop.trained.model.ratings if shop.trained else None
+    if model is not None and (visit.history[:, KIND] == Kind.RATING).any():
+        numbers = np.where(slots == NONE, NONE, shop.catalogue.numbers.take(slots))
+        personal = predict_ratings(model, visit.history, numbers.astype(np.int32))
+        # A product first rated since training has a mean that the model has not seen.
+        predicted = personal + np.where(numbers == NONE, predicted - popularity.shop_mean, 0)
+    return predicted.clip(shop.rules.scale.low, shop.rules.scale.high)
+
+
+def is_known(visit: Visit) -> bool:
+    """Whether the model has anything to go on."""
+    return visit.history[:, PRODUCT].max(initial=NONE) != NONE or len(visit.context) > 0
+
+
+class Blended:
+    """The blend's order, with declared interests and the products that it has never seen.
+
+    An unseen product is placed by how well its words and price fit the shopper's taste: from the
+    end of the ranking up to the end of the blend's leaders. The few that fit best may go higher,
+    spaced out, so that new stock gets seen and old stock that never sold cannot flood a list.
+    """
+
+    def __init__(self, visit: Visit, trained: Trained, purpose: Purpose) -> None:
+        self._visit, self._trained = visit, trained
+        self._ranking = rank(trained.model.blend, visit.history, visit.context, purpose)
+        self._untrained = visit.shop.likeness.untrained
+        self._fits = self._untrained.fits(visit.taste) if len(self._untrained.slots) else None
+        self._bottom: float | None = None
+        self._promoted: tuple[Ints, Scores] | None = None
+        self._lift = INTEREST_LIFT / (1 + len(visit.history) / 5) if visit.shopper.interests else 0
+
+    def source(self) -> Source:
+        slots: Ints = self._trained.slots.take(self._ranking.products)
+        scores: Scores = self._ranking.scores
+        if len(scores) and self._fits is not None:
+            self._promoted = promoted = self._promote(self._fits, self._ranking.scores)
+            slots, scores = (
+                np.concatenate((slots, promoted[0])),
+                np.concatenate((scores, promoted[1])),
+            )
+        # An interest can lift any product, so the blend's leaders no longer lead.
+        return Source(self._score, self._explain, None if self._lift else (slots, scores))
+
+    def _promote(self, fits: Floats, leading: Floats) -> tuple[Ints, Scores]:
+        listed = self._visit.shop.catalogue.listed
+        best = best_few(fits, self._untrained.slots, listed, PROMOTED)
+        step = min(len(leading) / 12, 5)
+        ceilings = leading.take((np.arange(1, len(best) + 1) * step).astype(int), mode="clip")
+        scores = self._placed(fits.take(best), ceilings)
+        rises = scores > leading[-1]
+        return self._untrained.slots.take(best[rises]), scores[rises]
+
+    def _placed(self, fits: Floats, ceilings: Floats | np.float32) -> Scores:
+        if self._bottom is None:
+            weakest = self._ranking.score(self._trained.least_sold).min()
+            self._bottom = float(self._ranking.scores[-1:].min(initial=weakest)) - 0.1
+        rises: Scores = (ceilings - self._bottom) * np.tanh(fits / GOOD_FIT)
+        return self._bottom + rises
+
+    def _score(self, slots: Ints) -> Scores:
+        numbers = self._visit.shop.catalogue.numbers.take(slots)
+        is_new = numbers == NONE
+        if not is_new.any():
+            scores: Scores = self._ranking.score(numbers)
+        else:
+            scores = np.empty(len(slots))
+            scores[~is_new] = self._ranking.score(numbers[~is_new])
+            scores[is_new] = self._score_untrained(slots[is_new])
+        if self._lift:
+            return scores + self._lift * np.sqrt(self._visit.interests_met(slots))
+        return scores
+
+    def _score_untrained(self, slots: Ints) -> Scores:
+        fits = np.zeros(len(self._visit.shop.catalogue.heads), np.float32)
+        if self._fits is not None:
+            fits[self._untrained.slots] = self._fits
+        leading = self._ranking.scores
+        scores = self._placed(fits.take(slots), leading[-1] if len(leading) else np.float32(0))
+        for slot, score in zip(*self._promoted or ((), ()), strict=True):
+            scores[slots == slot] = score
+        return scores
+
+    def _explain(self, slots: Ints) -> Why:
+        numbers = self._visit.shop.catalogue.numbers.take(slots)
+        codes, because = self._ranking.explain(np.maximum(numbers, 0))
+        reasons: list[int] = codes.tolist()
+        causes: list[int] = np.where(because < 0, NONE, self._trained.slots.take(because)).tolist()
+        for place in (numbers == NONE).nonzero()[0]:
+            (reason,), (cause,) = self._visit.why_alike(slots[place : place + 1])
+            reasons[place], causes[place] = Reason.POPULAR if cause == NONE else reason, cause
+        if self._lift:
+            for place in self._visit.interests_met(slots).nonzero()[0]:
+                if causes[place] == NONE:
+                    reasons[place] = Reason.INTERESTS
+        return reasons, causes

@@ -1,0 +1,45 @@
+"""What a list is asked, and what it answers."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+ListName = Literal["recommendations", "similar", "bought-together", "popular", "buy-again"]
+
+
+class Query(Struct, frozen=True, gc=False):
+    """Everything but the shopper. The fields are named as the HTTP parameters are."""
+
+    list: ListName
+    product_id: tuple[str, ...] = ()
+    by: str = ""
+    """Empty for the list's usual order."""
+    metric: str = "cosine"
+    include_purchased: bool = False
+    k: int = 10
+    offset: int = 0
+    category: tuple[str, ...] = ()
+    exclude_category: tuple[str, ...] = ()
+    brand: tuple[str, ...] = ()
+    tag: tuple[str, ...] = ()
+    min_price: float | None = None
+    max_price: float | None = None
+    exclude: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    max_per_category: int | None = None
+    fallback: bool = True
+    details: bool = False
+
+
+class Listed(Struct, gc=False):
+    product_id: str
+    score: float
+    reason: str
+    because_of: str | None
+
+
+class Detailed(Listed, gc=False):
+    title: str | None
+    price: float | None
+    url: str | None
+    image_url: str | None

@@ -1,0 +1,68 @@
+"""One serving process: its memory, its writes and its chores."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import NoReturn
+
+from app.domain.errors import Unavailable
+from app.serving.follower import Follower
+from app.serving.keyring import Keyring
+from app.serving.rules import Rules
+from app.serving.served import Served
+from app.serving.writer import Writer
+from app.store.credits import count_served
+from app.store.database import Database
+from app.store.events import expire_events
+
+FLUSH_SECONDS = 2
+EXPIRE_SECONDS = 600
+
+
+class Service:
+    def __init__(
+        self, database: Database, rules: Rules, model_dir: Path, admin_key: str | None
+    ) -> None:
+        self.database = database
+        self.keyring = Keyring(admin_key)
+        self.follower = Follower(database, rules, model_dir, self.keyring)
+        self.writer = Writer(database, self.follower)
+        self.served = Served()
+        self._flushing = asyncio.Lock()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        await self.follower.catch_up()
+        jobs = self.follower.run(), self.writer.run(), self._flush_often(), self._expire_often()
+        tasks = [asyncio.create_task(job) for job in jobs]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            with suppress(Unavailable, TimeoutError):
+                await asyncio.wait_for(self.flush_served(), FLUSH_SECONDS)
+
+    async def flush_served(self) -> None:
+        async with self._flushing:
+            if counts := self.served.take():
+                try:
+                    await asyncio.to_thread(count_served, self.database, counts)
+                except Unavailable:
+                    self.served.give_back(counts)
+                    raise
+
+    async def _flush_often(self) -> NoReturn:
+        while True:
+            await asyncio.sleep(FLUSH_SECONDS)
+            with suppress(Unavailable):
+                await self.flush_served()
+
+    async def _expire_often(self) -> NoReturn:
+        while True:
+            with suppress(Unavailable):
+                while await asyncio.to_thread(expire_events, self.database, int(time.time())):
+                    await asyncio.sleep(0.05)
+            await asyncio.sleep(EXPIRE_SECONDS)

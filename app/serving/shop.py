@@ -1,0 +1,93 @@
+"""All that a list is made from, the shopper apart."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from app.engine.arrays import Floats, Ints
+from app.model.history import NONE, PRODUCT, History
+from app.model.model import Model
+from app.serving.catalogue import Catalogue
+from app.serving.likeness import Likeness, Words
+from app.serving.popularity import Popularity
+from app.serving.rules import Rules
+
+HALF_TRUSTED = 3
+"""A product with this many shoppers has an embedding that is half noise."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A model, placed in this process's catalogue."""
+
+    version: int
+    model: Model
+    slots: Ints
+    """By number."""
+
+    @cached_property
+    def lengths(self) -> Floats:
+        embeddings = self.model.blend.embeddings
+        squares: Floats = np.einsum("ij,ij->i", embeddings, embeddings)
+        return np.sqrt(squares) + np.float32(1e-9)
+
+    @cached_property
+    def trust(self) -> Floats:
+        shoppers = self.model.blend.shoppers
+        return np.sqrt(shoppers / (shoppers + np.float32(HALF_TRUSTED)))
+
+    @cached_property
+    def least_sold(self) -> Ints:
+        """The numbers of a few products whose scores show where the ranking ends."""
+        return np.argsort(self.model.blend.trend, kind="stable")[:8].astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What `Shop.adopt` takes over in one step."""
+
+    trained: Trained | None
+    numbers: Ints
+    likeness: Likeness
+
+
+class Shop:
+    """Changed only between requests, by the thread that answers them."""
+
+    trained: Trained | None = None
+    likeness: Likeness
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.catalogue = Catalogue(rules.catalogue_only)
+        self._words = Words()
+        self._popularity: tuple[object, Popularity] | None = None
+
+    def prepare(self, trained: Trained | None) -> Prepared:
+        """The slow half of taking on a model or new words. It may run on another thread."""
+        numbers = np.full(len(self.catalogue.ids), NONE, np.int32)
+        if trained is not None:
+            numbers[trained.slots] = np.arange(len(trained.slots))
+        inferred = trained.model.inferred_labels if trained else {}
+        return Prepared(trained, numbers, self._words.build(self.catalogue, numbers, inferred))
+
+    def adopt(self, prepared: Prepared) -> None:
+        self.trained, self.likeness = prepared.trained, prepared.likeness
+        self.catalogue.numbers[: len(prepared.numbers)] = prepared.numbers
+        self.catalogue.version += 1
+
+    @property
+    def popularity(self) -> Popularity:
+        catalogue, trained = self.catalogue, self.trained
+        stamp = catalogue.version, catalogue.totals_version
+        if self._popularity is None or self._popularity[0] != stamp:
+            model, slots = (trained.model, trained.slots) if trained else (None, catalogue.heads)
+            self._popularity = stamp, Popularity(catalogue, model, slots, self.rules.scale)
+        return self._popularity[1]
+
+    def numbered(self, history: History, slots: Ints) -> History:
+        """A history as the model reads it, given the slots that its products mean."""
+        numbered = history.copy()
+        numbered[:, PRODUCT] = self.catalogue.numbers.take(slots)
+        return numbered

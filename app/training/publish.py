@@ -1,0 +1,97 @@
+"""One training from the store to a published model, under the lease."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import msgspec
+
+from app.domain.errors import Conflict, Problem, Unavailable
+from app.domain.events import Scale
+from app.model.file import FORMAT, Unreadable, from_file, to_bytes
+from app.model.model import Model
+from app.store import lease, models
+from app.store.codecs import as_json
+from app.store.database import Database
+from app.store.trainings import Loss, TrainingRecord
+from app.training.fit import fit
+from app.training.load import load
+from app.training.options import Options, Progress, Step
+
+RENEW_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Job:
+    database: Database
+    options: Options
+    scale: Scale
+    model_dir: Path
+
+
+def train(job: Job, token: str, progress: Progress) -> models.Published | None:
+    """Spend a lease on one training. With no events there is no model."""
+    with _holding(job.database, token):
+        try:
+            published = _train(job, token, progress)
+        except (Conflict, Unavailable):
+            raise
+        except Exception as error:
+            kind = "" if isinstance(error, Problem) else f"{type(error).__name__}: "
+            lease.note_outcome(job.database, f"{kind}{error}"[:1_000])
+            raise
+        lease.note_outcome(job.database, None)
+        return published
+
+
+def _train(job: Job, token: str, progress: Progress) -> models.Published | None:
+    started, database, losses = time.monotonic(), job.database, []
+
+    def recorded(step: Step) -> None:
+        if step.training_loss is not None:
+            losses.append(Loss(*astuple(step)))
+        progress(step)
+
+    models.sweep(database, token)
+    read_at = models.data_seq(database)
+    progress(Step("Reading events"))
+    data = load(database, job.scale)
+    if not len(log := data.log):
+        return None
+    model = fit(data, job.options, recorded, _previous(job))
+    progress(Step("Publishing"))
+    counts = len(log), log.user_count, log.product_count
+    report = msgspec.to_builtins(model.blend.report, enc_hook=float)
+    record = as_json(TrainingRecord(FORMAT, repr(job.options), *counts, losses, report))
+    content = to_bytes(model)
+    return models.publish(database, token, content, time.monotonic() - started, read_at, record)
+
+
+def _previous(job: Job) -> Model | None:
+    if published := models.newest_model(job.database):
+        with suppress(Unreadable):
+            path = models.model_file(job.database, published.checksum, job.model_dir)
+            return from_file(path, Model)
+    return None
+
+
+@contextmanager
+def _holding(database: Database, token: str) -> Iterator[None]:
+    done = threading.Event()
+
+    def keep() -> None:
+        # A lost lease needs no handling here: publishing checks it, and refuses.
+        while not done.wait(RENEW_SECONDS):
+            with suppress(Problem), database.transaction() as session:
+                lease.renew(session, token)
+
+    threading.Thread(target=keep, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+        with suppress(Unavailable):
+            lease.release(database, token)

@@ -1,0 +1,89 @@
+"""When to train."""
+
+import gc
+import logging
+import threading
+import time
+from contextlib import suppress
+from typing import NoReturn
+
+from app.domain.errors import Unavailable
+from app.model.file import FORMAT
+from app.store import lease, models
+from app.store.database import Database
+from app.store.figures import count_events_and_users
+from app.store.trainings import record_of
+from app.training.publish import Job, train
+
+POLL_SECONDS = 0.25
+BEAT_SECONDS = 5
+RETRY_SECONDS = 60
+GROWTH, LEAST_GROWTH = 1.5, 1_000
+"""A shop that has grown this much, as by an import, does not wait out the interval."""
+ABANDONED = "the last training stopped before it finished, most likely for want of memory"
+
+log = logging.getLogger(__name__)
+
+
+class Schedule:
+    """Decides from the database alone, so that any number of workers agree."""
+
+    def __init__(self, job: Job, interval: float) -> None:
+        self._job = job
+        self._interval = interval
+        self._seq = -1
+        self._events = 0
+
+    def is_due(self, state: lease.WorkerState) -> bool:
+        if state.training:
+            return False
+        if state.requested or state.abandoned:
+            return True
+        if state.error_at and state.now - state.error_at < min(RETRY_SECONDS, self._interval):
+            return False
+        database, events_before = self._job.database, self._events
+        if (seq := models.data_seq(database)) != self._seq:
+            self._seq, (self._events, _) = seq, count_events_and_users(database)
+        if not self._events:
+            return False
+        model = models.newest_model(database)
+        if model is None or (record := record_of(model)).format != FORMAT:
+            return True
+        has_grown = self._events >= max(record.events * GROWTH, record.events + LEAST_GROWTH)
+        if has_grown and self._events - events_before < LEAST_GROWTH / 10:
+            return True
+        has_changed = seq != model.data_seq or record.options != repr(self._job.options)
+        return has_changed and time.time() - model.trained_at >= self._interval
+
+
+def work(job: Job, interval: float) -> NoReturn:
+    threading.Thread(target=_beat, args=(job.database,), daemon=True).start()
+    schedule = Schedule(job, interval)
+    while True:
+        try:
+            _train_if_due(job, schedule)
+        except Unavailable as error:
+            log.warning("waiting for the database", extra={"error": str(error)})
+            time.sleep(2)
+        except Exception:
+            log.exception("training failed, and the last model goes on serving")
+        time.sleep(POLL_SECONDS)
+
+
+def _train_if_due(job: Job, schedule: Schedule) -> None:
+    state = lease.worker_state(job.database)
+    if not schedule.is_due(state) or not (token := lease.acquire(job.database)):
+        return
+    if state.abandoned:
+        lease.note_outcome(job.database, ABANDONED)
+    log.info("training")
+    if model := train(job, token, lambda _: None):
+        log.info("published", extra={"model": model.version, "seconds": round(model.seconds, 1)})
+    gc.collect()
+
+
+def _beat(database: Database) -> NoReturn:
+    while True:
+        with suppress(Unavailable):
+            lease.beat(database)
+        time.sleep(BEAT_SECONDS)
