@@ -55,7 +55,7 @@ def run(
         if not dry_run:
             _store(settings, opened)
         for file in opened:
-            _show_report(file, "would import" if dry_run else "imported")
+            _show_report(file, dry_run)
     if dry_run:
         echo("Nothing was written.")
 
@@ -130,12 +130,16 @@ def _show_columns(file: File, options: Options) -> None:
         echo(f"  times without an offset are in {options.zone}")
 
 
-def _show_report(file: File, verb: str) -> None:
-    report = file.report
+def _show_report(file: File, dry_run: bool) -> None:
+    report, verb = file.report, "would import" if dry_run else "imported"
     counts = [_counted(count, name) for name, count in report.counts.items() if count]
     echo(f"{file.name}: {verb} {', '.join(counts) or 'nothing'}")
+    if not dry_run and not file.columns.layout.marks and file.columns.unused():
+        echo(f"  ignored: {', '.join(file.columns.unused())}")
     if file.columns.of_events and "timestamp" not in file.columns.places:
         echo("  no column of dates was found, so this is undated history")
+    if file.columns.table.remark:
+        echo(f"  {file.columns.table.remark}", err=True)
     for remark, (line, count) in list(report.notes.items())[:_MOST_REMARKS]:
         echo(f"  {_counted(count, 'row')} (first on line {line}): {remark}", err=True)
     if report.skipped:

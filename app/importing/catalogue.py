@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable
 
-from app.domain.products import ProductChange, family_head
+from app.domain.products import Product, ProductChange, changed, family_head
 
 
 def _title_key(title: str) -> str:
@@ -11,25 +11,24 @@ def _title_key(title: str) -> str:
 
 
 class Catalogue:
-    def __init__(self, changes: Iterable[ProductChange]) -> None:
-        """`changes` come oldest first: the stored products, then those about to be stored."""
-        skus: dict[str, str | None] = {}
-        titles: dict[str, str | None] = {}
-        parents: dict[str, str | None] = {}
+    def __init__(self, stored: Iterable[Product], changes: Iterable[ProductChange]) -> None:
+        """The catalogue as it will stand once `changes` are stored."""
+        products = {product.product_id: product for product in stored}
         for change in changes:
-            for name, held in (("sku", skus), ("title", titles), ("parent_id", parents)):
-                held[change.product_id] = change.fields.get(name, held.get(change.product_id))
-        self._parents = {product: parent for product, parent in parents.items() if parent}
-        self._by_sku = self._index((sku, product) for product, sku in skus.items() if sku)
-        self._by_title = self._index(
-            (_title_key(title), product) for product, title in titles.items() if title
-        )
+            products[change.product_id] = changed(products.get(change.product_id), change)
+        self._parents = {key: p.parent_id for key, p in products.items() if p.parent_id}
+        self._by_sku: dict[str, str | None] = {}
+        self._by_title: dict[str, str | None] = {}
+        for deleted in (True, False):  # A new product may have taken over a deleted one's name.
+            some = [product for product in products.values() if product.deleted == deleted]
+            self._by_sku |= self._index((p.sku, p) for p in some if p.sku)
+            self._by_title |= self._index((_title_key(p.title), p) for p in some if p.title)
 
-    def _index(self, pairs: Iterable[tuple[str, str]]) -> dict[str, str | None]:
+    def _index(self, pairs: Iterable[tuple[str, Product]]) -> dict[str, str | None]:
         """A name that two families share identifies neither."""
         index: dict[str, str | None] = {}
         for name, product in pairs:
-            head = family_head(product, self._parents)
+            head = family_head(product.product_id, self._parents)
             index[name] = head if index.get(name, head) == head else None
         return index
 

@@ -8,6 +8,8 @@ from app.domain.values import LONGEST_ID, parse_id, shown
 
 ABSENT = "\0"
 """Stands for a key that a JSON record does not have. No real value can hold it."""
+NESTED = "\0\0"
+"""Stands for a JSON object inside a record. Every reader refuses it."""
 NULLS = frozenset({"", "NULL", r"\N", ABSENT})
 
 _ROUNDED = r"\d(?:[.,]\d+)?E\+\d\d"

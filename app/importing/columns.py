@@ -1,21 +1,30 @@
 """Understands a header: which layout it is, and which column holds each field."""
 
-from collections.abc import Generator, Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from app.domain.errors import Problem
 from app.domain.values import shown
 from app.importing.cells import are_floated, read_floated_id, read_id
-from app.importing.layouts import EVENT_LAYOUTS, EVENTS, LAYOUTS, PRODUCTS, Layout
+from app.importing.layouts import (
+    EVENT_LAYOUTS,
+    EVENTS,
+    LAYOUTS,
+    PRODUCTS,
+    WOOCOMMERCE_PLACES,
+    WOOCOMMERCE_PRODUCTS,
+    Layout,
+)
 from app.importing.numbers import Numbers
 from app.importing.report import Report
 from app.importing.table import Chunk, Remembered, Table, chunks, distinct_cells, header_key
+from app.importing.woocommerce import SHOWN_IN_CATALOGUE
 
 _WHO = {"user_id", "email", "order_id"}
 _WHAT = {"product_id", "sku", "title"}
 _OF_EVENTS = {"type", "rating", "quantity", "timestamp"}
+_VAGUE = {"customer", "user", "order"}
 _NAME_IT = "name a column with --column NAME=HEADER"
 NO_HEADER = (
     "has no header that names its columns; the first row should be like "
@@ -41,12 +50,11 @@ class Columns:
         rest = (cell for at, cell in enumerate(self.table.header) if at not in self.places.values())
         return list(filter(None, map(str.strip, rest)))
 
-    def chunks(self, report: Report) -> Generator[Chunk, None, None]:
+    def chunks(self, report: Report) -> Iterator[Chunk]:
         return chunks(self.table, self.places, report)
 
     def first_chunk(self) -> Chunk:
-        with closing(self.chunks(Report(skip_bad_rows=True))) as parts:
-            return next(parts, Chunk([], {}, {}))
+        return next(self.chunks(Report(skip_bad_rows=True)), Chunk([], {}, {}))
 
     def distinct(self, *names: str) -> Iterable[str]:
         return distinct_cells(self.table, self.places, *names)
@@ -79,21 +87,50 @@ def known_headers(choices: Mapping[str, str]) -> set[str]:
 
 def understand(table: Table, choices: Mapping[str, str]) -> Columns:
     keys = list(map(header_key, table.header))
-    events = _places(EVENTS, keys, choices)
-    for layout in LAYOUTS:
-        if layout.marks and all(set(_keys(mark)) & set(keys) for mark in layout.marks):
-            break
-    else:
-        layout = EVENTS if events.keys() & _WHO else PRODUCTS
-    columns = Columns(table, layout, _places(layout, keys, choices))
+    columns = _of_platform(table, keys, choices) or _in_general(table, keys, choices)
     for name, place in columns.places.items():
         if keys.count(keys[place]) > 1:
             raise Problem(f"has two columns called {shown(columns.header(name))}; remove one")
-    if columns.of_events:
-        _require_events(columns)
-    elif layout is PRODUCTS:
-        _require_products(columns, bool(events.keys() & _OF_EVENTS))
+    if columns.of_events and not columns.places.keys() & _WHAT:
+        raise Problem(
+            "has no line items: no column names a product (product_id or sku), as in a list "
+            "of orders with one row each. Export one row for each product in an order, with "
+            f"the SQL for your platform in the documentation, or {_NAME_IT}. {_found(columns)}"
+        )
     return columns
+
+
+def _of_platform(table: Table, keys: list[str], choices: Mapping[str, str]) -> Columns | None:
+    for layout in LAYOUTS:
+        if layout.marks and all(set(_keys(mark)) & set(keys) for mark in layout.marks):
+            return Columns(table, layout, _places(layout, keys, choices))
+    if len(keys) > max(WOOCOMMERCE_PLACES.values()):
+        shift = "gtin" not in keys[3]  # Older releases lack this column.
+        places = {name: at - (shift and at > 3) for name, at in WOOCOMMERCE_PLACES.items()}
+        translated = Columns(table, WOOCOMMERCE_PRODUCTS, places)
+        seen = set(translated.first_chunk().cells("visibility"))
+        if seen and seen <= {*SHOWN_IN_CATALOGUE, "search", "hidden"}:
+            return translated
+    return None
+
+
+def _in_general(table: Table, keys: list[str], choices: Mapping[str, str]) -> Columns:
+    events = Columns(table, EVENTS, _places(EVENTS, keys, choices))
+    places = events.places
+    vague = {name for name, at in places.items() if keys[at] in _VAGUE and name not in choices}
+    if "user_id" in vague:
+        # Neither customers' names nor their addresses should be stored as ids.
+        if "email" in places:
+            del places["user_id"]
+        elif any("@" in cell for cell in events.first_chunk().cells("user_id")):
+            places["email"] = places.pop("user_id")
+    # Beside no customer and no quantity, a bare "order" is a product's position in a list.
+    who = _WHO if "quantity" in places else _WHO - (vague & {"order_id"})
+    if places.keys() & who:
+        return events
+    products = Columns(table, PRODUCTS, _places(PRODUCTS, keys, choices))
+    _require_products(products, bool(places.keys() & _OF_EVENTS))
+    return products
 
 
 def _keys(headers: str) -> list[str]:
@@ -120,15 +157,6 @@ def _places(layout: Layout, keys: list[str], choices: Mapping[str, str]) -> dict
 def _found(columns: Columns) -> str:
     headers = [cell.strip()[:40] for cell in columns.table.header if cell.strip()]
     return f"Its columns are {', '.join(headers[:20])}{', ...' * (len(headers) > 20)}"
-
-
-def _require_events(columns: Columns) -> None:
-    if not columns.places.keys() & _WHAT:
-        raise Problem(
-            "has no line items: no column names a product (product_id or sku), as in a list "
-            "of orders with one row each. Export one row for each product in an order, with "
-            f"the SQL for your platform in the documentation, or {_NAME_IT}. {_found(columns)}"
-        )
 
 
 def _require_products(columns: Columns, like_events: bool) -> None:

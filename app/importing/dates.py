@@ -9,7 +9,7 @@ from itertools import repeat
 
 from app.domain.errors import Invalid
 from app.domain.values import DAY, parse_moment, parse_time, shown
-from app.importing.cells import NULLS
+from app.importing.cells import NULLS, read_text
 from app.importing.report import Ambiguous
 
 DATE_ORDERS = ("dmy", "mdy")
@@ -73,8 +73,8 @@ class Dates:
         return parse_moment(self._standard(cell), self._zone)
 
     def _standard(self, cell: str) -> str | None:
-        text = " ".join(cell.split())
-        return None if text in NULLS else self._respelled(text) or text
+        text = read_text(" ".join(cell.split()))
+        return text and (self._respelled(text) or text)
 
     def _respelled(self, text: str) -> str | None:
         if _IS_ISO(text):
@@ -110,7 +110,7 @@ class Dates:
         form = ("%m %d " if order == "mdy" else "%d %m ") + ("%Y" if len(year) == 4 else "%y")
         found = _first_fit(f"{first} {second} {year}", (form,))
         if found is None:
-            raise Invalid(f"{shown(text)} is not a date in the file's order, {order or 'dmy'}")
+            raise Invalid(f"{shown(text)} is not a date under --date-order {order or 'dmy'}")
         return found
 
     @cached_property

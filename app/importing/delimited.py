@@ -2,8 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Collection, Generator, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import accumulate, islice
 from typing import TYPE_CHECKING, TextIO
@@ -14,7 +13,7 @@ from app.importing.table import MOST_TITLE_ROWS, ROWS_AT_ONCE, Rows, Table, find
 if TYPE_CHECKING:
     from _csv import Reader
 
-Text = Callable[[], AbstractContextManager[TextIO]]
+Text = Callable[[], TextIO]
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 """Commas come last, because the headers between the others may hold one."""
@@ -25,7 +24,7 @@ _MYSQL_ESCAPED = re.compile(r"(?:[^\\]|\\[\\tn])*")
 _MYSQL_ESCAPES = {r"\\": "\\", r"\t": "\t", r"\n": "\n"}
 
 
-def delimited_table(text: Text, encoding: str, known: Collection[str]) -> Table | None:
+def delimited_table(text: Text, known: Collection[str]) -> Table | None:
     csv.field_size_limit(_LONGEST_CELL)  # Product descriptions outgrow the default.
     with text() as file:
         head = list(islice(file, ROWS_AT_ONCE))
@@ -47,7 +46,7 @@ def delimited_table(text: Text, encoding: str, known: Collection[str]) -> Table 
     else:
         # Strict, so that a stray quote is an error and not a cell that swallows the next rows.
         rows = partial(_rows, text, top + 1, partial(reader, strict=header[-1][-1:] != " "))
-    form = f"{encoding} text separated by {_SEPARATORS[dialect.delimiter]}"
+    form = f"text separated by {_SEPARATORS[dialect.delimiter]}"
     return Table(form, header, rows, None if dialect.delimiter == ";" else ".")
 
 
@@ -57,7 +56,7 @@ def _one_row_a_line(head: list[str], separator: str) -> bool:
     return separator == "\t" and len(tabs) == 1 and "\r" not in head[0]
 
 
-def _unquoted_rows(text: Text, skipped: int) -> Generator[Rows, None, None]:
+def _unquoted_rows(text: Text, skipped: int) -> Iterator[Rows]:
     for rows in _rows(text, skipped, partial(csv.reader, delimiter="\t", quoting=csv.QUOTE_NONE)):
         for row in rows.cells:
             if '"' in (whole := "".join(row)) or "\\" in whole:
@@ -75,7 +74,7 @@ def _unescaped(cell: str) -> str:
 
 def _rows(
     text: Text, skipped: int, open_reader: Callable[[Iterable[str]], "Reader"]
-) -> Generator[Rows, None, None]:
+) -> Iterator[Rows]:
     with text() as file:
         reader = open_reader(islice(file, skipped, None))
         while True:

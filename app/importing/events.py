@@ -1,7 +1,6 @@
 """Rows into events. It works a column at a time and reads each distinct cell once."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from functools import partial
 from itertools import compress, repeat
 from operator import ne
@@ -47,8 +46,7 @@ def read_events(
 ) -> Iterator[tuple[Sequence[int], list[Event]]]:
     """The file's good events a chunk at a time, with their lines."""
     reader = _Reader(columns, options, catalogue, report)
-    with closing(columns.chunks(report)) as chunks:
-        yield from map(reader.read, chunks)
+    yield from map(reader.read, columns.chunks(report))
 
 
 class _Reader:

@@ -10,7 +10,7 @@ from functools import cache, partial
 from itertools import chain
 
 from app.domain.errors import Problem
-from app.domain.products import Product, ProductChange
+from app.domain.products import Product
 from app.importing.catalogue import Catalogue
 from app.importing.columns import NO_HEADER, Columns, known_headers, understand
 from app.importing.events import read_events
@@ -46,10 +46,10 @@ def open_files(names: Sequence[str], options: Options) -> Iterator[list[File]]:
                 report = Report(options.skip_bad_rows)
                 staged = Staged(stack.enter_context(tempfile.TemporaryFile()), report)
             files.append(File(label, source, columns, report, staged))
-        headers = {header_key(cell) for file in files for cell in file.columns.table.header}
         for name, header in options.columns.items():
-            if header and header_key(header) not in headers:
-                raise Problem(f"--column {name}={header}: no file has a column of that name")
+            used = (file.columns.header(name) for file in files if name in file.columns.places)
+            if header and header_key(header) not in map(header_key, used):
+                raise Problem(f"--column {name}={header}: no file has such a column for {name}")
         yield sorted(files, key=lambda file: file.columns.of_events)
 
 
@@ -68,7 +68,8 @@ def check_files(
                 numbered = _watched(read(file.report), file, on_progress)
                 file.staged.add_events(numbered, partial(read, Report(skip_bad_rows=True)))
             else:
-                file.staged.add_products(read_products(file.columns, catalogue, file.report))
+                changes = read_products(file.columns, options, catalogue, file.report)
+                file.staged.add_products(changes)
             if file.report.skipped and not file.staged.size:
                 raise Problem(f"has no good row; the first is {file.report.first_skipped[0]}")
         on_progress(file, 1)
@@ -81,11 +82,7 @@ def _watched(numbered: Numbered, file: File, tell: Callable[[File, float], None]
 
 
 def _catalogue(stored: Callable[[], Iterable[Product]], earlier: Sequence[File]) -> Catalogue:
-    held = (
-        ProductChange(p.product_id, {"sku": p.sku, "title": p.title, "parent_id": p.parent_id})
-        for p in stored()
-    )
-    return Catalogue(chain(held, *(file.staged.products() for file in earlier)))
+    return Catalogue(stored(), chain.from_iterable(file.staged.products() for file in earlier))
 
 
 def _first_understood(candidates: list[Table], options: Options) -> Columns:
@@ -93,7 +90,7 @@ def _first_understood(candidates: list[Table], options: Options) -> Columns:
     problems = []
     for table in candidates:
         if rest := [other.form for other in candidates if other is not table]:
-            table = replace(table, form=f"{table.form} (not read: {', '.join(rest)})")
+            table = replace(table, remark=f"read {table.form}, and not {' or '.join(rest)}")
         try:
             return understand(table, options.columns)
         except Problem as problem:
@@ -107,6 +104,8 @@ def _blaming(name: str) -> Iterator[None]:
         yield
     except Problem as problem:
         raise Problem(f"{name}: {problem}. Nothing was imported.") from None
+    except UnicodeError:
+        raise Problem(f"{name}: mixes encodings; save it as UTF-8. Nothing was imported.") from None
     except (OSError, EOFError, zlib.error, csv.Error) as error:
         reason = getattr(error, "strerror", None) or error
-        raise Problem(f"{name}: cannot be read: {reason}. Nothing was imported.") from None
+        raise Problem(f"{name}: {reason}. Nothing was imported.") from None

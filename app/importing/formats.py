@@ -1,8 +1,9 @@
 """Tells a file's format from its first bytes, and reads workbooks and JSON as tables."""
 
 import io
-from collections.abc import Collection, Generator, Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import TextIO
@@ -12,7 +13,8 @@ import msgspec
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from app.domain.errors import Problem
-from app.importing.cells import ABSENT, guarded, joined
+from app.domain.values import shown
+from app.importing.cells import ABSENT, NESTED, guarded, joined
 from app.importing.delimited import Text, delimited_table
 from app.importing.source import Source
 from app.importing.table import MOST_TITLE_ROWS, ROWS_AT_ONCE, Rows, Table, find_header
@@ -24,42 +26,42 @@ _EXACT_BELOW = 1e15
 
 def tables(source: Source, known: Collection[str]) -> list[Table]:
     """Every table in the file that has a header. Only a workbook can hold several."""
-    with source.read() as file:
-        if file.read(4) in _WORKBOOKS:
-            file.seek(0)
-            return _sheets(file.read(), known)
-    with source.read() as file:
-        # Only these lines tell encodings apart, and the first may be far down the file.
-        sample = b"".join(islice((line for line in file if not line.isascii()), 1_000))
+    if source.read().read(4) in _WORKBOOKS:
+        return _sheets(source.read().read(), known)
+    # Only these lines tell encodings apart, and the first may be far down the file.
+    sample = b"".join(islice((line for line in source.read() if not line.isascii()), 1_000))
     guess = chardet.detect(
         sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
     )
     encoding = guess["encoding"]
     if encoding is None:
         raise Problem("is not text or a workbook; give CSV, TSV, JSON Lines, xlsx or xls")
-    text = partial(_text, source, encoding)
-    with text() as file:
-        start = "".join(file.read(1_000).split())
+
+    def text() -> TextIO:
+        return io.TextIOWrapper(source.read(), encoding, newline="")
+
+    start = "".join(text().read(1_000).split())
     if start.startswith(('{"', '[{"')):
-        return [_json_table(text, is_list=start[0] == "[")]
-    table = delimited_table(text, encoding.upper().removesuffix("-SIG"), known)
-    return [table] if table else []
+        table: Table | None = _json_table(text, is_list=start[0] == "[")
+    else:
+        table = delimited_table(text, known)
+    return [replace(table, remark=_doubt(sample, encoding))] if table else []
 
 
-@contextmanager
-def _text(source: Source, encoding: str) -> Iterator[TextIO]:
-    with source.read() as file:
-        try:
-            yield io.TextIOWrapper(file, encoding, newline="")
-        except UnicodeError:
-            raise Problem(f"is not {encoding} text throughout; save it as UTF-8") from None
+def _doubt(sample: bytes, encoding: str) -> str | None:
+    """An older encoding is only ever a guess, and a poor one from a few letters."""
+    if encoding.lower().startswith("utf"):
+        return None
+    words = re.findall(r"[^\s,;]+", sample.decode(encoding, "replace"))
+    example = next((word for word in words if not word.isascii()), "")
+    return f"read as {encoding}; if {shown(example)} looks wrong, save it as UTF-8 and import again"
 
 
 def _sheets(data: bytes, known: Collection[str]) -> list[Table]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [
-            book.get_sheet_by_name(sheet.name)
+            book.get_sheet_by_name(sheet.name, load_merged_cells=False)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         ]
@@ -87,7 +89,7 @@ def _sheet_cell(value: object) -> str:
     return str(getattr(value, "value", value))
 
 
-def _sheet_rows(sheet: CalamineSheet, skipped: int) -> Generator[Rows, None, None]:
+def _sheet_rows(sheet: CalamineSheet, skipped: int) -> Iterator[Rows]:
     rows, line = islice(_sheet_cells(sheet), skipped, None), skipped + 1
     while cells := list(islice(rows, ROWS_AT_ONCE)):
         yield Rows(range(line, line + len(cells)), cells, {})
@@ -120,7 +122,7 @@ def _json_records(text: Text, is_list: bool) -> Iterator[tuple[int, object]]:
                 yield line, None
 
 
-def _json_rows(text: Text, is_list: bool, header: list[str]) -> Generator[Rows, None, None]:
+def _json_rows(text: Text, is_list: bool, header: list[str]) -> Iterator[Rows]:
     records = _json_records(text, is_list)
     while batch := dict(islice(records, ROWS_AT_ONCE)):
         rows = {
@@ -140,5 +142,5 @@ def _json_cell(value: object) -> str:
     if isinstance(value, list) and not any(isinstance(each, list | dict) for each in value):
         return guarded(joined(str(each) for each in value if each is not None))
     if isinstance(value, list | dict):
-        return ABSENT * 2  # No column takes it, so it is refused unless the key is ignored.
+        return NESTED
     return "NULL" if value is None else _sheet_cell(value)

@@ -123,6 +123,25 @@ WOOCOMMERCE_PRODUCTS = Layout(
     ("ID", "Type", "Visibility in catalog, Visibility in catalogue, Regular price"),
 )
 
+WOOCOMMERCE_PLACES = {
+    "product_id": 0,
+    "kind": 1,
+    "sku": 2,
+    "title": 4,
+    "published": 5,
+    "visibility": 7,
+    "sale_starts": 10,
+    "sale_ends": 11,
+    "in_stock": 14,
+    "sale_price": 25,
+    "price": 26,
+    "categories": 27,
+    "tags": 28,
+    "image_url": 30,
+    "parent_id": 33,
+}
+"""WooCommerce translates its headers, but keeps their order and does not translate the values."""
+
 SHOPIFY_PRODUCTS = Layout(
     "Shopify products",
     {

@@ -3,8 +3,6 @@
 import html
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from datetime import UTC
 from functools import partial
 from typing import Any
 
@@ -15,6 +13,7 @@ from app.importing.cells import ABSENT, read_text, split
 from app.importing.columns import Columns, id_reader
 from app.importing.dates import Dates
 from app.importing.layouts import PRODUCTS, SHOPIFY_PRODUCTS, WOOCOMMERCE_PRODUCTS
+from app.importing.options import Options
 from app.importing.report import Report
 from app.importing.table import Remembered, header_key
 from app.importing.woocommerce import SHOWN_IN_CATALOGUE
@@ -34,9 +33,9 @@ _OTHER_TRUTHS = {
 
 
 def read_products(
-    columns: Columns, catalogue: Callable[[], Catalogue], report: Report
+    columns: Columns, options: Options, catalogue: Callable[[], Catalogue], report: Report
 ) -> Iterator[ProductChange]:
-    rows = _rows(columns, report)
+    rows = _rows(columns, _readers(columns, options), report)
     if columns.layout is WOOCOMMERCE_PRODUCTS:
         return _woocommerce(list(rows), catalogue, report)
     if columns.layout is SHOPIFY_PRODUCTS:
@@ -44,26 +43,28 @@ def read_products(
     return map(_change, rows)
 
 
-def _rows(columns: Columns, report: Report) -> Iterator[Row]:
+def _rows(columns: Columns, readers: dict[str, Remembered[Any]], report: Report) -> Iterator[Row]:
     """Each good row's values by field, with its line."""
-    readers = _readers(columns)
-    with closing(columns.chunks(report)) as chunks:
-        for chunk in chunks:
-            values = {name: chunk.read(name, readers[name]) for name in columns.places}
-            for line, product_id in zip(chunk.lines, values["product_id"], strict=True):
-                if product_id is None:
-                    chunk.fault(line, "product_id", "is empty")
-            report.refuse(chunk.faults)
-            for at, line in enumerate(chunk.lines):
-                if line not in chunk.faults:
-                    given = (name for name in values if chunk.columns[name][at] != ABSENT)
-                    yield {name: values[name][at] for name in given} | {"line": line}
+    for chunk in columns.chunks(report):
+        values = {name: chunk.read(name, readers[name]) for name in columns.places}
+        for line, product_id in zip(chunk.lines, values["product_id"], strict=True):
+            if product_id is None:
+                chunk.fault(line, "product_id", "is empty")
+        report.refuse(chunk.faults)
+        for name in _SWITCHES if columns.layout is PRODUCTS else ():
+            for line, cell in zip(chunk.lines, chunk.columns.get(name, ()), strict=False):
+                if not cell:
+                    report.note(f"not available, as {chunk.headers[name]} is empty", line)
+        for at, line in enumerate(chunk.lines):
+            if line not in chunk.faults:
+                given = (name for name in values if chunk.columns[name][at] != ABSENT)
+                yield {name: values[name][at] for name in given} | {"line": line}
 
 
-def _readers(columns: Columns) -> dict[str, Remembered[Any]]:
+def _readers(columns: Columns, options: Options) -> dict[str, Remembered[Any]]:
     first, numbers = columns.first_chunk(), columns.numbers()
     sale_dates = partial(columns.distinct, "sale_starts", "sale_ends")
-    dates = Dates(sale_dates, (), UTC, None)
+    dates = Dates(sale_dates, (), options.zone, options.date_order)
 
     def read(name: str, cell: str) -> object:
         if name in ("price", "boost", "sale_price"):
@@ -74,8 +75,11 @@ def _readers(columns: Columns) -> dict[str, Remembered[Any]]:
         if name in ("sale_starts", "sale_ends"):
             return dates.read_planned(cell)
         text = read_text(cell)
-        if name in (*_SWITCHES, "oversell", "status"):
-            return _truth(cell if cell == "" else text, name)
+        if name == "oversell":
+            return text is not None and _truth(text)
+        if name in (*_SWITCHES, "status"):
+            # PHP writes false as an empty cell. The platforms leave empty what they do not know.
+            return _truth(text) if text else (cell != "" or columns.layout is not PRODUCTS)
         if name not in FIELDS:
             return parse_field("title", text) or ""
         return parse_field(name, text and _text_of(name, text, columns))
@@ -84,10 +88,7 @@ def _readers(columns: Columns) -> dict[str, Remembered[Any]]:
     return readers | {name: id_reader(first, name) for name in ("product_id", "parent_id", "sku")}
 
 
-def _truth(text: str | None, name: str) -> bool:
-    """An empty `available` is PHP's false. An empty status only says nothing."""
-    if text is None or (text == "" and name == "status"):
-        return True
+def _truth(text: str) -> bool:
     truth = _OTHER_TRUTHS.get(header_key(text))
     if truth is not None:
         return truth

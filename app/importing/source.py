@@ -2,37 +2,48 @@
 
 import gzip
 import io
-import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+_BUFFER = 1 << 16
+
+
+class _Cursor(io.RawIOBase):
+    """Keeps its own place in a shared file, so that a look ahead disturbs no other reading."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._place = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._place)
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        self._place += len(data)
+        return len(data)
 
 
 class Source:
     def __init__(self, file: BinaryIO) -> None:
-        self._descriptor = file.fileno()
-        self._size = os.fstat(self._descriptor).st_size
+        self._file = file
+        self._size = file.seek(0, io.SEEK_END)
 
-    @contextmanager
-    def read(self) -> Iterator[BinaryIO]:
-        """The bytes, unpacked if gzipped. A reading inside another leaves the outer one's place."""
-        place = self._place()
-        os.lseek(self._descriptor, 0, os.SEEK_SET)
-        try:
-            with open(self._descriptor, "rb", closefd=False) as file:
-                packed = file.peek(2).startswith(b"\x1f\x8b")
-                yield io.BufferedReader(gzip.GzipFile(fileobj=file)) if packed else file
-        finally:
-            os.lseek(self._descriptor, place, os.SEEK_SET)
+    def read(self) -> BinaryIO:
+        """The bytes from the start, unpacked if they are gzipped."""
+        file = io.BufferedReader(_Cursor(self._file), _BUFFER)
+        if file.peek().startswith(b"\x1f\x8b"):
+            return io.BufferedReader(gzip.GzipFile(fileobj=file), _BUFFER)
+        return file
 
     def share_read(self) -> float:
-        return self._place() / max(self._size, 1)
-
-    def _place(self) -> int:
-        return os.lseek(self._descriptor, 0, os.SEEK_CUR)
+        return self._file.tell() / max(self._size, 1)
 
 
 @contextmanager
@@ -44,6 +55,5 @@ def open_source(name: str) -> Iterator[Source]:
             # The copy has no name, so not even a crash leaves customers' addresses behind.
             copy = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(file, copy)
-            copy.flush()
             file = copy
         yield Source(file)

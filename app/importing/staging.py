@@ -1,5 +1,6 @@
 """Holds a file's checked records on disk, and hands them out in batches that write quickly."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
@@ -18,9 +19,9 @@ from app.importing.events import VOID
 from app.importing.report import Report
 from app.importing.sorter import Sorter
 
-LINES_IN_A_BATCH = 20_000
-RECORDS_IN_A_BATCH = 7_000
-"""A batch is one transaction, and so the longest that a live write waits."""
+TURN_SECONDS = 0.12
+"""How long a batch should take to store, which is how long a live write waits behind it."""
+FEWEST_LINES, MOST_BATCH_LINES = 2_000, 25_000
 
 Numbered = Iterable[tuple[Sequence[int], list[Event]]]
 """Events a chunk at a time, with their lines."""
@@ -40,7 +41,7 @@ class Staged:
         """How many records `batches` will give."""
 
     def add_products(self, changes: Iterator[ProductChange]) -> None:
-        while batch := list(islice(changes, RECORDS_IN_A_BATCH)):
+        while batch := list(islice(changes, FEWEST_LINES)):
             self._products.add(batch, 5 * len(batch))  # A product is about five events' size.
             self._report.counts["product"] += len(batch)
             self.size += len(batch)
@@ -73,20 +74,14 @@ class Staged:
             yield from slab
 
     def batches(self) -> Iterator[Sequence[Record]]:
-        singles: tuple[Iterator[Record], ...] = self.products(), self._identified()
-        for records in singles:
-            while batch := list(islice(records, RECORDS_IN_A_BATCH)):
+        """Each is sized by the time that the caller took over the last, on whatever database."""
+        for records in (self.products(), self._identified(), self._whole_orders(set())):
+            size = FEWEST_LINES
+            while batch := _take(records, size):
+                started = time.perf_counter()
                 yield batch
-        orders: list[Order] = []
-        lines = 0
-        for order in self._whole_orders(set()):
-            orders.append(order)
-            lines += len(order.lines)
-            if lines >= LINES_IN_A_BATCH or len(orders) >= RECORDS_IN_A_BATCH:
-                yield orders
-                orders, lines = [], 0
-        if orders:
-            yield orders
+                pace = TURN_SECONDS / max(time.perf_counter() - started, TURN_SECONDS / 2)
+                size = min(max(int(size * pace), FEWEST_LINES), MOST_BATCH_LINES)
 
     def _count_orders(self) -> set[str]:
         """Gives the ids of the orders that break a rule only once their parts are together."""
@@ -99,8 +94,7 @@ class Staged:
 
     def _whole_orders(self, suspects: set[str]) -> Iterator[Order]:
         for slab in self._orders.slabs():
-            for order_id, group in groupby(slab, _ORDER_ID):
-                order, *rest = group
+            for order_id, (order, *rest) in groupby(slab, _ORDER_ID):
                 if order_id in self._refused:
                     continue
                 try:
@@ -110,9 +104,10 @@ class Staged:
                     continue
                 if len(order.lines) > MOST_LINES:
                     suspects.add(order_id)
-                    continue
-                void = order.lines.pop(VOID, None)
-                yield Order(order_id, {}) if void and void.quantity else order
+                elif VOID in order.lines and order.lines.pop(VOID).quantity:
+                    yield Order(order_id, {})
+                else:
+                    yield order
 
     def _refuse_orders(self, numbered: Numbered, suspects: set[str]) -> None:
         """Find the line on which each suspect order breaks a rule."""
@@ -143,6 +138,16 @@ class Staged:
                     event = structs.replace(event, event_id=derived_id(event, seen[key]))
                     seen[key] += 1
                 yield event
+
+
+def _take(records: Iterator[Record], lines: int) -> list[Record]:
+    batch = []
+    for record in records:
+        batch.append(record)
+        lines -= (len(record.lines) or 1) if type(record) is Order else 1
+        if lines <= 0:
+            break
+    return batch
 
 
 def _joined(parts: list[Order]) -> Order:

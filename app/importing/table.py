@@ -1,12 +1,13 @@
 """Any file as a header and rows of text, and those rows a few thousand at a time, by column."""
 
 import re
-from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import mode
 from typing import NamedTuple, TypeVar
 
 from app.domain.errors import Invalid, Problem
+from app.importing.cells import NESTED
 from app.importing.report import Ambiguous, Report
 
 ROWS_AT_ONCE = 2_000
@@ -34,10 +35,12 @@ class Table:
     form: str
     """The format, in words."""
     header: list[str]
-    rows: Callable[[], Generator[Rows, None, None]]
+    rows: Callable[[], Iterator[Rows]]
     """Reads what follows the header, each time anew."""
     usual_mark: str | None = "."
     """The decimal mark to assume where no number shows it."""
+    remark: str | None = None
+    """A choice in reading it that the user should look at."""
 
 
 def header_key(header: str) -> str:
@@ -94,39 +97,37 @@ class Chunk:
         try:
             return reader[cell]
         except Invalid as error:
-            self.fault(line, name, error.message)
+            self.fault(line, name, "is an object, not a value" if cell == NESTED else error.message)
             return None
         except Ambiguous as error:
             raise Ambiguous(f"line {line}: {self.headers[name]}: {error}") from None
 
 
-def chunks(table: Table, places: Mapping[str, int], report: Report) -> Generator[Chunk, None, None]:
+def chunks(table: Table, places: Mapping[str, int], report: Report) -> Iterator[Chunk]:
     """The columns at `places`, without the rows that hold no data."""
     headers = {name: table.header[place].strip() for name, place in places.items()}
     # Spaces around a header show a file laid out for the eye. Elsewhere they are part of an id.
     padded = {name for name, place in places.items() if headers[name] != table.header[place]}
-    with closing(table.rows()) as batches:
-        for rows in batches:
+    for rows in table.rows():
+        columns = list(zip(*rows.cells, strict=False))
+        if not _all_data(rows, columns, table.header):
+            rows = _data_rows(rows, table.header, report)
             columns = list(zip(*rows.cells, strict=False))
-            if not _all_data(rows, columns, table.header):
-                rows = _data_rows(rows, table.header, report)
-                columns = list(zip(*rows.cells, strict=False))
-            if not columns:
-                report.refuse(rows.faults)
-                continue
-            named = {
-                name: [*map(str.strip, columns[place])] if name in padded else columns[place]
-                for name, place in places.items()
-            }
-            yield Chunk(rows.lines, named, headers, rows.faults)
+        if not columns:
+            report.refuse(rows.faults)
+            continue
+        named = {
+            name: [*map(str.strip, columns[place])] if name in padded else columns[place]
+            for name, place in places.items()
+        }
+        yield Chunk(rows.lines, named, headers, rows.faults)
 
 
 def distinct_cells(table: Table, places: Mapping[str, int], *names: str) -> Iterable[str]:
     """A look ahead through the whole of some columns."""
-    with closing(chunks(table, places, Report(skip_bad_rows=True))) as parts:
-        for chunk in parts:
-            for name in names:
-                yield from dict.fromkeys(chunk.cells(name))
+    for chunk in chunks(table, places, Report(skip_bad_rows=True)):
+        for name in names:
+            yield from dict.fromkeys(chunk.cells(name))
 
 
 def _all_data(rows: Rows, columns: list[tuple[str, ...]], header: list[str]) -> bool:
@@ -145,8 +146,9 @@ def _has_content(cell: str) -> bool:
 
 def _data_rows(rows: Rows, header: list[str], report: Report) -> Rows:
     named = max(place for place, name in enumerate(header, 1) if name.strip())
-    kept = Rows([], [], rows.faults)
-    lines = []
+    # A row wider than the others has an unquoted separator, even if its last cell is empty.
+    widest = max(len(header), mode(map(len, [*filter(None, rows.cells), header])))
+    lines, cells = [], []
     for line, row in zip(rows.lines, rows.cells, strict=True):
         filled = [cell for cell in row if cell.strip()]
         if not any(map(_has_content, filled)) or row == header:
@@ -155,9 +157,9 @@ def _data_rows(rows: Rows, header: list[str], report: Report) -> Rows:
             continue
         if row[0] in _TOTALS and len(filled) < named and all(map(_IS_SUM, row[1:])):
             report.note("left out as a total", line)
-        elif len(row) < named or "".join(row[len(header) :]).strip():
-            kept.faults[line] = f"has {len(row)} cells, and the header has {named}"
+        elif not named <= len(row) <= widest or "".join(row[len(header) :]).strip():
+            rows.faults[line] = f"has the wrong number of cells: {len(row)}, not {named}"
         else:
             lines.append(line)
-            kept.cells.append(row)
-    return kept._replace(lines=lines)
+            cells.append(row)
+    return Rows(lines, cells, rows.faults)
