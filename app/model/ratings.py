@@ -6,18 +6,30 @@ import numpy as np
 
 from app.domain.events import Kind
 from app.engine.arrays import Floats, Ints
-from app.model.history import KIND, PRODUCT, RATING, RATING_STEP, History
+from app.engine.rating_rows import RatingFactors, predict_user
+from app.model.history import KIND, NONE, PRODUCT, RATING, RATING_STEP, History
 
 
 @dataclass(frozen=True)
 class RatingModel:
-    means: Floats
+    rows: Ints
+    """Each product's row in `factors`, and last that of NONE. All unrated ones share a row."""
+    factors: RatingFactors
+    mean: float
+    deviation: float
+    """The factors work on (rating − mean) / deviation."""
     low: float
     high: float
 
 
 def predict_ratings(model: RatingModel, history: History, products: Ints) -> Floats:
-    rated = history[history[:, KIND] == Kind.RATING]
-    offset = (rated[:, RATING] / RATING_STEP - model.means[rated[:, PRODUCT]]).sum()
-    predicted = model.means[products] + offset / (len(rated) + 5)
-    return np.asarray(predicted.clip(model.low, model.high), np.float32)
+    """The rating that the shopper would give each of `products`, which may hold NONE."""
+    newest_first = history[history[:, KIND] == Kind.RATING.value][::-1]
+    rated = newest_first[:, PRODUCT]
+    counts = rated == NONE
+    counts[np.unique(rated, return_index=True)[1]] = True
+    values = (newest_first[counts, RATING] / RATING_STEP - model.mean) / model.deviation
+    predicted = predict_user(
+        model.factors, model.rows[rated[counts]], values.astype(np.float32), model.rows[products]
+    )
+    return np.clip(predicted * model.deviation + model.mean, model.low, model.high)

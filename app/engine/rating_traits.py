@@ -1,0 +1,55 @@
+"""What is known of users and products without the stars: how often they meet, and with whom.
+
+People choose what they rate, so the choice alone tells much about the stars.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.engine.arrays import Floats, Ints
+from app.engine.rating_rows import Ratings
+
+_MOST_TASTES = 64
+_POWER_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Traits:
+    users: Floats
+    """For n ratings: log n and Σ tastes / √n, less `user_centre`."""
+    products: Floats
+    tastes: Floats
+    """A row for each product, from the leading singular vectors of who rated what."""
+    user_centre: Floats
+
+
+def find_traits(
+    by_user: Ratings, product_counts: Ints, everyone: int, rng: np.random.Generator
+) -> Traits:
+    """`by_user` holds the users with several ratings, out of `everyone` who has any."""
+    user_counts = by_user.counts.astype(np.float32)
+    counts = product_counts.astype(np.float32)[:, None] + 1
+    rated = by_user.matrix(np.repeat(user_counts**-0.5, by_user.counts), len(counts))
+    # A taste costs as much memory as a rating, so sparse data gets few.
+    size = min(2 * rated.nnz // sum(rated.shape), _MOST_TASTES)
+    tastes = rng.standard_normal((len(counts), size), np.float32)
+    for _ in range(_POWER_ROUNDS):
+        tastes = rated.T @ (rated @ tastes) / counts**0.5
+        tastes = tastes @ _whitening(tastes)
+    users = rated @ tastes
+    whitening = _whitening(users)
+    users = np.column_stack([np.log(user_counts), users @ whitening])
+    centre = users.sum(axis=0) / np.float32(everyone)
+
+    products = rated.T @ users[:, 1:] / counts**0.5
+    products = np.column_stack([np.log(counts), products @ _whitening(products)])
+    products = np.column_stack([np.ones_like(counts), products - products.mean(axis=0)])
+    return Traits(users - centre, products, tastes @ whitening, centre)
+
+
+def _whitening(rows: Floats) -> Floats:
+    """The map to uncorrelated columns with a mean square of 1, which leaves empty ones empty."""
+    values, basis = np.linalg.eigh((rows.T @ rows).astype(np.float64) / max(len(rows), 1))
+    floor = 1e-5 * values.max(initial=0) + 1e-12
+    return np.asarray(basis / np.sqrt(values.clip(floor)), np.float32)
