@@ -87,12 +87,12 @@ def _operation(call: Call, schemas: dict[Any, Schema]) -> Schema:
 def _errors(call: Call) -> set[int]:
     errors = set(call.errors)
     if call.scope is not None:
-        errors |= {401, 422}
+        errors |= {401, 413, 422}
         if call.scope > Scope.READ:
             errors |= {403, 503}
     if call.path_id is not None:
         errors.add(404)
-    return errors | ({413} if "body" in call.inputs else set())
+    return errors
 
 
 def _parameters(call: Call) -> Iterator[Schema]:

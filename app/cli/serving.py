@@ -51,6 +51,7 @@ def serve(settings: Settings, host: str, port: int, workers: int, *, with_worker
             host=host,
             port=port,
             workers=workers,
+            http="app.api.protocol:Protocol",
             ws="none",
             lifespan="on",
             log_config=None,

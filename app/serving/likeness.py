@@ -4,7 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,9 @@ from app.engine.taste import Rows, Taste, fits, nearest, taste_of
 from app.model.history import NONE
 from app.model.terms import label_term, terms
 from app.serving.catalogue import Catalogue
+
+SMOOTHING = 3
+LONE_TERM = 0.3
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ class Words:
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = defaultdict(count().__next__)
+        self._worths = np.zeros(0)
         self._rows: list[bytes] = []
         self._inferred: Mapping[str, tuple[str, ...]] = {}
 
@@ -116,10 +120,20 @@ class Words:
         columns = np.frombuffer(bytearray().join(self._rows), np.int32)
         sizes = np.fromiter(map(len, self._rows), np.int32) // 4
         rows = np.repeat(np.arange(len(sizes)), sizes)
-        values = np.log1p(np.count_nonzero(sizes) / np.bincount(columns)[columns])
+        counts = np.bincount(columns, minlength=len(self._numbers))
+        worths = np.fromiter(map(_worth, islice(self._numbers, len(self._worths), None)), float)
+        self._worths = np.append(self._worths, worths)
+        # A term of one product matches nothing, and would only dilute its others.
+        worths = self._worths * np.where(counts > 1, 1, LONE_TERM)
+        values = (worths * np.log1p(np.count_nonzero(sizes) / (counts + SMOOTHING)))[columns]
         values /= np.sqrt(np.bincount(rows, values**2))[rows]
         parts = values.astype(np.float32), columns, np.append(0, sizes.cumsum())
         return sparse.csr_array(parts, shape=(len(sizes), len(self._numbers)))
+
+
+def _worth(term: str) -> float:
+    """A category says more of what a product is than a word does, and a size or a year less."""
+    return 1.5 if term.startswith(label_term("")) else 1 if term.isalpha() else 0.5
 
 
 def _rows(matrix: Any) -> Rows:

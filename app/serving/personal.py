@@ -1,5 +1,7 @@
 """Sources that depend on the shopper or the cart."""
 
+from functools import cached_property
+
 import numpy as np
 
 from app.domain.events import Kind
@@ -18,8 +20,8 @@ POPULARITY_SHARE = 0.05
 """How far sales sway an order by likeness: little more than breaking ties."""
 PROMOTED = 8
 GOOD_FIT = 0.2
-INTEREST_LIFT = 3.0
-"""Log odds added for a declared interest. A history of five events halves it."""
+INTEREST_LIFT = 0.8
+"""The share of the ranking's span that a declared interest adds. Five events halve it."""
 
 
 def alike(visit: Visit) -> Source:
@@ -73,9 +75,16 @@ class Blended:
         self._ranking = rank(trained.model.blend, visit.history, visit.context, purpose)
         self._untrained = visit.shop.likeness.untrained
         self._fits = self._untrained.fits(visit.taste) if len(self._untrained.slots) else None
-        self._bottom: float | None = None
         self._promoted: tuple[Ints, Scores] | None = None
-        self._lift = INTEREST_LIFT / (1 + len(visit.history) / 5) if visit.shopper.interests else 0
+        self._lift = 0.0
+        if visit.shopper.interests:
+            span = self._ranking.scores.max(initial=self._bottom) - self._bottom
+            self._lift = span * INTEREST_LIFT / (1 + len(visit.history) / 5)
+
+    @cached_property
+    def _bottom(self) -> float:
+        weakest = self._ranking.score(self._trained.least_sold).min()
+        return float(self._ranking.scores[-1:].min(initial=weakest)) - 0.1
 
     def source(self) -> Source:
         slots: Ints = self._trained.slots.take(self._ranking.products)
@@ -99,9 +108,6 @@ class Blended:
         return self._untrained.slots.take(best[rises]), scores[rises]
 
     def _placed(self, fits: Floats, ceilings: Floats | np.float32) -> Scores:
-        if self._bottom is None:
-            weakest = self._ranking.score(self._trained.least_sold).min()
-            self._bottom = float(self._ranking.scores[-1:].min(initial=weakest)) - 0.1
         rises: Scores = (ceilings - self._bottom) * np.tanh(fits / GOOD_FIT)
         return self._bottom + rises
 

@@ -67,7 +67,9 @@ def _admit(session: Session, labels: Iterable[str], most: int) -> dict[str, str]
     """Each label as itself while there is room for it, and after that as OTHER."""
     known = {label for (label,) in session.rows(_PLACEMENTS)}
     wanted = dict.fromkeys(labels)
-    new = [label for label in wanted if label not in known][: max(most - len(known), 0)]
+    new = [label for label in wanted if label not in known and label != OTHER][
+        : max(most - len(known), 0)
+    ]
     session.upsert(placements, [(label,) for label in new])
     return {label: label if label in known or label in new else OTHER for label in wanted}
 

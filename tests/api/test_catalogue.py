@@ -1,0 +1,72 @@
+import pytest
+
+from tests.api.harness import Api, event
+
+
+def test_a_change_sets_the_given_fields_and_keeps_the_rest(any_api):
+    any_api.post("products", {"product_id": "a", "title": "A", "price": 2, "categories": "X>Y"})
+    any_api.post("products", {"product_id": "a", "price": None, "brand": "B"})
+    product = any_api.get("products", id="a")
+    assert (product["title"], product["price"], product["brand"]) == ("A", None, "B")
+    assert product["categories"] == ["X > Y"]
+
+
+def test_a_parent_stands_for_its_variants_in_sales_stock_and_price(api):
+    api.post("events", [event("u", "small"), event("v", "large"), event("w", "other")])
+    variants = {"small": 5, "large": 9}
+    api.post(
+        "products",
+        [{"product_id": v, "parent_id": "shirt", "price": p} for v, p in variants.items()],
+    )
+
+    def shirt():
+        return [
+            (round(p["score"]), p["price"])
+            for p in api.products("popular", by="sales", only="large", details=1)
+        ]
+
+    assert shirt() == [(2, 5)]
+    assert api.ids("recommendations", user_id="u") == ["other"]
+    api.post("products", {"product_id": "small", "available": False})
+    assert shirt() == [(2, 9)]
+    api.post("products", {"product_id": "large", "available": False})
+    assert shirt() == []
+    assert api.ids("similar", product_id="small") == ["other"]
+
+
+def test_products_that_name_each_other_as_parents_are_one_product(api):
+    api.post("products", [{"product_id": a, "parent_id": b} for a, b in ("ab", "bc", "ca", "dd")])
+    assert sorted(api.ids("popular")) == ["a", "d"]
+    api.post("products", {"product_id": "b", "parent_id": None})
+    assert sorted(api.ids("popular")) == ["b", "d"]
+
+
+def test_a_deleted_product_stays_away_until_it_is_posted(api):
+    api.post("events", event("u", "a"))
+    api.ok("DELETE", "products", id="a")
+    api.post("events", event("v", "a"))
+    api.train()
+    assert api.ids("popular") == []
+    assert api.call("GET", "products", id="a").status_code == 404
+    api.post("products", {"product_id": "a"})
+    assert api.ids("popular") == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "at_half", "over_half"),
+    [("auto", False, True), ("true", True, True), ("false", False, False)],
+)
+def test_postage_leaves_the_lists_once_titled_products_are_most_sales(
+    tmp_path, setting, at_half, over_half
+):
+    with Api(tmp_path, catalogue_only=setting) as api:
+        api.post("products", {"product_id": "a", "title": "A"})
+        for user, product, is_only in (
+            ("u", "postage", None),
+            ("v", "a", at_half),
+            ("w", "a", over_half),
+        ):
+            api.post("events", event(user, product))
+            if is_only is not None:
+                assert api.get("status")["catalogue_only"] is is_only
+                assert ("postage" not in api.ids("popular")) is is_only

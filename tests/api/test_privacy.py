@@ -1,0 +1,43 @@
+from sqlalchemy import select
+
+from app.store.tables import metadata
+from tests.api.harness import T, event
+
+CUSTOMER, GUEST = "customer-8f3a91", "guest-c4d7e2"
+
+
+def traces(api):
+    rows = [repr(api.database.rows(select(table))).encode() for table in metadata.tables.values()]
+    files = [path.read_bytes() for path in api.settings.data_dir.rglob("*") if path.is_file()]
+    return {id for id in (CUSTOMER, GUEST) if any(id.encode() in held for held in rows + files)}
+
+
+def test_nothing_holds_an_erased_id_and_their_order_does_not_come_back(any_api):
+    api = any_api
+    order = [event(CUSTOMER, product, order_id="1001", timestamp=T) for product in "ab"]
+    shown = api.get("popular")["recommendation_id"]
+    api.post("events", [*order, event(CUSTOMER, "a", "rating", rating=5)])
+    api.post("events", event(GUEST, "c", "view", recommendation_id=shown))
+    api.ok("PUT", "orders", {"user_id": GUEST, "lines": []}, id="1002")
+    api.ok("PUT", "users", {"interests": ["Tea"]}, id=GUEST)
+    api.post("merges", {"from": GUEST, "into": CUSTOMER})
+    # Enough neighbours on both sides to split the pages that hold the ids.
+    for batch in range(4):
+        others = [f"{start}-{n:x}{batch}" for start in ("customer", "guest") for n in range(250)]
+        api.post("events", [event(user, "a", order_id=user) for user in others])
+    api.train()
+    assert api.ids("buy-again", user_id=GUEST)
+    assert traces(api) == {CUSTOMER, GUEST}
+
+    api.ok("DELETE", "users", id=CUSTOMER)
+    api.post("events", order)
+    assert traces(api) == set()
+    for id in (CUSTOMER, GUEST):
+        assert api.call("GET", "users", id=id).status_code == 404
+        assert api.ids("buy-again", user_id=id) == []
+
+
+def test_a_read_stores_nothing_about_the_user(api):
+    api.get("recommendations", user_id=CUSTOMER)
+    api.get("reports")
+    assert traces(api) == set()
