@@ -20,10 +20,11 @@ _SWEEPS = 40, 120
 _WORK = 80_000_000
 """Sweeps times ratings, where a row counts as `_ROW_COST` ratings."""
 _ROW_COST = 60
-_FIRST_VARIANCES = np.array([0.15] + [0.03] * (SIZE - 1))
+_FIRST_VARIANCES = np.array([0.1] + [0.03] * (SIZE - 1))
 _FIRST_NOISE = 0.7
 _NOISE_BELIEF = 12
 """The first noise counts as so many ratings."""
+_ENOUGH_PAIRS = 50
 _TRAIT_PENALTY = 50.0
 _OPPOSITION = 0.5
 """A draw leans away from the one before (over-relaxation), so that fewer sweeps suffice."""
@@ -43,6 +44,7 @@ class _Side:
         gram = traits.T @ traits + _TRAIT_PENALTY * np.eye(traits.shape[1])
         root = np.linalg.inv(np.linalg.cholesky(gram)).T.astype(np.float64)
         rows = 0.1 * rng.standard_normal((len(traits), SIZE), np.float32)
+        rows[:, 0] = _first_offsets(ratings, rng)
         return cls(ratings, traits, root, rows, np.diag(_FIRST_VARIANCES))
 
     def draw(
@@ -67,6 +69,22 @@ class _Side:
         self.rows = means + _OPPOSITION * (means - self.rows)
         self.rows += (1 - _OPPOSITION**2) ** 0.5 * deviations
         return expected, means
+
+
+def _first_offsets(ratings: Ratings, rng: np.random.Generator) -> Doubles:
+    """Offsets as widely spread as the data says, which sparse data is slow to teach the sweeps.
+
+    Two ratings in one row have the offsets' variance as their expected product.
+    """
+    counts = ratings.counts.astype(np.float64)
+    row = np.repeat(np.arange(len(counts)), ratings.counts)
+    sums, squares = (np.bincount(row, ratings.values**power, len(counts)) for power in (1, 2))
+    pairs = counts * (counts - 1)
+    trust = 1 / (pairs + _ENOUGH_PAIRS)
+    variance = (trust @ (sums**2 - squares) + _FIRST_VARIANCES[0]) / (trust @ pairs + 1)
+    precision = counts + 1 / max(variance, 0.01)
+    offsets: Doubles = sums / precision + rng.standard_normal(len(counts)) / precision**0.5
+    return offsets
 
 
 def fit_bayes(

@@ -167,8 +167,13 @@ def test_plain_solvers_report_falling_losses_whatever_the_rate(solver, rate):
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize(
     ("users", "products", "stars"),
-    [([0], [0], 4), ([3], [7], 0), (range(30), [0] * 30, 5), ([0] * 30, range(30), 2)]
-    + [(*np.nonzero(np.ones((20, 5))), 5)],
+    [
+        ([0], [0], 4),
+        ([3], [7], 0),
+        (range(30), [0] * 30, 5),
+        ([0] * 30, range(30), 2),
+        (*np.nonzero(np.ones((20, 5))), 5),
+    ],
 )
 def test_ratings_that_are_all_alike_are_predicted_so(solver, users, products, stars):
     model = fit(log_of(users, products, [stars] * len(users)), rating_solver=solver)
