@@ -35,6 +35,7 @@ _OTHER_KINDS = {
     "addtocart": "cart",
 }
 _IDS = ("user_id", "product_id", "order_id", "event_id", "sku")
+_USER_ZERO = "user 0 is kept as one customer; if it means a guest, call the column customer_id"
 _UNKNOWN_PRODUCT = (
     "no one product in the catalogue has this SKU or title, so that is kept as the id; "
     "import the products first if they are still sold"
@@ -124,6 +125,9 @@ class _Reader:
         users = self._ids(chunk, "user_id")
         if self._zero_is_guest and "0" in users:
             users = [None if user == "0" else user for user in users]
+        elif "order_id" in chunk.columns and "0" in users:
+            for line in compress(chunk.lines, (user == "0" for user in users)):
+                self._report.note(_USER_ZERO, line)
         if "email" not in chunk.columns or None not in users:
             return users
         needed = ["" if u else e for u, e in zip(users, chunk.columns["email"], strict=True)]

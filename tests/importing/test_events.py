@@ -60,7 +60,12 @@ def test_guests_are_told_apart_by_address_and_never_by_customer_zero(load):
     users = [order.user_id for order in loaded.orders.values()]
     assert users == [guest_id("gus@example.com"), None, "5", None]
     assert load("order_id,customer_id,product_id\n1,0,a\n").orders["1"].user_id is None
-    assert load("order_id,user_id,product_id\n1,0,a\n").orders["1"].user_id == "0"
+
+
+def test_a_plain_list_of_users_may_count_from_zero(load):
+    loaded = load("order_id,user_id,product_id\n1,0,a\n")
+    assert loaded.orders["1"].user_id == "0"
+    assert "user 0 is kept" in next(iter(loaded.report.notes))
 
 
 @pytest.mark.parametrize(
