@@ -1,0 +1,142 @@
+"""Running and measuring each stack from outside: the server on one core, the load on another."""
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import httpx
+
+from app.store.database import parse_url
+from tests.databases import eventually, free_port
+from tests.service import COMMAND, Installation
+
+HERE = Path(__file__).parent
+KEY = "a-key-for-the-benchmarks"
+CORES = sorted(os.sched_getaffinity(0))
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+class Load(NamedTuple):
+    rate: float
+    p50: float
+    p99: float
+
+    def __str__(self):
+        return f"{self.rate:,.0f}/s ({self.p50:.2f}, {self.p99:.1f} ms)"
+
+
+def on_core(place):
+    return ["taskset", "-c", str(CORES[place])]
+
+
+class Stack:
+    """Ours, or with `usual` the usual stack, in its own folder."""
+
+    def __init__(self, folder, *, usual=False, database_url=None):
+        self.name = "usual" if usual else "ours"
+        self.installation = Installation(folder, api_key=KEY, database_url=database_url)
+        self.folder, self.env, self.command = (
+            self.installation.folder,
+            self.installation.env,
+            COMMAND,
+        )
+        if usual:
+            url = parse_url(database_url or f"sqlite:///{self.folder}/usual.db")
+            self.command = [sys.executable, "-m", "benchmarks.usual_stack"]
+            self.env |= {
+                "USUAL_DATABASE_URL": url.render_as_string(hide_password=False),
+                "USUAL_KEY": KEY,
+                "PYTHONPATH": str(HERE.parent),
+                "OPENBLAS_NUM_THREADS": "1",
+            }
+
+    def run(self, *arguments):
+        """Wall time and peak memory of a whole command, which may use every core."""
+        # GNU time reports the command's own peak. Ours, inherited through fork, would hide it.
+        peak = self.folder / "peak"
+        command = ["time", "-f", "%M", "-o", peak, *self.command, *arguments]
+        started = time.perf_counter()
+        done = subprocess.run(
+            command, env=self.env, cwd=self.folder, stdout=subprocess.PIPE, check=True
+        )
+        seconds = time.perf_counter() - started
+        return Run(seconds, int(peak.read_text()) / 1024, done.stdout.decode())
+
+    @contextlib.contextmanager
+    def started(self, *arguments, prefix=()):
+        with (self.folder / "log").open("a") as log:
+            command = [*prefix, *self.command, *arguments]
+            process = subprocess.Popen(
+                command, env=self.env, cwd=self.folder, stdout=log, stderr=log
+            )
+        try:
+            yield process
+        finally:
+            process.terminate()
+            process.wait()
+
+    @contextlib.contextmanager
+    def serving(self):
+        port = str(free_port())
+        options = [port] if self.name == "usual" else ["--port", port, "--no-worker"]
+        started = time.perf_counter()
+        with self.started("serve", *options, prefix=on_core(0)) as process:
+            server = Server(self, f"http://127.0.0.1:{port}", process.pid)
+            eventually(server.is_ready, 600, 0.05)
+            server.start_seconds = time.perf_counter() - started
+            yield server
+
+
+class Server:
+    def __init__(self, stack, url, pid):
+        self.stack, self.url, self.pid = stack, url, pid
+        self.client = httpx.Client(base_url=url, headers={"X-API-Key": KEY}, trust_env=False)
+
+    def is_ready(self):
+        with contextlib.suppress(httpx.TransportError):
+            return self.client.get("/readyz").is_success
+
+    def megabytes(self, field="Rss"):
+        counts = Path(f"/proc/{self.pid}/smaps_rollup").read_text()
+        return int(re.search(rf"^{field}: +(\d+)", counts, re.MULTILINE)[1]) / 1024
+
+    def load(self, lines, seconds, *, connections=32, keep_alive=True, pause_ms=0):
+        headers = [f"X-API-Key: {KEY}", "Content-Type: application/json"]
+        headers += [] if keep_alive else ["Connection: close"]
+        options = [
+            f"-c{connections}",
+            f"-d{seconds}s",
+            "-t1",
+            "--timeout=30s",
+            f"-s{HERE}/load.lua",
+        ]
+        options += [f"-H{header}" for header in headers]
+        output = self._client("wrk", *options, self.url, "--", self._file(lines), str(pause_ms))
+        *figures, errors = map(float, output.rpartition("result ")[2].split())
+        if errors:
+            raise RuntimeError(f"{self.stack.name} failed {errors:.0f} requests:\n{output}")
+        return Load(*figures)
+
+    def page_ms(self, visits):
+        file = self._file(map("\t".join, visits))
+        return float(self._client("php", HERE / "page.php", self.stack.name, self.url, KEY, file))
+
+    def _file(self, lines):
+        file = self.stack.folder / "requests"
+        file.write_text("".join(f"{line}\n" for line in lines))
+        return file
+
+    def _client(self, *command):
+        return subprocess.run(
+            [*on_core(-1), *command], capture_output=True, text=True, check=True
+        ).stdout
