@@ -109,7 +109,9 @@ def _begin(users: Side, products: Side, start: Floats | None, seed: int) -> None
         vectors *= (counts + 1) ** (-0.5 if left else -0.25)
         products.measure()
         values, basis = _eigen(products.gram)
-        products.transform(basis * values**-0.5 * column_length)
+        # Lengths like those at the end of training also keep the next rotation on these axes.
+        lengths = column_length * (values / np.median(values)) ** 0.125
+        products.transform(basis * values**-0.5 * lengths)
 
 
 def _eigen(gram: Doubles) -> tuple[Doubles, Doubles]:

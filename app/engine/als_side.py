@@ -22,6 +22,8 @@ class Side:
     confidences: Floats
     penalties: Floats
     ranges: list[Range]
+    dense_ranges: list[Range]
+    """For passes that read no entries."""
     vectors: Floats
     gram: Doubles
     """XᵀX as of the last `measure` or `improve`."""
@@ -42,6 +44,7 @@ class Side:
             rows.data,
             by_count[counts],
             row_ranges(rows.indptr, row_cost=factors // 4),
+            row_ranges(np.zeros_like(rows.indptr), row_cost=factors, least=4 * _BLOCK),
             aligned_zeros(rows.shape[0], factors),
             np.zeros((factors, factors)),
         )
@@ -50,7 +53,7 @@ class Side:
         def gram(first: int, last: int) -> Floats:
             return self.vectors[first:last].T @ self.vectors[first:last]
 
-        self.gram = np.sum(over_ranges(gram, self.ranges), axis=0, dtype=np.float64)
+        self.gram = np.sum(over_ranges(gram, self.dense_ranges), axis=0, dtype=np.float64)
         self.penalised = float(self.penalties @ np.einsum("ij,ij->i", self.vectors, self.vectors))
 
     def transform(self, matrix: Doubles) -> None:
@@ -60,7 +63,7 @@ class Side:
             for _, _, rows in self._blocks(first, last):
                 rows[:] = rows @ by
 
-        over_ranges(multiply, self.ranges)
+        over_ranges(multiply, self.dense_ranges)
 
     def sum_from(self, known: "Side") -> None:
         """Multiply the matrix of interests by the other side's vectors."""

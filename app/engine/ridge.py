@@ -20,7 +20,9 @@ Places = tuple[int, int, int, int]
 
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-20)
 _UNSEEN_WEIGHT = 0.1
-_AHEAD = 12
+_AHEAD = 24
+_CACHED = 500_000
+"""Fewer floats than this are near enough without being fetched ahead."""
 _MOST_STEPS = 24
 _SOLVED = 1e-6
 
@@ -52,8 +54,7 @@ def solve_user(
         m[f] = d[f] = spectrum[f] + np.float32(penalty) + _TINY
     for j in range(0, n, 4):
         at, c = _entries(numbers, confidences, j, n, k)
-        _add(r, products, at, _wanted(c), k)
-        _add_squares(m, products, at, _extra(c), k)
+        _add_with_squares(r, m, products, at, _wanted(c), _extra(c), k)
     size = _scaled_square(r, m, k)
     enough, keep = _SOLVED * size, _ZERO
     for _ in range(_MOST_STEPS):
@@ -113,8 +114,7 @@ def improve_rows(
             at, c = _entries(numbers, confidences, j, last, k)
             wanted, extra, dots = _wanted(c), _extra(c), _dots(rows, own, known, at, k)
             pull = _minus(wanted, _times(extra, dots))
-            _add(r, known, at, pull, k)
-            _add_squares(m, known, at, extra, k)
+            _add_with_squares(r, m, known, at, pull, extra, k)
             errors = _minus(_minus(wanted, _times(wanted, dots)), _times(pull, dots))
             loss += float(_sum(errors))
         slopes = bends = zero
@@ -171,7 +171,7 @@ def _entries(numbers: Ints, values: Floats, j: int, end: int, k: int) -> tuple[P
 
 @inlined
 def _look_ahead(known: Floats, numbers: Ints, j: int, k: int) -> None:
-    if known.size > 500_000 and j + _AHEAD + 4 <= len(numbers):
+    if known.size > _CACHED and j + _AHEAD + 4 <= len(numbers):
         for ahead in range(4):
             for f in range(0, k, WIDTH):
                 prefetch(known, numbers[np.uintp(j + _AHEAD + ahead)] * k + f)
@@ -200,13 +200,18 @@ def _add(total: Floats, known: Floats, at: Places, w: Four, k: int) -> None:
 
 
 @inlined
-def _add_squares(total: Floats, known: Floats, at: Places, w: Four, k: int) -> None:
+def _add_with_squares(
+    total: Floats, squares: Floats, known: Floats, at: Places, w: Four, v: Four, k: int
+) -> None:
+    """Σw·y and Σv·y² in one reading of the rows."""
     for f in range(0, k, WIDTH):
         a, b = load(known, at[0] + f, k - f), load(known, at[1] + f, k - f)
         c, d = load(known, at[2] + f, k - f), load(known, at[3] + f, k - f)
-        more = spread(w[0]) * a * a + spread(w[1]) * b * b
-        more += spread(w[2]) * c * c + spread(w[3]) * d * d
+        more = spread(w[0]) * a + spread(w[1]) * b + spread(w[2]) * c + spread(w[3]) * d
         store(total, f, k - f, load(total, f, k - f) + more)
+        more = spread(v[0]) * a * a + spread(v[1]) * b * b
+        more += spread(v[2]) * c * c + spread(v[3]) * d * d
+        store(squares, f, k - f, load(squares, f, k - f) + more)
 
 
 @inlined

@@ -22,6 +22,7 @@ _QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 _MOST_RANGES = 64
 
 
+@cache
 def cpu_count(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """The cores that this process may run on, capped by its container's quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -49,11 +50,21 @@ def row_ranges(starts: Ints | Longs, row_cost: int = 1, least: int = 50_000) -> 
 
 def over_ranges(work: Callable[[int, int], Result], ranges: list[Range]) -> list[Result]:
     """Call `work(first, last)` for each range, side by side. Results keep the ranges' order."""
-    threads = min(cpu_count(), len(ranges))
-    if threads <= 1:
+    helpers = min(cpu_count(), len(ranges)) - 1
+    if helpers < 1:
         return [work(*each) for each in ranges]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, *zip(*ranges, strict=True)))
+    waiting, results = iter(list(enumerate(ranges))), {}
+
+    def take_turns() -> None:
+        for place, each in waiting:
+            results[place] = work(*each)
+
+    with ThreadPoolExecutor(helpers) as pool:
+        running = [pool.submit(take_turns) for _ in range(helpers)]
+        take_turns()
+    for helper in running:
+        helper.result()
+    return [results[place] for place in range(len(ranges))]
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from app.engine.threads import cpu_count, over_ranges, row_ranges
     ],
 )
 def test_a_containers_quota_caps_the_cores(tmp_path, files, limited):
-    cores = cpu_count(tmp_path)
+    cores = cpu_count(tmp_path / "absent")
     (tmp_path / "cpu").mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text)
