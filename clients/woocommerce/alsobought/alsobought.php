@@ -51,4 +51,10 @@ add_action('woocommerce_init', static function (): void {
     }
 });
 
+// The first job also starts the daily one, which finds what changed while the plugin was off.
+register_activation_hook(__FILE__, static function (): void {
+    if (Service::isConfigured()) {
+        Sync::wake();
+    }
+});
 register_deactivation_hook(__FILE__, [Sync::class, 'unschedule']);

@@ -24,7 +24,7 @@
         } else if (event.type === 'click' && !control.hash) {
             // "Add to cart" never reaches the product's page.
             const product = list.products.find((each) => String(each.id) === control.dataset.product_id);
-            if (product) post('view', {product: product.id, list: list.id});
+            if (product) post('view', {product_id: product.id, list: list.id});
         }
     }
 
@@ -39,15 +39,15 @@
     function start() {
         if (page.product) {
             const list = location.hash.startsWith(MARK) ? location.hash.slice(MARK.length) : '';
-            // A reload or a shared link is not another click.
+            // A reload or a bookmark is not another click.
             if (list) history.replaceState(history.state, '', location.pathname + location.search);
-            post('view', {product: page.product, list});
+            post('view', {product_id: page.product, list});
         }
         document.querySelectorAll('.alsobought-for-you').forEach(fill);
     }
 
-    // pointerdown covers "open in a new tab", and click the keyboard.
-    document.addEventListener('pointerdown', follow, true);
+    // pointerover comes before WordPress's prefetch and "open in a new tab"; click covers the keyboard.
+    document.addEventListener('pointerover', follow, true);
     document.addEventListener('click', follow, true);
     if (document.prerendering) {
         document.addEventListener('prerenderingchange', start, {once: true});

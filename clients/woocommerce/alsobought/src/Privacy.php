@@ -8,6 +8,9 @@ use Alsobought\Guest;
 /** WordPress's tools for exporting and erasing a person's data, which know people by e-mail address. */
 final class Privacy
 {
+    /** Marks a review that is never to be sent again. The service itself remembers erased orders. */
+    public const ERASED = '_alsobought_erased';
+
     public static function register(): void
     {
         add_filter('wp_privacy_personal_data_exporters', static fn ($all) => $all + [
@@ -50,6 +53,13 @@ final class Privacy
 
     public static function erase(string $email): array
     {
+        // WooCommerce hides reviews from WordPress's own eraser, so they keep their author.
+        $account = get_user_by('email', $email);
+        foreach (array_filter(['author_email' => $email, 'user_id' => $account ? $account->ID : 0]) as $field => $author) {
+            foreach (get_comments([$field => $author, 'post_type' => 'product', 'status' => 'any', 'fields' => 'ids']) as $id) {
+                update_comment_meta($id, self::ERASED, 1);
+            }
+        }
         // Through the queue, so that it comes after any of this person's orders and views that wait there.
         Queue::add('erase', self::userIds($email));
         $erased = Sync::send(10) && Queue::size('erase') === 0;

@@ -60,17 +60,12 @@ final class Sender
                 (float) $order->get_total_refunded_for_item($itemId)
             );
         }
-        if ($order->get_meta('_anonymized') === 'yes') {
-            // An order sent with no user would keep the one that it had.
-            $this->client->cancelOrder($id);
-        }
+        // An order sent with no user would keep the one that it had.
+        $userId = $order->get_meta('_anonymized') === 'yes'
+            ? "anonymised-$id"
+            : Records::userId($order->get_customer_id(), $order->get_billing_email());
         $created = $order->get_date_created();
-        $this->client->order(
-            $id,
-            Records::userId($order->get_customer_id(), $order->get_billing_email()),
-            array_filter($lines),
-            ['timestamp' => $created ? min(time(), $created->getTimestamp()) : null]
-        );
+        $this->client->order($id, $userId, array_filter($lines), ['timestamp' => $created ? min(time(), $created->getTimestamp()) : null]);
     }
 
     public function review(int $id): void
@@ -81,8 +76,9 @@ final class Sender
         }
         $rating = (int) get_comment_meta($id, 'rating', true);
         $userId = Records::userId((int) $review->user_id, $review->comment_author_email);
-        // A deleted account's reviews keep its number, and must not bring an erased user back.
-        if ($rating > 0 && $userId !== null && (!$review->user_id || get_userdata($review->user_id))) {
+        // Reviews outlive an erasure and a deleted account, and must not bring their author back.
+        $erased = get_comment_meta($id, Privacy::ERASED, true) || ($review->user_id && !get_userdata($review->user_id));
+        if ($rating > 0 && $userId !== null && !$erased) {
             $this->client->event([
                 'type' => 'rating',
                 'user_id' => $userId,

@@ -65,7 +65,7 @@ final class Tracking
     public static function receiveView(): void
     {
         self::requireOwnScript();
-        $productId = (int) filter_var($_POST['product'] ?? 0, FILTER_VALIDATE_INT);
+        $productId = (int) filter_var($_POST['product_id'] ?? 0, FILTER_VALIDATE_INT);
         if (!Placements::isPublic($productId)) {
             wp_send_json_error(null, 404);
         }
