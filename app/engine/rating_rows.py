@@ -180,9 +180,9 @@ def predict_user(factors: RatingFactors, rated: Ints, values: Floats, wanted: In
     if count := len(rated):
         user += factors.pull + math.log(count) * factors.pull_by_count
         user += factors.pull_by_product[rated].sum(axis=0) / math.sqrt(count)
-        precision = factors.precision + _OFFSET_ONLY * (count < factors.min_count)
-        entries = np.array([0, count], np.int32), rated, values
-        solve_rows(user, draws, *entries, factors.products, factors.weights, precision)
+    precision = factors.precision + _OFFSET_ONLY * (count < factors.min_count)
+    entries = np.array([0, count], np.int32), rated, values
+    solve_rows(user, draws, *entries, factors.products, factors.weights, precision)
     found = np.empty(len(wanted), np.float32)
     predict_rows(found, user, np.array([0, len(wanted)], np.int32), wanted, factors.products)
     return found
