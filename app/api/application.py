@@ -15,12 +15,15 @@ from app.api.front import Front
 from app.api.metrics import Metrics
 from app.api.openapi import document
 from app.api.problems import problem
+from app.dashboard.site import add_dashboard
 from app.serving.service import Service
 from app.settings import Settings
 from app.store.database import Database
 
+DEMO_NOTE = "**Demo.** This shop and all its figures are generated.\n"
 
-def create_app(settings: Settings, database: Database) -> ASGIApp:
+
+def create_app(settings: Settings, database: Database, is_demo: bool = False) -> ASGIApp:
     key = settings.api_key.get_secret_value() if settings.api_key else None
     service = Service(database, settings.rules, settings.model_dir, key)
     metrics = Metrics(service)
@@ -43,7 +46,10 @@ def create_app(settings: Settings, database: Database) -> ASGIApp:
         # Swagger's validator badge is fetched from outside.
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
+    add_dashboard(pages, service, settings, is_demo)
     described = document(calls, settings.root_path)
+    if is_demo:
+        described["info"]["description"] = DEMO_NOTE + described["info"]["description"]
     pages.openapi = lambda: described  # type: ignore[method-assign]
     return Front(Context(service, settings), calls, metrics, pages)
 

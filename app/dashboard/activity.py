@@ -1,0 +1,55 @@
+"""Events by day or week, from the hourly sums."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta, tzinfo
+
+from app.dashboard.charts import Columns, columns
+from app.domain.events import Kind
+from app.domain.values import HOUR
+from app.store.database import Database
+from app.store.figures import events_by_hour, events_by_kind
+
+MOST_COLUMNS = 90
+
+
+@dataclass(frozen=True)
+class Activity:
+    totals: dict[str, int]
+    """Of all time, by kind."""
+    latest: int | None
+    """The start of the last hour with an event. None if no event has a date."""
+    is_past: bool
+    """Nothing happened in the period, so the chart ends at the latest event instead."""
+    unit: str
+    counts: dict[str, int]
+    """In the chart, by kind."""
+    chart: Columns
+
+
+def midnight(at: int, zone: tzinfo, days_later: int) -> int:
+    date = datetime.fromtimestamp(at, zone).date() + timedelta(days_later)
+    return int(datetime.combine(date, time(), zone).timestamp())
+
+
+def read_activity(database: Database, now: int, days: int, zone: tzinfo) -> Activity:
+    totals, latest = events_by_kind(database)
+    is_past = latest is not None and latest < midnight(now, zone, 1 - days)
+    last = latest if latest and is_past else now
+    stride = 1 if days <= MOST_COLUMNS else 7
+    edges = [midnight(last, zone, later) for later in range(1 - days, 2, stride)]
+    series = {kind.label: [0] * (len(edges) - 1) for kind in totals}
+    # An hour belongs to the day that it starts in. Hour 0 holds the undated events.
+    first = max(edges[0] + HOUR - 1, HOUR)
+    for hour, kind, events in events_by_hour(database, first, edges[-1] - 1):
+        if counts := series.get(Kind(kind).label):
+            counts[bisect_right(edges, hour * HOUR) - 1] += events
+    starts = [datetime.fromtimestamp(edge, zone) for edge in edges[:-1]]
+    return Activity(
+        {kind.label: count for kind, count in totals.items()},
+        latest,
+        is_past,
+        "day" if stride == 1 else "week",
+        {kind: sum(counts) for kind, counts in series.items() if any(counts)},
+        columns([f"{start.day} {start:%b}" for start in starts], series),
+    )

@@ -1,0 +1,52 @@
+"""Products as the pages show them, copied out of serving memory."""
+
+import re
+import zlib
+from dataclasses import dataclass
+
+from app.domain.products import Product
+from app.serving.catalogue import SALES, Catalogue
+from app.serving.why import Rule, unlisted
+
+TINTS = 8
+_WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Card:
+    product_id: str
+    name: str
+    categories: tuple[str, ...]
+    price: float | None
+    sales: int
+    url: str | None
+    image_url: str | None
+    unlisted: Rule | None
+
+    @property
+    def initials(self) -> str:
+        """With `tint`, they stand in for a picture."""
+        return "".join(word[0] for word in re.findall(r"\w\S*", self.name)[:2]).upper()
+
+    @property
+    def tint(self) -> int:
+        return zlib.crc32((self.categories or (self.product_id,))[0].encode()) % TINTS
+
+
+def card(catalogue: Catalogue, product_id: str) -> Card:
+    slot = catalogue.slots.get(product_id)
+    product = (None if slot is None else catalogue.products[slot]) or Product(product_id)
+    return Card(
+        product_id,
+        product.title or f"Product {product_id}",
+        product.categories,
+        None if slot is None else catalogue.price(slot),
+        0 if slot is None else int(catalogue.totals[slot, SALES]),
+        _on_the_web(product.url),
+        _on_the_web(product.image_url),
+        unlisted(catalogue, product_id),
+    )
+
+
+def _on_the_web(url: str | None) -> str | None:
+    return url if url and _WEB_ADDRESS.match(url) else None

@@ -1,0 +1,101 @@
+"""Where a chart's marks go. Positions are percentages, so a chart fits any width while its
+labels keep their size."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+Tick = tuple[float, str]
+MOST_STEPS = 5
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    step: float
+
+    def y(self, value: float) -> float:
+        """From the top."""
+        return round(100 * (self.high - value) / (self.high - self.low), 2)
+
+    @property
+    def ticks(self) -> list[Tick]:
+        count = round((self.high - self.low) / self.step)
+        values = (self.low + n * self.step for n in range(count + 1))
+        return [(self.y(value), self._label(value)) for value in values]
+
+    def _label(self, value: float) -> str:
+        for size, suffix in (1e6, "M"), (1e3, "k"):
+            if self.step >= size and value:
+                return f"{value / size:,.0f}{suffix}"
+        return f"{value:,.{max(-math.floor(math.log10(self.step)), 0)}f}"
+
+
+def axis(low: float, high: float, least_step: float) -> Axis:
+    """Round numbers that enclose the values."""
+    wanted = max((high - low) / MOST_STEPS, least_step)
+    unit = 10 ** math.floor(math.log10(wanted))
+    step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= wanted)
+    first = math.floor(low / step)
+    return Axis(first * step, max(math.ceil(high / step), first + 1) * step, step)
+
+
+@dataclass(frozen=True)
+class Column:
+    x: float
+    name: str
+    blocks: list[tuple[str, int, float, float]]
+    """The series, its count, and the block's top and height."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    width: float
+    columns: list[Column]
+    ticks: list[Tick]
+    labels: list[Tick]
+
+
+def columns(names: Sequence[str], series: Mapping[str, Sequence[int]]) -> Columns:
+    """A stack of counts for each name."""
+    stacks = [[counts[place] for counts in series.values()] for place in range(len(names))]
+    scale, room = axis(0, max(map(sum, stacks)), 1), 100 / len(names)
+    drawn = []
+    for place, (name, stack) in enumerate(zip(names, stacks, strict=True)):
+        blocks = [
+            (label, count, scale.y(top), round(100 - scale.y(count), 2))
+            for label, count, top in zip(series, stack, accumulate(stack), strict=True)
+            if count
+        ]
+        drawn.append(Column(round((place + 0.12) * room, 2), name, blocks))
+    every = math.ceil(len(names) / 4)
+    labelled = range(every // 2, len(names), every)
+    labels = [(round((place + 0.5) * room, 2), names[place]) for place in labelled]
+    return Columns(round(0.76 * room, 2), drawn, scale.ticks, labels)
+
+
+@dataclass(frozen=True)
+class Lines:
+    points: dict[str, list[tuple[float, float]]]
+    ticks: list[Tick]
+    labels: list[Tick]
+
+
+def lines(series: Mapping[str, Mapping[int, float]]) -> Lines:
+    """Each series has a value for some of the rounds."""
+    values = [value for each in series.values() for value in each.values()]
+    rounds = sorted({step for each in series.values() for step in each})
+    scale = axis(min(values), max(values), max(map(abs, values)) * 1e-4 or 1)
+
+    def x(step: int) -> float:
+        span = rounds[-1] - rounds[0]
+        return round(2 + 96 * (step - rounds[0]) / span, 2) if span else 50
+
+    points = {
+        name: [(x(step), scale.y(value)) for step, value in each.items()]
+        for name, each in series.items()
+    }
+    labelled = rounds[:: math.ceil(len(rounds) / 6)]
+    return Lines(points, scale.ticks, [(x(step), str(step)) for step in labelled])

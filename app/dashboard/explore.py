@@ -1,0 +1,178 @@
+"""The lists as the shop would get them now. Looking does not count as serving."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import Request
+
+from app.dashboard.cards import Card, card
+from app.dashboard.pages import Page
+from app.dashboard.search import search
+from app.domain.errors import Invalid, Unavailable
+from app.domain.events import Kind
+from app.domain.values import LONGEST_ID, guest_id, parse_text
+from app.model.history import KIND, PRODUCT, RATING, RATING_STEP, TIME
+from app.serving.catalogue import RATING_COUNT, Catalogue
+from app.serving.follower import Memory
+from app.serving.lists import ranked
+from app.serving.query import Query
+from app.serving.service import Service
+from app.serving.shop import Shop
+from app.serving.shoppers import NOBODY, WAIT_SECONDS, Shopper
+from app.serving.why import DEEPEST, Standing, standing
+from app.settings import Settings
+from app.store.histories import most_recently_active
+
+SHOWN = 9
+MOST_FOUND = 30
+MOST_CHOICES = 6
+LATEST_EVENTS = 8
+PATIENCE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """One list."""
+
+    name: str
+    products: list[tuple[Card, str, Card | None]]
+    """Each with its reason, and the product that it is there because of."""
+    standing: Standing | None
+    """Of the product that the owner asked about."""
+
+
+async def explore(service: Service, settings: Settings, request: Request) -> Page:
+    text, product_id, user_id, why = (
+        _parameter(request, name) for name in ("q", "product", "customer", "why")
+    )
+    memory = service.follower.memory
+    shop, catalogue = memory.shop, memory.shop.catalogue
+    values: dict[str, Any] = {"q": text, "customer": user_id, "why": why}
+    if text.strip():
+        ids, count = await search(catalogue, text.strip(), MOST_FOUND)
+        found = [card(catalogue, each) for each in ids]
+        return Page("found", values | {"found": found, "count": count})
+
+    shopper = await _shopper(memory, user_id) if user_id else NOBODY
+    choices = await _choices(catalogue, why) if why.strip() else []
+    asked = choices[0] if len(choices) == 1 else None
+    head = _head(catalogue, product_id)
+    shelves = []
+    for name, query in _queries(catalogue, head, bool(user_id), shopper, settings).items():
+        # The API gives the shopper only to the lists that take a user.
+        whose = shopper if query.list in ("recommendations", "buy-again") else NOBODY
+        shelves.append(await _shelf(shop, name, query, whose, asked))
+    return Page(
+        "explore",
+        values
+        | {
+            "product": card(catalogue, head) if head else None,
+            "variant": card(catalogue, product_id) if head != product_id else None,
+            "events": len(shopper.history),
+            "interests": shopper.interests,
+            "latest": _latest(catalogue, shopper),
+            "choices": [card(catalogue, each) for each in choices],
+            "asked": card(catalogue, _head(catalogue, asked)) if asked else None,
+            "shelves": shelves,
+            "shown": SHOWN,
+            "deepest": DEEPEST,
+            "is_trained": shop.trained is not None,
+            "customers": [] if user_id or product_id else await _recent_customers(service),
+        },
+    )
+
+
+def _parameter(request: Request, name: str) -> str:
+    try:
+        return parse_text(request.query_params.get(name, ""), LONGEST_ID)
+    except Invalid as error:
+        raise Invalid(error.message, name) from None
+
+
+def _head(catalogue: Catalogue, product_id: str) -> str:
+    meant = catalogue.meant([product_id])
+    return catalogue.ids[meant[0]] if len(meant) else product_id
+
+
+async def _shopper(memory: Memory, user_id: str) -> Shopper:
+    """An owner would sooner wait for a history than be shown the anonymous list."""
+    for _ in range(round(PATIENCE_SECONDS / WAIT_SECONDS)):
+        shopper = await memory.shoppers.get(user_id)
+        if shopper is NOBODY and "@" in user_id:
+            user_id = guest_id(user_id)
+        elif shopper is not None:
+            return shopper
+    raise Unavailable("the database did not give this customer's history in time")
+
+
+async def _choices(catalogue: Catalogue, text: str) -> list[str]:
+    """The products that the owner may mean. Text that matches none is taken as an id."""
+    if text in catalogue.slots:
+        return [text]
+    ids, _ = await search(catalogue, text.strip(), MOST_CHOICES)
+    return ids or [text]
+
+
+def _queries(
+    catalogue: Catalogue, product_id: str, has_user: bool, shopper: Shopper, settings: Settings
+) -> dict[str, Query]:
+    page, repeats, queries = (product_id,) if product_id else (), settings.include_purchased, {}
+    if has_user:
+        queries["For this customer"] = Query(
+            "recommendations", page, include_purchased=repeats, k=SHOWN
+        )
+    if page:
+        queries["Bought together"] = Query("bought-together", page, k=SHOWN)
+        queries["Similar products"] = Query("similar", page, k=SHOWN)
+    elif has_user:
+        queries["Buy again"] = Query("buy-again", k=SHOWN)
+        if (shopper.history[:, KIND] == Kind.RATING).any():
+            queries["Likely to rate highly"] = Query(
+                "recommendations", by="rating", include_purchased=repeats, k=SHOWN
+            )
+    else:
+        queries["Trending"] = Query("popular", by="trending", k=SHOWN)
+        queries["Best sellers"] = Query("popular", by="sales", k=SHOWN)
+        if catalogue.totals[:, RATING_COUNT].any():
+            queries["Top rated"] = Query("popular", by="rating", k=SHOWN)
+    return queries
+
+
+async def _shelf(shop: Shop, name: str, query: Query, shopper: Shopper, asked: str | None) -> Shelf:
+    """Shop pages get a turn of the event loop between any two rankings."""
+    await asyncio.sleep(0)
+    catalogue, (listed, _) = shop.catalogue, ranked(shop, query, shopper)
+    products = [
+        (
+            card(catalogue, each.product_id),
+            each.reason,
+            None if each.because_of is None else card(catalogue, each.because_of),
+        )
+        for each in listed
+    ]
+    await asyncio.sleep(0)
+    return Shelf(name, products, standing(shop, query, shopper, asked) if asked else None)
+
+
+def _latest(catalogue: Catalogue, shopper: Shopper) -> list[tuple[str, Card, float, int]]:
+    """The kind, product, rating and time of the last events, newest first."""
+    return [
+        (
+            Kind(row[KIND]).label,
+            card(catalogue, catalogue.ids[row[PRODUCT]]),
+            row[RATING] / RATING_STEP,
+            row[TIME],
+        )
+        for row in shopper.history[-LATEST_EVENTS:][::-1].tolist()
+    ]
+
+
+async def _recent_customers(service: Service) -> list[str]:
+    """Only a convenience, so an outage does without it."""
+    if not service.follower.memory.shoppers.is_outage:
+        with suppress(Unavailable):
+            rows = await asyncio.to_thread(most_recently_active, service.database, MOST_CHOICES)
+            return [user_id for user_id, _ in rows]
+    return []

@@ -1,0 +1,45 @@
+"""Past trainings, and a closer look at one."""
+
+import asyncio
+
+from fastapi import Request
+
+from app.dashboard.pages import Page
+from app.dashboard.trainings import comparisons, loss_curves, numbers
+from app.domain.errors import NotFound
+from app.serving.service import Service
+from app.settings import Settings
+from app.store.database import Database
+from app.store.models import KEPT_RECORDS, recent_models
+from app.store.trainings import record_of
+
+
+async def models(service: Service, _: Settings, request: Request) -> Page:
+    trained = service.follower.memory.shop.trained
+    in_use = trained.version if trained else None
+    asked = request.query_params.get("version")
+    return await asyncio.to_thread(_page, service.database, asked, in_use)
+
+
+def _page(database: Database, asked: str | None, in_use: int | None) -> Page:
+    trainings = [(each, record_of(each)) for each in recent_models(database)]
+    chosen = [pair for pair in trainings if asked in (None, str(pair[0].version))]
+    if not chosen:
+        if asked is not None:
+            raise NotFound(f"there is no such model among the last {KEPT_RECORDS}")
+        return Page("untrained", {})
+    model, record = chosen[0]
+    return Page(
+        "models",
+        {
+            "model": model,
+            "record": record,
+            "in_use": in_use,
+            "gate": record.blend.get("gate"),
+            "comparisons": comparisons(record.blend),
+            "reliance": numbers(record.blend.get("reliance")),
+            "settings": numbers(record.blend.get("settings")),
+            "curves": loss_curves(record.losses),
+            "trainings": [(*pair, comparisons(pair[1].blend)[:1]) for pair in trainings],
+        },
+    )

@@ -1,0 +1,51 @@
+"""The first page: whether it works, and what it earned."""
+
+import asyncio
+import shlex
+import time
+
+from fastapi import Request
+
+from app.dashboard.activity import midnight, read_activity
+from app.dashboard.pages import Page
+from app.dashboard.trainings import comparisons
+from app.domain.errors import Invalid
+from app.domain.values import parse_moment
+from app.serving.service import Service
+from app.serving.status import status_of
+from app.settings import Settings
+from app.store.figures import placement_report
+
+PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days", "364": "52 weeks"}
+
+
+async def overview(service: Service, settings: Settings, request: Request) -> Page:
+    days, zone, now = request.query_params.get("days", "30"), settings.timezone, int(time.time())
+    if days not in PERIODS:
+        raise Invalid(f"must be one of {', '.join(PERIODS)}", "days")
+    status = await status_of(service)
+    if not status["events"]:
+        return Page("start", {"status": status, "events_url": _events_url(request)})
+    database, model = service.database, status["model"]
+    period = midnight(now, zone, 1 - int(days)), midnight(now, zone, 1) - 1
+    return Page(
+        "overview",
+        {
+            "status": status,
+            "now": now,
+            "days": days,
+            "periods": PERIODS,
+            "trained_at": model and parse_moment(model["trained_at"], zone),
+            "comparisons": comparisons(model["report"]) if model else [],
+            "placements": await asyncio.to_thread(placement_report, database, *period),
+            "activity": await asyncio.to_thread(read_activity, database, now, int(days), zone),
+        },
+    )
+
+
+def _events_url(request: Request) -> str:
+    """Quoted for a shell."""
+    url = request.url.replace(path=f"{request.scope['root_path']}/v1/events", query="")
+    if request.headers.get("x-forwarded-proto") == "https":
+        url = url.replace(scheme="https")
+    return shlex.quote(str(url))

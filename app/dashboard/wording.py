@@ -1,0 +1,42 @@
+"""Numbers and times as a shop owner reads them."""
+
+import time
+from datetime import datetime, tzinfo
+
+from app.domain.values import DAY, HOUR
+
+_UNITS = (365 * DAY, "year"), (30 * DAY, "month"), (DAY, "day"), (HOUR, "hour"), (60, "minute")
+
+
+def number(value: float, decimals: int = 0) -> str:
+    return f"{value:,.{decimals}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+def ordinal(rank: int) -> str:
+    last = 0 if 11 <= rank % 100 <= 13 else rank % 10
+    return f"{rank:,}" + {1: "st", 2: "nd", 3: "rd"}.get(last, "th")
+
+
+def ago(at: int) -> str:
+    seconds = int(time.time()) - at
+    for length, unit in _UNITS:
+        if seconds >= length:
+            return f"{counted(seconds // length, unit)} ago"
+    return "just now"
+
+
+def day(at: int, zone: tzinfo) -> str:
+    when = datetime.fromtimestamp(at, zone)
+    return f"{when.day} {when:%b %Y}"
+
+
+def moment(at: int, zone: tzinfo) -> str:
+    return f"{day(at, zone)}, {datetime.fromtimestamp(at, zone):%H:%M}"
