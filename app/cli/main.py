@@ -71,9 +71,14 @@ def serve(
     ] = False,
 ) -> None:
     """Migrate, serve HTTP, and train in the background."""
-    from app.cli import serving
+    if demo:
+        from app.cli.demo import command
 
-    serving.serve(_settings(), host, port, workers, with_worker=not no_worker)
+        command.serve(host, port, workers, with_worker=not no_worker)
+    else:
+        from app.cli import serving
+
+        serving.serve(_settings(), host, port, workers, with_worker=not no_worker)
 
 
 @cli.command()

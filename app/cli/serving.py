@@ -30,7 +30,15 @@ SWITCH_SECONDS = 0.0005
 log = logging.getLogger(__name__)
 
 
-def serve(settings: Settings, host: str, port: int, workers: int, *, with_worker: bool) -> None:
+def serve(
+    settings: Settings,
+    host: str,
+    port: int,
+    workers: int,
+    *,
+    with_worker: bool,
+    is_demo: bool = False,
+) -> None:
     start_logging(settings.log_level)
     with open_store(settings) as database:
         _provide_key(settings, database)
@@ -40,13 +48,13 @@ def serve(settings: Settings, host: str, port: int, workers: int, *, with_worker
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
-    address = f"http://{'localhost' if host in ('0.0.0.0', '::') else host}:{port}"
+    address = address_of(host, port)
     print(f"Dashboard: {address}/\nAPI:       {address}/docs", flush=True)
     # Uvicorn raises the signal again once it has shut down, and the worker must be stopped first.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with supervised_worker() if with_worker else nullcontext():
         uvicorn.run(
-            f"{__name__}:application",
+            f"{__name__}:{'demo_application' if is_demo else 'application'}",
             factory=True,
             host=host,
             port=port,
@@ -63,7 +71,12 @@ def serve(settings: Settings, host: str, port: int, workers: int, *, with_worker
         )
 
 
-def application() -> "ASGIApp":
+def address_of(host: str, port: int) -> str:
+    host = "localhost" if host in ("0.0.0.0", "::") else host
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def application(is_demo: bool = False) -> "ASGIApp":
     """Runs once in each API process."""
     from threadpoolctl import threadpool_limits
 
@@ -74,10 +87,14 @@ def application() -> "ASGIApp":
     sys.setswitchinterval(SWITCH_SECONDS)
     # A list's one small product is done before a second thread would wake.
     threadpool_limits(1, "blas")
-    app = create_app(settings, Database(database_url(settings)))
+    app = create_app(settings, Database(database_url(settings)), is_demo)
     # The collector need not walk the libraries' objects during a request.
     gc.freeze()
     return app
+
+
+def demo_application() -> "ASGIApp":
+    return application(is_demo=True)
 
 
 def _provide_key(settings: Settings, database: Database) -> None:

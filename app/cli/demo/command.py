@@ -1,0 +1,95 @@
+"""Fill a throwaway store, train on it, and serve it."""
+
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from tempfile import TemporaryDirectory
+
+from rich.console import Console
+
+from app.cli import serving
+from app.cli.demo.catalogue import entries, read_shelves
+from app.cli.demo.shopping import DAYS, EXAMPLE_CUSTOMER, Shopping
+from app.cli.stores import open_store
+from app.domain.keys import Scope
+from app.serving.loading import load_trained_shop
+from app.settings import PREFIX, Settings, read_settings
+from app.store import lease
+from app.store.apply import apply
+from app.store.credits import count_served
+from app.store.database import Database
+from app.store.figures import count_events_and_users
+from app.store.keys import create_key
+from app.training.publish import Job, train
+
+KEPT_SETTINGS = {PREFIX + name for name in ("API_KEY", "LOG_LEVEL", "ROOT_PATH", "TIMEZONE")}
+"""Every other setting describes the real shop."""
+
+WELCOME = """
+The demo is ready. Its data is generated, and is deleted when you press Ctrl-C.
+
+Admin key: {key}
+Signed in: {signed_in}/
+
+Try a customer's list:
+  curl -H 'X-API-Key: {key}' '{address}/v1/recommendations?user_id={user_id}&k=3&details=true'
+"""
+
+
+def serve(host: str, port: int, workers: int, *, with_worker: bool) -> None:
+    # By an exception, so that the store is deleted.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # A port that is taken should be told before the wait, not after it.
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    socket.create_server((host, port), family=family).close()
+    with _away_from_the_real_shop():
+        settings = read_settings()
+        with open_store(settings) as database:
+            _prepare(settings, database)
+            key = create_key(database, Scope.ADMIN, "demo")
+        address = serving.address_of(host, port)
+        signed_in = address.replace("://", f"://admin:{key}@")
+        print(
+            WELCOME.format(key=key, address=address, signed_in=signed_in, user_id=EXAMPLE_CUSTOMER)
+        )
+        serving.serve(settings, host, port, workers, with_worker=with_worker, is_demo=True)
+
+
+@contextmanager
+def _away_from_the_real_shop() -> Iterator[None]:
+    """Child processes inherit both: no such variables, and a working directory with no `.env`."""
+    for name in list(os.environ):
+        # Settings are read in any case of letters.
+        if name.upper().startswith(PREFIX) and name.upper() not in KEPT_SETTINGS:
+            del os.environ[name]
+    with TemporaryDirectory(prefix="alsobought-demo-") as folder, chdir(folder):
+        yield
+
+
+def _prepare(settings: Settings, database: Database) -> None:
+    console = Console(highlight=False, markup=False, soft_wrap=True)
+    with console.status("Generating a shop") as status:
+        shelves = read_shelves()
+        articles = [article for shelf in shelves.values() for article in shelf]
+        shopping = Shopping(shelves, int(time.time()))
+        apply(database, [entry for article in articles for entry in entries(article)])
+        apply(database, shopping.records)
+        count_served(database, shopping.served)
+        events, users = count_events_and_users(database)
+        console.print(
+            f"Generated a home and garden shop: {len(articles)} products, {users:,} customers, "
+            f"{events:,} events over {DAYS} days.\n"
+            "Training. The first run also compiles the engine for this processor, which takes "
+            "a minute or two; later runs take seconds."
+        )
+        token = lease.acquire(database)
+        assert token, "nobody else knows this store"
+        job = Job(database, settings.training, settings.scale, settings.model_dir)
+        train(job, token, lambda step: status.update(step.stage))
+        status.update("Preparing the lists")
+        # This compiles what serving needs, so that the first list is already personal.
+        load_trained_shop(database, settings.rules, settings.model_dir)

@@ -1,0 +1,145 @@
+"""Half a year of made-up shopping, up to this moment."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate
+from random import Random
+
+from app.cli.demo.catalogue import Article, Shelves
+from app.domain.attribution import id_suffix
+from app.domain.events import Event, Kind
+from app.domain.orders import Line, Order
+from app.domain.values import DAY, HOUR
+
+DAYS = 180
+CUSTOMERS = 1_500
+VISITS = 8_000
+BY_WEEKDAY = 1.0, 0.9, 0.9, 0.95, 0.85, 1.2, 1.45
+BY_HOUR = 2, 1, 1, 1, 1, 1, 2, 4, 6, 7, 8, 8, 9, 8, 7, 7, 7, 8, 9, 11, 12, 10, 7, 4
+LISTS_SHOWN = {"home page": 5, "product page": 9, "cart": 2, "newsletter": 1}
+"""For each visit. Most go to passers-by, who leave no events."""
+
+EXAMPLE_CUSTOMER = "42"
+EXAMPLE_ORDERS = {75: ("6",), 51: ("1", "2", "6"), 27: ("6", "35"), 4: ("34",)}
+"""By days ago: a coffee drinker who has taken up baking bread."""
+EXAMPLE_APPEAL = {"17": 9.0, "23": 4.0, "6": 7.0}
+"""The products that the examples name sell well, so that their lists have much to go on."""
+
+
+@dataclass
+class Customer:
+    user_id: str
+    tastes: list[str]
+    """Categories, the favourite first."""
+    strictness: float
+    bought: dict[str, int] = field(default_factory=dict)
+    """When each product was last bought."""
+
+
+class Shopping:
+    """`records` and `served` are what the shop would have sent and been sent."""
+
+    def __init__(self, shelves: Shelves, now: int) -> None:
+        self.records: list[Event | Order] = []
+        self.served: Counter[tuple[int, str]] = Counter()
+        self._shelves, self._now, self._random = shelves, now, Random(0)
+        self._everything = [each for shelf in shelves.values() for each in shelf]
+        self._articles = {each.product_id: each for each in self._everything}
+        self._appeal = {each: self._random.lognormvariate(0, 0.9) for each in self._articles}
+        self._appeal |= EXAMPLE_APPEAL
+        self._quality = {each: self._random.gauss(4.1, 0.45) for each in self._articles}
+        customers = [self._customer(str(number)) for number in range(1, CUSTOMERS + 1)]
+        example = customers.pop(int(EXAMPLE_CUSTOMER) - 1)
+        example.tastes = ["Kitchen > Coffee", "Kitchen > Baking"]
+        keenness = list(accumulate(self._random.lognormvariate(0, 0.8) for _ in customers))
+        for at in self._times():
+            self._visit(self._random.choices(customers, cum_weights=keenness)[0], at)
+        for days, basket in EXAMPLE_ORDERS.items():
+            self._buy(example, [self._articles[each] for each in basket], now - days * DAY)
+
+    def _customer(self, user_id: str) -> Customer:
+        categories = list(self._shelves)
+        first = categories.index(self._pick(self._everything).category)
+        # Neighbouring shelves draw the same people.
+        second = (first + self._random.choice((-2, -1, 1, 1, 2))) % len(categories)
+        tastes = [categories[first], categories[second]]
+        return Customer(user_id, tastes, self._random.gauss(0, 0.4))
+
+    def _times(self) -> list[int]:
+        hours = range(self._now - DAYS * DAY, self._now - HOUR, HOUR)
+        weights = []
+        for place, moment in enumerate(map(time.gmtime, hours)):
+            growth = 1 + place / len(hours)
+            weights.append(growth * BY_WEEKDAY[moment.tm_wday] * BY_HOUR[moment.tm_hour])
+        chosen = self._random.choices(hours, weights, k=VISITS)
+        return sorted(at + self._random.randrange(HOUR) for at in chosen)
+
+    def _visit(self, customer: Customer, at: int) -> None:
+        for label, usual in LISTS_SHOWN.items():
+            self.served[at // HOUR, label] += self._random.randint(0, 2 * usual)
+        basket: list[Article] = []
+        for article, placement, odds in self._browse(customer, at, basket):
+            at += self._random.randrange(20, 200)
+            clicked = placement and f"{self._random.getrandbits(64):016x}{id_suffix(placement)}"
+            self._note(customer, article, Kind.VIEW, at, clicked)
+            is_wanted = article.lasts or article.product_id not in customer.bought
+            if is_wanted and article not in basket and self._chance(odds):
+                self._note(customer, article, Kind.CART, at + 10)
+                basket.append(article)
+        if basket and self._chance(0.8):
+            self._buy(customer, basket, at + 120)
+
+    def _browse(
+        self, customer: Customer, at: int, basket: list[Article]
+    ) -> Iterator[tuple[Article, str | None, float]]:
+        """Each product looked at, the placement that led to it, and the odds of taking it."""
+        haunts = [*(self._shelves[category] for category in customer.tastes), self._everything]
+        first = self._pick(self._random.choices(haunts, (3, 2, 5))[0])
+        shelf = self._shelves[first.category]
+        yield first, self._random.choices((None, "home page", "newsletter"), (78, 17, 5))[0], 0.36
+        while self._chance(0.45):
+            other = self._pick(shelf if self._chance(0.5) else self._everything)
+            yield other, "product page" if self._chance(0.35) else None, 0.14
+        for other in shelf:
+            if other is not first and other.companions == first.companions:
+                if basket and self._chance(0.35):
+                    yield other, "cart" if self._chance(0.2) else None, 0.75
+                elif first.product_id in customer.bought and self._chance(0.2):
+                    yield other, "product page" if self._chance(0.3) else None, 0.5
+        for product_id, last in customer.bought.items():
+            article = self._articles[product_id]
+            if article.lasts and at - last > 0.8 * article.lasts * DAY and self._chance(0.6):
+                yield article, None, 0.9
+
+    def _buy(self, customer: Customer, basket: list[Article], at: int) -> None:
+        lines = {}
+        for article in basket:
+            sent_id = self._random.choice(article.variant_ids or [article.product_id])
+            quantity = self._random.choice((1, 1, 2)) if article.lasts else 1
+            lines[sent_id] = Line(quantity, article.price)
+            if article.product_id not in customer.bought and self._chance(0.25):
+                self._rate(customer, article, at + self._random.randrange(3 * DAY, 12 * DAY))
+            customer.bought[article.product_id] = at
+        order_id = f"demo-{len(self.records)}"
+        self.records.append(Order(order_id, lines, customer.user_id, min(at, self._now)))
+
+    def _rate(self, customer: Customer, article: Article, at: int) -> None:
+        fondness = 0.4 if article.category == customer.tastes[0] else -0.2
+        felt = self._quality[article.product_id] + fondness - customer.strictness
+        stars = min(max(round(self._random.gauss(felt, 0.5)), 1), 5)
+        if at < self._now:
+            self.records.append(Event(customer.user_id, article.product_id, Kind.RATING, at, stars))
+
+    def _note(
+        self, customer: Customer, article: Article, kind: Kind, at: int, clicked: str | None = None
+    ) -> None:
+        who, what = customer.user_id, article.product_id
+        self.records.append(Event(who, what, kind, min(at, self._now), recommendation_id=clicked))
+
+    def _pick(self, shelf: list[Article]) -> Article:
+        return self._random.choices(shelf, [self._appeal[each.product_id] for each in shelf])[0]
+
+    def _chance(self, odds: float) -> bool:
+        return self._random.random() < odds
