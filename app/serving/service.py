@@ -13,12 +13,12 @@ from app.serving.keyring import Keyring
 from app.serving.rules import Rules
 from app.serving.served import Served
 from app.serving.writer import Writer
+from app.store.apply import SERVING_SECONDS, announce_serving
 from app.store.credits import count_served
 from app.store.database import Database
 from app.store.events import expire_events
 
 FLUSH_SECONDS = 2
-EXPIRE_SECONDS = 600
 
 
 class Service:
@@ -35,7 +35,7 @@ class Service:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         await self.follower.catch_up()
-        jobs = self.follower.run(), self.writer.run(), self._flush_often(), self._expire_often()
+        jobs = self.follower.run(), self.writer.run(), self._flush_often(), self._keep_house()
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             yield
@@ -60,9 +60,10 @@ class Service:
             with suppress(Unavailable):
                 await self.flush_served()
 
-    async def _expire_often(self) -> NoReturn:
+    async def _keep_house(self) -> NoReturn:
         while True:
             with suppress(Unavailable):
+                await asyncio.to_thread(announce_serving, self.database)
                 while await asyncio.to_thread(expire_events, self.database, int(time.time())):
                     await asyncio.sleep(0.05)
-            await asyncio.sleep(EXPIRE_SECONDS)
+            await asyncio.sleep(SERVING_SECONDS / 2)

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from sqlalchemy import select
+
 from app.domain.events import Event, Kind, RatingRemoval
 from app.domain.orders import Cancellation, Order
 from app.domain.products import ProductChange, ProductDeletion
@@ -13,13 +15,19 @@ from app.domain.users import Erasure, Interests, Merge
 from app.store.catalogue import write_products
 from app.store.credits import settle_credits
 from app.store.database import Database
+from app.store.dialects import Clock
 from app.store.events import write_events
 from app.store.ledger import Ledger, writing
 from app.store.orders import write_orders
 from app.store.ratings import remove_rating, write_ratings
+from app.store.tables import head
 from app.store.users import erase, merge, write_interests
 
 PAUSE_SECONDS = 0.004
+LONGEST_TURN = 2
+SERVING_SECONDS = 60
+_SERVING = select(head.c.id).where(head.c.serving_until > Clock())
+_ANNOUNCE = head.update().values(serving_until=Clock() + SERVING_SECONDS)
 Writer = Callable[[Ledger, list[Any]], None]
 
 # These touch different rows, so each writer takes all of its records at once.
@@ -39,27 +47,45 @@ def apply(database: Database, records: Sequence[Record], *, live: bool = True) -
     A new record with no time happened now if it is `live`, and is undated history otherwise.
     """
     with writing(database, live=live) as ledger:
-        waiting: dict[Writer, list[Record]] = defaultdict(list)
-        for record in records:
-            if type(record) is Event and record.kind is Kind.RATING:
-                waiting[write_ratings].append(record)
-            elif writer := _IN_BULK.get(type(record)):
-                waiting[writer].append(record)
-            else:
-                _write(ledger, waiting)
-                _write_alone(ledger, record)
-        _write(ledger, waiting)
-        settle_credits(ledger)
+        _enter(ledger, records)
     if Erasure in map(type, records):
         with database.session() as session:
             database.dialect.scrub(session.cursor)
 
 
 def apply_in_turns(database: Database, batches: Iterable[Sequence[Record]]) -> None:
-    """Load history in short transactions, with a gap after each for live writers."""
-    for batch in batches:
-        apply(database, batch, live=False)
+    """Load history, a batch to a transaction so that live writers get their turns.
+
+    While no API is running there are none, and batches share a transaction and its counts.
+    """
+    batches = iter(batches)
+    for first in batches:
+        deadline = time.monotonic() + LONGEST_TURN
+        with writing(database, live=False) as ledger:
+            _enter(ledger, first)
+            is_alone = not ledger.session.rows(_SERVING)
+            while is_alone and time.monotonic() < deadline and (batch := next(batches, None)):
+                _enter(ledger, batch)
         time.sleep(PAUSE_SECONDS)
+
+
+def announce_serving(database: Database) -> None:
+    """Tell imports to keep their turns short for the next SERVING_SECONDS."""
+    database.run(_ANNOUNCE)
+
+
+def _enter(ledger: Ledger, records: Sequence[Record]) -> None:
+    waiting: dict[Writer, list[Record]] = defaultdict(list)
+    for record in records:
+        if type(record) is Event and record.kind is Kind.RATING:
+            waiting[write_ratings].append(record)
+        elif writer := _IN_BULK.get(type(record)):
+            waiting[writer].append(record)
+        else:
+            _write(ledger, waiting)
+            _write_alone(ledger, record)
+    _write(ledger, waiting)
+    settle_credits(ledger)
 
 
 def _write(ledger: Ledger, waiting: dict[Writer, list[Record]]) -> None:

@@ -44,6 +44,7 @@ def settle_credits(ledger: Ledger, *, report: bool = True) -> None:
         differences += [(-1, credit) for credit in _decode(account.credited or "[]")]
         differences += [(1, credit) for credit in credits]
         account.credited = as_json(credits) if credits else None
+    ledger.to_credit.clear()
     if report:
         _add(session, differences)
 

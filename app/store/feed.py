@@ -18,6 +18,7 @@ from app.store.tables import changes
 
 KEPT_SECONDS = HOUR
 TRIM_EVERY = 64
+LONGEST_ENTRY = 1 << 20
 MOST_BEHIND = 20_000
 """A follower further behind than this reloads everything."""
 
@@ -31,6 +32,8 @@ class Names(msgspec.Struct, omit_defaults=True):
     totals: set[str] = msgspec.field(default_factory=set)
     model: bool = False
     keys: bool = False
+    everything: bool = False
+    """Stands for a list of names that is too long to keep."""
 
 
 class Position(NamedTuple):
@@ -64,7 +67,9 @@ def user_hash(user_id: str) -> int:
 
 
 def append(session: Session, seq: int, now: int, names: Names) -> None:
-    session.upsert(changes, [(seq, secrets.randbits(62), now, as_json(names))])
+    if len(text := as_json(names)) > LONGEST_ENTRY:
+        text = as_json(Names(everything=True))
+    session.upsert(changes, [(seq, secrets.randbits(62), now, text)])
     if seq % TRIM_EVERY == 0:
         ((first,),) = session.rows(_FIRST_KEPT, at=now - KEPT_SECONDS)
         # The row before it is where the followers of a quiet shop stand.
@@ -78,6 +83,8 @@ def news_since(database: Database, position: Position | None) -> News:
     names = Names()
     for row in rows[1:]:
         more = _decode(row[3])
+        if more.everything:
+            return News(Position(*rows[-1][:2]), None)
         names.users |= more.users
         names.products |= more.products
         names.totals |= more.totals

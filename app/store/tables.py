@@ -42,6 +42,7 @@ head = _table(
     seq=BigInteger,
     data_seq=BigInteger,  # the last change that training could learn from
     users=BigInteger,
+    serving_until=BigInteger,  # until when an API process is known to be alive
 )
 changes = _table("changes", 1, seq=BigInteger, nonce=BigInteger, at=BigInteger, names=Text)
 

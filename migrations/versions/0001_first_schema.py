@@ -49,7 +49,7 @@ def _first_row(table: sa.Table, **values: Any) -> None:
 
 
 def upgrade() -> None:
-    head = _table("head", 1, id=INT, seq=LONG, data_seq=LONG, users=LONG)
+    head = _table("head", 1, id=INT, seq=LONG, data_seq=LONG, users=LONG, serving_until=LONG)
     changes = _table("changes", 1, wide=True, seq=LONG, nonce=LONG, at=LONG, names=TEXT)
     _table("orders", 1, id=ID, user_id=ID, at=LONG, items=TEXT, revision=LONG, erased=SMALL)
     _table("ratings", 2, user_id=ID, product_id=ID, rating=REAL, at=LONG, seq=LONG)

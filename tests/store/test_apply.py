@@ -8,7 +8,7 @@ from app.domain.events import EXPIRES_AFTER, Event, Kind, RatingRemoval, gather
 from app.domain.orders import Cancellation, Line, Order, Stage, revision
 from app.domain.products import ProductChange, ProductDeletion
 from app.domain.users import Erasure, Interests, Merge
-from app.store.apply import apply
+from app.store.apply import announce_serving, apply, apply_in_turns
 from app.store.catalogue import read_products, read_totals
 from app.store.events import expire_events
 from app.store.feed import news_since, user_hash
@@ -203,3 +203,21 @@ def test_eight_writers_with_overlapping_batches_in_opposite_orders_all_succeed(d
     assert len(done) == 8
     totals = {t.product_id: t.events for t in read_totals(database)}
     assert totals == {f"p{n}": 8 for n in range(5)} | {"v": 8 * 3 * 7}
+
+
+@pytest.mark.parametrize(("is_serving", "turns"), [(True, 3), (False, 1)])
+def test_an_import_takes_short_turns_while_an_api_is_running(database, is_serving, turns):
+    if is_serving:
+        announce_serving(database)
+    apply_in_turns(
+        database, ([Order(o, {"a": Line(q)}, "u")] for o, q in zip("xyx", (1, 1, 2), strict=True))
+    )
+    assert news_since(database, None).position.seq == turns
+    assert sales(database) == {"a": (2, 3)}
+
+
+def test_a_change_with_too_many_names_tells_followers_to_reload(database):
+    start = news_since(database, None).position
+    apply(database, [ProductChange(f"{n:0190}", {}) for n in range(6_000)])
+    news = news_since(database, start)
+    assert (news.position.seq, news.names) == (1, None)
