@@ -48,11 +48,12 @@ def generate(
         np.where(themed, edges[theme], 0), np.where(themed, edges[theme + 1], appeal[-1]), events
     )
     product = _with_repeats(rng, product, order, buyer[order])
+    unsure = np.arange(events)
     for _ in range(20):
-        twice = pd.Index(order.astype(np.int64) * products + product).duplicated()
-        if not twice.any():
-            break
-        product[twice] = pick(0, appeal[-1], twice.sum())
+        pairs = order[unsure].astype(np.int64) * products + product[unsure]
+        twice = unsure[pd.Index(pairs).duplicated()]
+        product[twice] = pick(0, appeal[-1], len(twice))
+        unsure = unsure[np.isin(order[unsure], order[twice])]
 
     catalogue = _catalogue(rng, category)
     lines = {

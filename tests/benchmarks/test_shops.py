@@ -1,0 +1,21 @@
+import pytest
+
+pytest.importorskip("pandas")
+
+from benchmarks.shops import SIZES, generate
+
+
+def test_a_generated_shop_has_whole_orders_skew_and_repeats():
+    events, products = generate(*SIZES["small"], users=4_000)
+    assert (len(events), len(products), events.user_id.nunique()) == (50_000, 1_000, 4_000)
+    assert events.product_id.isin(products.product_id).all()
+    assert events.timestamp.is_monotonic_increasing
+    assert events.groupby("order_id")[["user_id", "timestamp"]].nunique().eq(1).all(axis=None)
+    assert not events.duplicated(["order_id", "product_id"]).any()
+    assert events.duplicated(["user_id", "product_id"]).mean() > 0.1
+    assert events.product_id.value_counts().head(100).sum() > 0.4 * len(events)
+
+
+def test_a_seed_gives_the_same_shop():
+    assert generate(500, 50)[0].equals(generate(500, 50)[0])
+    assert not generate(500, 50)[0].equals(generate(500, 50, seed=1)[0])
