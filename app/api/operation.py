@@ -1,7 +1,5 @@
 """The calls for whoever runs the service."""
 
-import asyncio
-
 from typing_extensions import TypedDict
 
 from app.api.calls import Calls, Context
@@ -53,7 +51,7 @@ async def train(context: Context) -> State:
 
     It trains on its own interval anyway. `/v1/status` shows the new model when it is ready.
     """
-    await asyncio.to_thread(request_training, context.service.database)
+    await context.service.ask(request_training)
     return {"status": "requested"}
 
 

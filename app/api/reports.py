@@ -1,6 +1,5 @@
 """What the lists earned."""
 
-import asyncio
 import re
 from datetime import tzinfo
 from typing import Annotated
@@ -13,6 +12,7 @@ from app.api.fields import CLOSED, Read
 from app.domain.errors import Invalid
 from app.domain.keys import Scope
 from app.domain.values import parse_moment
+from app.serving.writer import in_time
 from app.store.figures import placement_report
 
 calls = Calls("Reports")
@@ -76,7 +76,7 @@ async def report(context: Context, query: Period) -> dict[str, object]:
     start, end = query.get("from") or 0, min(query.get("to") or FOREVER, FOREVER)
     if start > end:
         raise Invalid("is after `to`", "from")
-    await context.service.flush_served()
-    credits = await asyncio.to_thread(placement_report, context.service.database, start, end)
+    await in_time(context.service.flush_served())
+    credits = await context.service.ask(placement_report, start, end)
     names = Placement.__annotations__
     return {"placements": [{name: getattr(each, name) for name in names} for each in credits]}

@@ -1,6 +1,5 @@
 """The calls about one shopper: interests, logins and privacy requests."""
 
-import asyncio
 from typing import Annotated, Any, NotRequired
 
 from pydantic import BeforeValidator, with_config
@@ -13,7 +12,7 @@ from app.api.writes import ONE, Accepted, accept
 from app.domain.errors import NotFound
 from app.domain.events import Event
 from app.domain.keys import Scope
-from app.domain.users import Erasure, Interests, Merge, User
+from app.domain.users import Erasure, Interests, Merge
 from app.domain.values import as_rfc3339
 from app.store.histories import read_user
 
@@ -75,12 +74,7 @@ async def get_user(context: Context, user_id: str) -> dict[str, Any]:
 
     An id that was merged answers for the customer that it now means.
     """
-
-    def read() -> User:
-        with context.service.database.session() as session:
-            return read_user(session, user_id)
-
-    user = await asyncio.to_thread(read)
+    user = await context.service.ask(read_user, user_id)
     if not user.events and not user.interests:
         raise NotFound("nothing is held on this user")
     events = list(map(_held, user.events))

@@ -23,4 +23,4 @@ class Conflict(Problem):
 
 
 class Unavailable(Problem):
-    """The database cannot do it now. Nothing was written, and a retry is safe."""
+    """The database cannot do it now. A write was stored whole or not at all."""

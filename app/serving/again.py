@@ -18,6 +18,7 @@ from app.serving.selection import Source
 from app.serving.visit import Visit
 
 UNKNOWN_GAP = 60 * DAY
+FEW_SHOPPERS = 3
 SAME_OCCASION = 12 * HOUR
 MOST_OVERDUE = 20
 """Beyond this many gaps the dates say nothing more, as with an old export."""
@@ -36,10 +37,15 @@ def due_again(visit: Visit) -> Source:
         bought[slot].append(at)
     slots: Ints = np.fromiter(bought, np.int32)
     numbers = catalogue.numbers.take(slots)
-    gaps, liking = np.zeros(len(slots)), np.array([len(each) for each in bought.values()], float)
+    gaps, liking = (
+        np.full(len(slots), float(UNKNOWN_GAP)),
+        np.array([len(each) for each in bought.values()], float),
+    )
     if trained is not None and (known := numbers != NONE).any():
         blend = trained.model.blend
-        gaps[known] = blend.gaps[numbers[known]]
+        # The more shoppers never came back for a product, the longer it evidently lasts.
+        lasting = UNKNOWN_GAP * np.maximum(blend.shoppers[numbers[known]] / FEW_SHOPPERS, 1)
+        gaps[known] = np.where((usual := blend.gaps[numbers[known]]) > 0, usual, lasting)
         scores = rank(blend, visit.history, visit.context, Purpose.ANY).score(numbers[known])
         liking[known], liking[~known] = scores, np.median(scores)
     now = time.time()
@@ -56,5 +62,5 @@ def _due(times: list[int], product_gap: float, now: float) -> float:
     if not dated:
         return 1.0
     own = [after - before for before, after in pairwise(dated) if after - before > SAME_OCCASION]
-    gap = median(own) if own else product_gap or UNKNOWN_GAP
+    gap = median(own) if own else product_gap
     return min(max(now - dated[-1], HOUR) / gap, MOST_OVERDUE)

@@ -18,7 +18,6 @@ import numpy as np
 from app.domain.errors import Unavailable
 from app.domain.products import Product
 from app.domain.totals import Totals
-from app.domain.users import User
 from app.serving.answers import Answers
 from app.serving.keyring import Keyring
 from app.serving.loading import load_shop, open_model
@@ -35,6 +34,7 @@ from app.store.models import Published, newest_model
 
 POLL_SECONDS = 0.1
 RETRY_SECONDS = 1
+STALL_SECONDS = 3
 READERS = 4
 MOST_WARMED = 200_000
 WARMED_AT_ONCE = 2_000
@@ -76,7 +76,7 @@ class Follower:
         """Show everything that was committed before this call."""
         async with self._turn:
             started = time.time()
-            news, products, totals = await asyncio.to_thread(self._read_news)
+            news, products, totals = await self._watched_read()
             if news.names is None:
                 shop = await asyncio.to_thread(load_shop, self._database, self._rules)
                 shoppers = Shoppers(self._database, shop.catalogue, self._readers)
@@ -88,6 +88,20 @@ class Follower:
                 self._has_work.set()
             self._position, self.caught_up_at = news.position, started
             self.memory.shoppers.is_outage = False
+
+    async def _watched_read(self) -> tuple[News, list[Product], list[Totals]]:
+        """A frozen database hangs rather than fails."""
+        stalled = Unavailable("the database has stopped answering")
+        alarm = asyncio.get_running_loop().call_later(STALL_SECONDS, self._note_outage, stalled)
+        try:
+            return await asyncio.to_thread(self._read_news)
+        finally:
+            alarm.cancel()
+
+    def _note_outage(self, error: Exception) -> None:
+        if self._position is not None and not self.memory.shoppers.is_outage:
+            log_failure("lists are answered from memory until the database is back", error)
+            self.memory.shoppers.is_outage = True
 
     def _read_news(self) -> tuple[News, list[Product], list[Totals]]:
         database = self._database
@@ -113,9 +127,7 @@ class Follower:
             try:
                 await self.catch_up()
             except Exception as error:
-                if not self.memory.shoppers.is_outage:
-                    _log_failure("lists are answered from memory until the database is back", error)
-                self.memory.shoppers.is_outage = True
+                self._note_outage(error)
 
     async def _keep_warm(self) -> NoReturn:
         """Fetching a model and filling the cache are slow, and must not hold up the feed."""
@@ -131,7 +143,7 @@ class Follower:
                     await self._fill(memory.shoppers)
                 held, self.is_ready = (memory, published), True
             except Exception as error:
-                _log_failure("could not load the model or the shoppers; trying again", error)
+                log_failure("could not load the model or the shoppers; trying again", error)
                 await asyncio.sleep(RETRY_SECONDS)
                 self._has_work.set()
 
@@ -148,17 +160,13 @@ class Follower:
         log.info("serving a new model", extra={"model": published.version})
 
     async def _fill(self, shoppers: Shoppers) -> None:
-        def read(user_ids: list[str]) -> list[User]:
-            with self._database.session() as session:
-                return read_users(session, user_ids)
-
         active = await asyncio.to_thread(most_recently_active, self._database, MOST_WARMED)
         for user_ids in _by_events(active):
             # Within a turn, news of a change to these users can only come after they are kept.
             async with self._turn:
                 if not shoppers.has_room:
                     return
-                shoppers.fill(await asyncio.to_thread(read, user_ids))
+                shoppers.fill(await asyncio.to_thread(read_users, self._database, user_ids))
 
 
 def _by_events(active: Sequence[Row]) -> Iterator[list[str]]:
@@ -180,6 +188,6 @@ async def _in_slices(
         use(items[start : start + size])
 
 
-def _log_failure(message: str, error: Exception) -> None:
+def log_failure(message: str, error: Exception) -> None:
     trace = None if isinstance(error, Unavailable) else error
     log.warning(message, extra={"error": str(error)}, exc_info=trace)

@@ -2,23 +2,27 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import Concatenate, NoReturn, ParamSpec, TypeVar
 
 from app.domain.errors import Unavailable
 from app.serving.follower import Follower
 from app.serving.keyring import Keyring
 from app.serving.rules import Rules
 from app.serving.served import Served
-from app.serving.writer import Writer
+from app.serving.writer import Writer, in_time
 from app.store.apply import SERVING_SECONDS, announce_serving
 from app.store.credits import count_served
 from app.store.database import Database
 from app.store.events import expire_events
 
 FLUSH_SECONDS = 2
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
 
 
 class Service:
@@ -31,6 +35,7 @@ class Service:
         self.writer = Writer(database, self.follower)
         self.served = Served()
         self._flushing = asyncio.Lock()
+        self._threads = ThreadPoolExecutor(4, "queries")
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -44,6 +49,16 @@ class Service:
                 task.cancel()
             with suppress(Unavailable, TimeoutError):
                 await asyncio.wait_for(self.flush_served(), FLUSH_SECONDS)
+
+    async def ask(
+        self,
+        query: Callable[Concatenate[Database, Given], Result],
+        *given: Given.args,
+        **named: Given.kwargs,
+    ) -> Result:
+        """Run a function of the store for a caller who is waiting, off the event loop."""
+        work = partial(query, self.database, *given, **named)
+        return await in_time(asyncio.get_running_loop().run_in_executor(self._threads, work))
 
     async def flush_served(self) -> None:
         async with self._flushing:

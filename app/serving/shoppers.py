@@ -12,8 +12,9 @@ import numpy as np
 from msgspec import Struct
 
 from app.domain.errors import Unavailable
+from app.domain.events import PASSING
 from app.domain.users import User
-from app.model.history import COLUMNS, NONE, RATING_STEP, UNDATED, History
+from app.model.history import COLUMNS, KIND, NONE, RATING_STEP, UNDATED, History
 from app.serving.catalogue import Catalogue
 from app.store.database import Database
 from app.store.feed import user_hash
@@ -22,8 +23,9 @@ from app.store.histories import TooLong, read_history
 WAIT_SECONDS = 0.05
 MOST_BYTES = 96 << 20
 ENTRY_BYTES = 450
-MOST_STRANGERS = 5_000
-"""Ids with no history are kept apart, so that passers-by cannot push customers out."""
+MOST_STRANGERS = 20_000
+"""Ids with no more than a glance are kept apart, so that they cannot push customers out."""
+GLANCE = 5
 MOST_LOADING = 256
 ROWS_AT_ONCE = 2_500
 """SQLite reads this much in a few milliseconds, and a usual history faster than a thread wakes."""
@@ -60,6 +62,11 @@ def shopper_of(user: User, catalogue: Catalogue) -> Shopper:
     history = np.empty((len(user.events), COLUMNS), np.int64)
     history.ravel()[:] = cells
     return Shopper(history, user.interests, next(_serials))
+
+
+def _is_passing(shopper: Shopper) -> bool:
+    kinds = shopper.history[:, KIND]
+    return len(kinds) <= GLANCE and all(kind in PASSING for kind in kinds.tolist())
 
 
 class Shoppers:
@@ -146,7 +153,7 @@ class Shoppers:
 
     def _keep(self, user_id: str, entry: Entry) -> Entry:
         self._drop(key := user_hash(user_id))
-        if isinstance(entry, str) or entry is NOBODY:
+        if isinstance(entry, str) or _is_passing(entry):
             self._strangers[key] = user_id, entry
             if len(self._strangers) > MOST_STRANGERS:
                 self._strangers.popitem(last=False)

@@ -1,6 +1,5 @@
 """How the service is doing, for the status call and the dashboard."""
 
-import asyncio
 from typing import Any
 
 from typing_extensions import TypedDict
@@ -48,7 +47,7 @@ class Status(TypedDict):
 
 
 async def status_of(service: Service) -> Status:
-    events, users, state, models = await asyncio.to_thread(_read, service.database)
+    events, users, state, models = await service.ask(_read)
     shop = service.follower.memory.shop
     served = [each for each in models if shop.trained and each.version == shop.trained.version]
     return {

@@ -2,15 +2,15 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, TypeVar
 
 from app.domain.errors import Unavailable
 from app.domain.records import Record
-from app.serving.follower import Follower
+from app.serving.follower import Follower, log_failure
 from app.store.apply import apply
 from app.store.database import Database
 
@@ -18,6 +18,16 @@ WAIT_SECONDS = 8
 GROUP_RECORDS = 10_000
 MOST_WAITING = 200_000
 """Records."""
+Result = TypeVar("Result")
+
+
+async def in_time(pending: Awaitable[Result]) -> Result:
+    """A frozen database must be a 503 too."""
+    try:
+        async with asyncio.timeout(WAIT_SECONDS):
+            return await pending
+    except TimeoutError:
+        raise Unavailable("the database did not answer in time") from None
 
 
 class _Write(NamedTuple):
@@ -31,6 +41,7 @@ class Writer:
         self._thread = ThreadPoolExecutor(1, "writer")
         self._queue: deque[_Write] = deque()
         self._waiting = 0
+        self._is_failing = False
         self._has_work = asyncio.Event()
 
     async def write(self, records: Sequence[Record]) -> None:
@@ -43,11 +54,7 @@ class Writer:
         self._queue.append(write)
         self._waiting += len(records)
         self._has_work.set()
-        try:
-            async with asyncio.timeout(WAIT_SECONDS):
-                await write.committed
-        except TimeoutError:
-            raise Unavailable("the database did not confirm the write in time") from None
+        await in_time(write.committed)
 
     async def run(self) -> NoReturn:
         loop = asyncio.get_running_loop()
@@ -83,8 +90,12 @@ class Writer:
         try:
             apply(self._database, list(chain.from_iterable(write.records for write in group)))
         except Exception as error:
+            if isinstance(error, Unavailable) and not self._is_failing:
+                log_failure("writes are failing", error)
+                self._is_failing = True
             if len(group) == 1 or isinstance(error, Unavailable):
                 return [error] * len(group)
             # One write's fault must not fail its neighbours.
             return [self._commit([write])[0] for write in group]
+        self._is_failing = False
         return [None] * len(group)

@@ -79,16 +79,16 @@ def read_history(session: Session, user_id: str, most_rows: int | None = None) -
     return _user(user_id, rows)
 
 
-def read_user(session: Session, user_id: str) -> User:
+def read_user(database: Database, user_id: str) -> User:
     """Everything on the user that `user_id` means."""
-    (user,) = read_users(session, [user_id])
-    return user if user.user_id == user_id else read_user(session, user.user_id)
+    (user,) = read_users(database, [user_id])
+    return user if user.user_id == user_id else read_user(database, user.user_id)
 
 
-def read_users(session: Session, user_ids: Iterable[str]) -> list[User]:
+def read_users(source: Database | Session, user_ids: Iterable[str]) -> list[User]:
     """Everything on each user. A merged id comes back empty, under the id that it means."""
     grouped: dict[str, list[Row]] = defaultdict(list, {user_id: [] for user_id in user_ids})
-    for row in session.rows(_WHOLE, keys=grouped):
+    for row in source.rows(_WHOLE, keys=grouped):
         grouped[row[1]].append(row)
     return [_user(user_id, rows) for user_id, rows in grouped.items()]
 

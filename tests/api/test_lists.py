@@ -229,6 +229,16 @@ def test_buy_again_puts_the_most_due_first(api):
     assert api.ids("buy-again", user_id="u") == ["milk", "soap", "filter"]
 
 
+def test_buy_again_knows_from_other_shoppers_what_runs_out_and_what_lasts(api):
+    now = int(time.time())
+    ago = [("grinder", 200), ("beans", 200), ("beans", 180), ("beans", 160)]
+    others = [event(f"u{n}", p, timestamp=now - d * DAY) for n in range(12) for p, d in ago]
+    own = [event("me", p, timestamp=now - d * DAY) for p, d in [("grinder", 90), ("beans", 21)]]
+    api.post("events", others + own)
+    api.train()
+    assert api.ids("buy-again", user_id="me") == ["beans", "grinder"]
+
+
 @pytest.mark.parametrize("trained", [False, True])
 def test_trending_prefers_recent_sales_and_one_order_does_not_bury_an_old_export(api, trained):
     old = [event(f"u{n}", "was-hot", timestamp=T - (60 + n) * DAY) for n in range(60)]

@@ -33,14 +33,10 @@ ODD_IDS = [
 ]
 
 
-def held(database, user_id):
-    with database.session() as session:
-        return read_user(session, user_id)
-
-
 def lines(database, user_id):
     return {
-        (e.order_id, e.product_id): (e.quantity, e.price) for e in held(database, user_id).events
+        (e.order_id, e.product_id): (e.quantity, e.price)
+        for e in read_user(database, user_id).events
     }
 
 
@@ -54,7 +50,7 @@ def test_ids_are_compared_exactly(database):
     apply(database, [Event(each, each, Kind.VIEW, T, event_id=each) for each in ODD_IDS])
     apply(database, [ProductChange(each, {"title": each}) for each in ODD_IDS])
     for each in ODD_IDS:
-        assert [event.product_id for event in held(database, each).events] == [each] * 3
+        assert [event.product_id for event in read_user(database, each).events] == [each] * 3
     assert [p.title for p in read_products(database)] == sorted(ODD_IDS, key=str.encode)
     assert sales(database) == dict.fromkeys(ODD_IDS, (1, 1))
 
@@ -91,7 +87,7 @@ def test_sending_again_changes_nothing_and_is_no_news(database):
 def test_an_event_with_no_id_and_no_time_counts_each_time(database):
     for _ in range(2):
         apply(database, [Event("u", "a", Kind.VIEW)] * 2)
-    assert len({event.event_id for event in held(database, "u").events}) == 4
+    assert len({event.event_id for event in read_user(database, "u").events}) == 4
 
 
 def test_the_latest_rating_stands_whatever_order_they_arrive_in(database):
@@ -99,7 +95,7 @@ def test_the_latest_rating_stands_whatever_order_they_arrive_in(database):
         database, [Event("u", "a", Kind.RATING, T + 1, 0.0), Event("u", "a", Kind.RATING, T, 5.0)]
     )
     apply(database, [Event("u", "a", Kind.RATING, None, 3.0)], live=False)
-    assert [event.rating for event in held(database, "u").events] == [0]
+    assert [event.rating for event in read_user(database, "u").events] == [0]
     apply(database, [RatingRemoval("u", "a")])
     assert [(t.events, t.rating_count, t.rating_sum) for t in read_totals(database)] == [(0, 0, 0)]
 
@@ -130,7 +126,7 @@ def test_a_merge_joins_histories_and_later_events_follow(database):
     apply(database, [Event("guest", "a", Kind.RATING, T, 5.0)])
     apply(database, [Merge("guest", "u"), Merge("u", "v"), Merge("guest", "u"), view])
     apply(database, [Order("o", {"c": Line(1)}, "guest", T)])
-    user = held(database, "guest")
+    user = read_user(database, "guest")
     assert (user.user_id, user.interests) == ("v", ("tea",))
     assert {e.product_id: e.rating for e in user.events} == {"a": 5, "b": None, "c": None}
     assert len(user.events) == 3
@@ -148,7 +144,7 @@ def test_an_erased_order_stays_erased(database):
     apply(database, [order, Merge("guest", "u"), Event("u", "a", Kind.VIEW), Erasure("guest")])
     apply(database, [order])
     assert list(all_events(database)) == []
-    assert held(database, "guest").user_id == "guest"
+    assert read_user(database, "guest").user_id == "guest"
     assert sales(database) == {}
 
 
