@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
+from starlette.middleware.base import RequestResponseEndpoint
 from starlette.types import ASGIApp
 
 from app.api import events, lists, operation, products, reports, users, webhooks
@@ -21,6 +22,11 @@ from app.settings import Settings
 from app.store.database import Database
 
 DEMO_NOTE = "**Demo.** This shop and all its figures are generated.\n"
+# Swagger UI starts from an inline script, and styles its elements inline.
+DOCS_POLICY = (
+    "default-src 'self' 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; "
+    "frame-ancestors 'none'"
+)
 
 
 def create_app(settings: Settings, database: Database, is_demo: bool = False) -> ASGIApp:
@@ -46,12 +52,19 @@ def create_app(settings: Settings, database: Database, is_demo: bool = False) ->
         # Swagger's validator badge is fetched from outside.
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
+    pages.middleware("http")(_with_policy)
     add_dashboard(pages, service, settings, is_demo)
     described = document(calls, settings.root_path)
     if is_demo:
         described["info"]["description"] = DEMO_NOTE + described["info"]["description"]
     pages.openapi = lambda: described  # type: ignore[method-assign]
     return Front(Context(service, settings), calls, metrics, pages)
+
+
+async def _with_policy(request: Request, answer: RequestResponseEndpoint) -> Response:
+    response = await answer(request)
+    response.headers.setdefault("Content-Security-Policy", DOCS_POLICY)
+    return response
 
 
 async def _refuse(_: Request, error: HTTPException) -> Response:

@@ -10,8 +10,8 @@ from app.store.trainings import Loss
 
 ENOUGH_CASES = 30
 _PURPOSES = {
-    "new": "Products new to the customer",
-    "any": "The next order, repeats included",
+    "new": "Something new to them",
+    "any": "Next order, with repeats",
     "basket": "Completing a cart",
 }
 _LISTS = {"blend": "The model", "trending": "Trending", "best_sellers": "Best sellers"}

@@ -33,7 +33,7 @@ WELCOME = """
 The demo is ready. Its data is generated, and is deleted when you press Ctrl-C.
 
 Admin key: {key}
-Signed in: {signed_in}/
+The dashboard takes it as the password, with any user name. On the API page, press Authorize.
 
 Try a customer's list:
   curl -H 'X-API-Key: {key}' '{address}/v1/recommendations?user_id={user_id}&k=3&details=true'
@@ -52,10 +52,7 @@ def serve(host: str, port: int, workers: int, *, with_worker: bool) -> None:
             _prepare(settings, database)
             key = create_key(database, Scope.ADMIN, "demo")
         address = serving.address_of(host, port)
-        signed_in = address.replace("://", f"://admin:{key}@")
-        print(
-            WELCOME.format(key=key, address=address, signed_in=signed_in, user_id=EXAMPLE_CUSTOMER)
-        )
+        print(WELCOME.format(key=key, address=address, user_id=EXAMPLE_CUSTOMER))
         serving.serve(settings, host, port, workers, with_worker=with_worker, is_demo=True)
 
 

@@ -1,0 +1,62 @@
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.api.harness import Api
+from tests.conftest import require
+
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+@pytest.fixture
+def api(tmp_path):
+    with Api(tmp_path) as api:
+        yield api
+
+
+@pytest.fixture(scope="module")
+def browser():
+    require("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+
+
+@pytest.fixture
+def open_tab(browser):
+    """A tab that is signed in. A console error, a dialog or an outside request fails the test."""
+    troubles, contexts = [], []
+
+    def open_tab(service, root="", also=None, **options):
+        context = browser.new_context(
+            base_url=f"{service.url}{root}/",
+            http_credentials={"username": "owner", "password": service.key},
+            **options,
+        )
+        contexts.append(context)
+
+        def check(request):
+            url = urlsplit(request.url)
+            is_ours = request.url.startswith(f"{service.url}{root}/")
+            if not is_ours and url.scheme != "data" and url.netloc != also:
+                troubles.append(request.url)
+
+        tab = context.new_page()
+        tab.on("request", check)
+        tab.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+        tab.on("pageerror", lambda error: troubles.append(error))
+        tab.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
+        return tab
+
+    yield open_tab
+    for context in contexts:
+        context.close()
+    assert troubles == []
