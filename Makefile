@@ -4,13 +4,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 
 .PHONY: run demo test lint plugin benchmark
 
-run: .venv/has-service
+run: .venv/has-service .venv/kernels
 	$(BIN)/alsobought serve
 
-demo: .venv/has-service
+demo: .venv/has-service .venv/kernels
 	$(BIN)/alsobought serve --demo
 
-test: .venv/has-test
+test: .venv/has-test .venv/kernels
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/has-test .venv/has-lint .venv/has-peers
@@ -22,11 +22,16 @@ lint: .venv/has-test .venv/has-lint .venv/has-peers
 plugin:
 	$(PYTHON) clients/woocommerce/build.py
 
-benchmark: .venv/has-test .venv/has-peers
+benchmark: .venv/has-test .venv/has-peers .venv/kernels
 	$(BIN)/python -m benchmarks.compare $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+# Numba notices a change to a kernel's own file, but not to one that the kernel calls.
+.venv/kernels: $(wildcard app/engine/*.py app/model/*.py) | $(BIN)/python
+	find app -name '*.nb[ic]' -delete
+	touch $@
 
 .venv/has-service: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .

@@ -20,9 +20,10 @@ _SWEEPS = 40, 120
 _WORK = 80_000_000
 """Sweeps times ratings, where a row counts as `_ROW_COST` ratings."""
 _ROW_COST = 60
-_FIRST_VARIANCES = np.array([0.1] + [0.03] * (SIZE - 1))
+_FIRST_VARIANCES = np.array([0.1, 0.25] + [0.03] * (SIZE - 2))
+"""Of the offset and each factor. One wide factor lets a few dozen ratings show two camps."""
 _FIRST_NOISE = 0.7
-_NOISE_BELIEF = 12
+_NOISE_BELIEF = 6
 """The first noise counts as so many ratings."""
 _ENOUGH_PAIRS = 50
 _TRAIT_PENALTY = 50.0

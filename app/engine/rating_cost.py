@@ -7,6 +7,7 @@ over the known ratings, where s is a standardised rating less its product's and 
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -15,7 +16,7 @@ from app.engine.arrays import Floats, Ints, Mask
 from app.engine.rating_rows import SIZE, RatingFactors, Ratings, as_known, errors, solve_side
 from app.engine.threads import serial_blas
 
-PENALTY = 12.0
+_PENALTY_SHARE = 0.7
 MIN_COUNT = 3
 _PRODUCT_SHRINKAGE = 10.0
 _USER_SHRINKAGE = 6.0
@@ -43,6 +44,12 @@ class Cost:
             Ratings.of(products, users, values, shape[1]),
         )
 
+    @cached_property
+    def penalty(self) -> float:
+        """λ, which zeroes weaker factors: a share of the strongest that pure noise would give."""
+        sizes = (side.counts[side.counts > 0] for side in (self.by_user, self.by_product))
+        return _PENALTY_SHARE * sum(float(n.mean()) ** 0.5 if len(n) else 1 for n in sizes)
+
     def sides(self, vectors: Floats) -> list[Floats]:
         return np.split(vectors, [len(self.by_user.starts) - 1])
 
@@ -51,17 +58,17 @@ class Cost:
         return errors(self.by_user, users, as_known(products))
 
     def value(self, vectors: Floats) -> float:
-        return _half_square(self.errors(vectors)) + PENALTY * _half_square(vectors)
+        return _half_square(self.errors(vectors)) + self.penalty * _half_square(vectors)
 
     def gradient(self, vectors: Floats) -> Floats:
         users, products = self.sides(vectors)
         wrong = self.by_user.matrix(self.errors(vectors), len(products))
-        gradient: Floats = np.concatenate([wrong @ products, wrong.T @ users]) + PENALTY * vectors
-        return gradient
+        pull: Floats = np.concatenate([wrong @ products, wrong.T @ users])
+        return pull + np.float32(self.penalty) * vectors
 
 
 def als(cost: Cost, vectors: Floats, _: float | None) -> Descent:
-    precision = PENALTY * np.eye(SIZE, dtype=np.float32)
+    precision = cost.penalty * np.eye(SIZE, dtype=np.float32)
     weights = np.ones(len(vectors), np.float32)
 
     def solve(ratings: Ratings, other: Floats) -> Floats:
@@ -169,7 +176,7 @@ def fit_plain(
     return RatingFactors(
         products=as_known(rows),
         weights=np.ones(product_count, np.float32),
-        precision=np.diag(np.array([_USER_SHRINKAGE] + [PENALTY] * (SIZE - 1), np.float32)),
+        precision=np.diag(np.array([_USER_SHRINKAGE] + [cost.penalty] * (SIZE - 1), np.float32)),
         pull=np.zeros(SIZE, np.float32),
         pull_by_count=np.zeros(SIZE, np.float32),
         pull_by_product=np.zeros_like(rows),

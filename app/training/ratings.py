@@ -10,7 +10,7 @@ from app.model.ratings import RatingModel
 from app.training.log import Log
 from app.training.options import Options, Progress, Step
 
-STAGE = "ratings"
+STAGE = "Rating factors"
 
 
 def fit_ratings(log: Log, options: Options, progress: Progress) -> RatingModel | None:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.engine.rating_cost import PENALTY, SOLVERS, Cost, until_flat
+from app.engine.rating_cost import SOLVERS, Cost, until_flat
 from app.engine.rating_rows import SIZE, Ratings, as_known, solve_side
 
 USERS, PRODUCTS = 90, 70
@@ -15,13 +15,15 @@ def problem():
     stars = rng.normal(size=(USERS, 3)) @ rng.normal(size=(3, PRODUCTS))
     values = (stars[users, products] + rng.normal(0, 0.3, len(users))).astype(np.float32)
 
+    cost = Cost.of(users, products, values, (USERS, PRODUCTS))
+
     def plain(vectors):
         wrong = (vectors[users] * vectors[USERS + products]).sum(axis=1) - values
-        return (wrong**2).sum() / 2 + PENALTY * (vectors**2).sum() / 2
+        return (wrong**2).sum() / 2 + cost.penalty * (vectors**2).sum() / 2
 
     start = 0.3 * rng.standard_normal((USERS + PRODUCTS, SIZE), np.float32)
     start[:, 0] = 0
-    return Cost.of(users, products, values, (USERS, PRODUCTS)), plain, start
+    return cost, plain, start
 
 
 def test_the_gradient_agrees_with_finite_differences(problem):

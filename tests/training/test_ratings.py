@@ -73,6 +73,13 @@ def model():
     return fit(two_camps())
 
 
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_twenty_shoppers_are_enough_to_show_two_camps(solver):
+    model = fit(two_camps(20, 16), rating_solver=solver)
+    loved, hated = predict(model, [(0, 5), (2, 5), (1, 1), (3, 1)], [4, 5])
+    assert loved > hated + 1
+
+
 def test_no_ratings_give_no_model_and_no_progress():
     steps = []
     assert fit(log_of([0], [0], [0], kind=Kind.PURCHASE), steps) is None
