@@ -1,6 +1,8 @@
 """The `ALSOBOUGHT_*` settings. None is needed to start."""
 
 import os
+from collections.abc import Iterable
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -83,6 +85,10 @@ class Settings(BaseSettings):
         return Options(**{name: getattr(self, name) for name in Options.__dataclass_fields__})
 
     @property
+    def heartbeat_file(self) -> Path:
+        return self.data_dir / "heartbeat"
+
+    @property
     def model_dir(self) -> Path:
         return self.data_dir / "models"
 
@@ -90,6 +96,7 @@ class Settings(BaseSettings):
 def read_settings() -> Settings:
     """From the environment and `.env`. `NAME_FILE` names a file that holds the value of `NAME`."""
     given = {**dotenv_values(".env"), **os.environ}
+    _refuse_misspellings(given)
     from_files: dict[str, Any] = {}
     for name in Settings.model_fields:
         variable = f"{PREFIX}{name.upper()}"
@@ -98,9 +105,21 @@ def read_settings() -> Settings:
                 from_files[name] = Path(path).read_text().strip()
             except OSError as error:
                 raise Invalid(f"cannot read {path}: {error.strerror}", f"{variable}_FILE") from None
+            if not from_files[name]:
+                raise Invalid(f"{path} is empty", f"{variable}_FILE")
     try:
         return Settings(**from_files)
     except ValidationError as error:
         first = error.errors()[0]
         variable = PREFIX + str(first["loc"][0]).upper() if first["loc"] else "settings"
         raise Invalid(first["msg"].removeprefix("Value error, "), variable) from None
+
+
+def _refuse_misspellings(variables: Iterable[str]) -> None:
+    """A misspelt DATABASE_URL would quietly start an empty store. Unlike names may be a shop's."""
+    known = [name.upper() + end for name in Settings.model_fields for end in ("", "_FILE")]
+    for variable in variables:
+        name = variable.removeprefix(PREFIX)
+        if name != variable and name.upper() not in known:
+            for meant in get_close_matches(name, known, 1, 0.9):
+                raise Invalid(f"is not a setting; did you mean {PREFIX}{meant}?", variable)

@@ -56,6 +56,7 @@ class Metrics:
             registry=own,
         )
         self._series: dict[tuple[str, str, int], tuple[Counter, Histogram]] = {}
+        self._reading: asyncio.Task[bytes] | None = None
 
     def count(self, call: Call, status: int, seconds: float) -> None:
         if (series := self._series.get(key := (call.method, call.path, status))) is None:
@@ -77,14 +78,19 @@ class Metrics:
 
             Requests, latency, feed lag, the model's age and its training time.
             """
-            stored = b""
-            with suppress(Unavailable, TimeoutError):
-                reading = asyncio.to_thread(generate_latest, _Stored(self._service))
-                stored = await asyncio.wait_for(reading, STORE_SECONDS)
+            stored = await self._of_the_store()
             body = generate_latest(self._of_all_processes()) + stored
             return Reply(body, content_type=CONTENT_TYPE_PLAIN_0_0_4.encode())
 
         return calls
+
+    async def _of_the_store(self) -> bytes:
+        # Scrapes share a read, or each would leave a thread waiting on a frozen database.
+        if self._reading is None or self._reading.done():
+            read = asyncio.to_thread(generate_latest, _Stored(self._service))
+            self._reading = asyncio.create_task(read)
+        done, _ = await asyncio.wait([self._reading], timeout=STORE_SECONDS)
+        return done.pop().result() if done else b""
 
     def _of_all_processes(self) -> Collector:
         if not (folder := os.environ.get(SHARED_FOLDER)):
@@ -92,7 +98,7 @@ class Metrics:
         for file in Path(folder).glob("gauge_live*.db"):
             try:
                 os.kill(int(file.stem.rpartition("_")[2]), 0)
-            except ProcessLookupError:
+            except (ProcessLookupError, PermissionError):
                 file.unlink(missing_ok=True)
         return multiprocess.MultiProcessCollector(None)  # type: ignore[no-untyped-call]
 
@@ -104,6 +110,10 @@ class _Stored(Collector):
         self._database = service.database
 
     def collect(self) -> Iterator[Metric]:
+        with suppress(Unavailable):
+            yield from self._read()
+
+    def _read(self) -> Iterator[Metric]:
         def gauge(name: str, meaning: str, value: float) -> Metric:
             return GaugeMetricFamily(f"alsobought_{name}", meaning, value)
 

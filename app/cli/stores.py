@@ -27,10 +27,25 @@ def open_store(settings: Settings) -> Database:
         message = f"cannot create {settings.data_dir}: {error.strerror}"
         raise Invalid(message, "ALSOBOUGHT_DATA_DIR") from None
     url = database_url(settings)
-    database = Database(url)
+    database = _connect(url)
     try:
         migrate(database)
     except Unavailable as error:
-        place = url.set(query={}).render_as_string(hide_password=True)
-        raise Unavailable(f"{error}; check ALSOBOUGHT_DATABASE_URL ({place})") from None
+        raise Unavailable(f"{error}; the database is {_place(url)}") from None
     return database
+
+
+def _connect(url: URL) -> Database:
+    try:
+        database = Database(url)
+        with database.session():
+            return database
+    except Unavailable as error:
+        raise Unavailable(f"{error}; check ALSOBOUGHT_DATABASE_URL ({_place(url)})") from None
+    except (TypeError, ValueError, OSError) as error:
+        # This is how drivers refuse an option after the `?`.
+        raise Invalid(f"the driver refuses it ({error})", "ALSOBOUGHT_DATABASE_URL") from None
+
+
+def _place(url: URL) -> str:
+    return url.set(query={}).render_as_string(hide_password=True)

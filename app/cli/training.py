@@ -49,7 +49,7 @@ def worker(settings: Settings, with_parent: bool) -> NoReturn:
         os.nice(NICENESS)
     if with_parent:
         threading.Thread(target=_exit_with_parent, daemon=True).start()
-    work(_job(settings, open_store(settings)), settings.train_interval)
+    work(_job(settings, open_store(settings)), settings.train_interval, settings.heartbeat_file)
 
 
 def _job(settings: Settings, database: Database) -> Job:
@@ -65,13 +65,22 @@ def _line(step: Step) -> str:
 
 
 def _exit_on_sigterm() -> None:
-    """By an exception, so that the lease is given back."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    """By an exception, so that the lease is given back. A frozen database is not waited for."""
+
+    def leave(*_: object) -> NoReturn:
+        threading.Thread(target=_exit_soon, daemon=True).start()
+        sys.exit(0)
+
+    signal.signal(signal.SIGTERM, leave)
 
 
 def _exit_with_parent() -> None:
     """The parent holds the other end of standard input, which closes however the parent dies."""
     os.read(sys.stdin.fileno(), 1)
     os.kill(os.getpid(), signal.SIGTERM)
+    _exit_soon()
+
+
+def _exit_soon() -> NoReturn:
     time.sleep(EXIT_SECONDS)
     os._exit(0)

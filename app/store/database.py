@@ -16,6 +16,9 @@ from app.domain.errors import Invalid, Unavailable
 from app.store.dialects import DIALECTS, Row
 
 _SCHEMES = {"postgres": "postgresql", "pgsql": "postgresql", "mariadb": "mysql", "mysqli": "mysql"}
+# PHP frameworks write these into their URLs. MySQL's `charset=utf8` cannot hold every id.
+_IGNORED_OPTIONS = "charset", "serverVersion"
+_FULL_DISK = "is full", "No space left", "Disk full", "quota exceeded", "disk I/O error"
 
 
 def parse_url(text: str) -> URL:
@@ -33,7 +36,7 @@ def parse_url(text: str) -> URL:
             "(in a password, write @ as %40 and / as %2F)",
             "ALSOBOUGHT_DATABASE_URL",
         )
-    return url
+    return url.difference_update_query(_IGNORED_OPTIONS)
 
 
 class Database:
@@ -86,6 +89,11 @@ class Database:
             # Whatever broke this connection has most likely broken the idle ones too.
             self.engine.dispose()
             raise unavailable(error) from None
+        except (KeyboardInterrupt, SystemExit):
+            # A signal may have cut a statement short, and the next would read its answer.
+            if connection is not None:
+                connection.invalidate()
+            raise
         finally:
             if connection is not None:
                 connection.close()
@@ -96,7 +104,7 @@ class Database:
             self.dialect.begin(session.cursor)
             try:
                 yield session
-            except self.engine.dialect.loaded_dbapi.Error:
+            except (self.engine.dialect.loaded_dbapi.Error, KeyboardInterrupt, SystemExit):
                 raise  # the connection is discarded, which rolls back
             except BaseException:
                 session.cursor.execute("ROLLBACK")
@@ -143,6 +151,6 @@ class Session:
 def unavailable(error: BaseException) -> Unavailable:
     """Only the driver's first line is kept: the rest may quote a user's id."""
     reason = str(error).strip().partition("\n")[0] or type(error).__name__
-    if any(sign in reason for sign in ("is full", "No space left", "disk I/O error")):
+    if any(sign in reason for sign in _FULL_DISK):
         return Unavailable(f"the database's disk is full or failing; free some space ({reason})")
-    return Unavailable(f"the database is not answering ({reason})")
+    return Unavailable(f"the database is unavailable ({reason})")

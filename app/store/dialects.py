@@ -155,6 +155,9 @@ class Mysql(Dialect):
     on_connect = (
         "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
         f"SET innodb_lock_wait_timeout = {LOCK_SECONDS}",
+        # A shop's server may drop idle connections sooner than the pool renews them.
+        # And a frozen host must not keep other writers waiting; only MariaDB reads that part.
+        f"SET wait_timeout = 600 /*M!100300 , idle_transaction_timeout = {2 * LOCK_SECONDS} */",
         # A shop's server may run in any mode, including those that cut or convert values.
         "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'",
     )

@@ -9,6 +9,7 @@ from sqlalchemy.exc import DBAPIError
 from app.domain.errors import Problem
 from app.store.database import Database, unavailable
 from app.store.dialects import Sqlite
+from app.store.tables import metadata
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -40,7 +41,14 @@ def migrate(database: Database, target: str = SCHEMA) -> bool:
 
 
 def _version(connection: Connection) -> str | None:
-    if not inspect(connection).has_table(VERSION_TABLE):
+    present = inspect(connection).get_table_names()
+    if VERSION_TABLE not in present:
+        # The first migration takes up tables that a crash left, and must never take a shop's own.
+        if taken := sorted(metadata.tables.keys() & present):
+            raise Problem(
+                f"this database has another program's tables ({', '.join(taken)}); create an "
+                "empty database for alsobought and name it in ALSOBOUGHT_DATABASE_URL"
+            )
         return None
     version = connection.scalar(select(column("version_num")).select_from(table(VERSION_TABLE)))
     if version is not None and version > SCHEMA:

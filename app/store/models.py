@@ -76,7 +76,6 @@ def publish(
         ledger.session.upsert(models, [published])
         ledger.session.run(_FORGET, version=version - KEPT_RECORDS)
         ledger.names.model = True
-    sweep(database, token)
     return published
 
 
@@ -98,13 +97,19 @@ def _chunks(database: Database, checksum: str) -> Iterator[bytes]:
 
 
 def model_file(database: Database, checksum: str, folder: Path) -> Path:
-    """This host's copy of a model, fetched if it is missing or damaged. Older copies go."""
+    """This host's copy of a model, fetched if it is missing or damaged. Older copies go.
+
+    The file is empty if the stored bytes are damaged too: kernels trust a model's indexes.
+    """
     path = folder / f"{checksum}.safetensors"
     if not _holds(path, checksum):
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=folder, suffix=".part", delete=False) as part:
             try:
                 part.writelines(_chunks(database, checksum))
+                part.flush()
+                if not _holds(Path(part.name), checksum):
+                    part.truncate(0)
                 part.close()
                 Path(part.name).replace(path)
             finally:

@@ -37,11 +37,13 @@ def train(job: Job, token: str, progress: Progress) -> models.Published | None:
     with _holding(job.database, token):
         try:
             published = _train(job, token, progress)
-        except (Conflict, Unavailable):
+        except Conflict:
             raise
         except Exception as error:
             kind = "" if isinstance(error, Problem) else f"{type(error).__name__}: "
-            lease.note_outcome(job.database, f"{kind}{error}"[:1_000])
+            # A database with no room for a model may well have room for this.
+            with suppress(Unavailable):
+                lease.note_outcome(job.database, f"{kind}{error}"[:1_000])
             raise
         lease.note_outcome(job.database, None)
         return published
@@ -72,7 +74,8 @@ def _train(job: Job, token: str, progress: Progress) -> models.Published | None:
 
 def _previous(job: Job) -> Model | None:
     if published := models.newest_model(job.database):
-        with suppress(Unreadable):
+        # It only saves time, so a full or swept folder is no reason to fail.
+        with suppress(Unreadable, OSError):
             path = models.model_file(job.database, published.checksum, job.model_dir)
             return from_file(path, Model)
     return None
@@ -93,5 +96,7 @@ def _holding(database: Database, token: str) -> Iterator[None]:
         yield
     finally:
         done.set()
+        with suppress(Problem):
+            models.sweep(database, token)
         with suppress(Unavailable):
             lease.release(database, token)

@@ -5,9 +5,10 @@ import logging
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
-from app.domain.errors import Unavailable
+from app.domain.errors import Conflict, Unavailable
 from app.model.file import FORMAT
 from app.store import lease, models
 from app.store.database import Database
@@ -17,6 +18,7 @@ from app.training.publish import Job, train
 
 POLL_SECONDS = 0.25
 BEAT_SECONDS = 5
+PAUSE_SECONDS = 2
 RETRY_SECONDS = 60
 GROWTH, LEAST_GROWTH = 1.5, 1_000
 """A shop that has grown this much, as by an import, does not wait out the interval."""
@@ -56,18 +58,23 @@ class Schedule:
         return has_changed and time.time() - model.trained_at >= self._interval
 
 
-def work(job: Job, interval: float) -> NoReturn:
-    threading.Thread(target=_beat, args=(job.database,), daemon=True).start()
-    schedule = Schedule(job, interval)
+def work(job: Job, interval: float, heartbeat_file: Path) -> NoReturn:
+    threading.Thread(target=_beat, args=(job.database, heartbeat_file), daemon=True).start()
+    schedule, is_outage = Schedule(job, interval), False
     while True:
+        pause: float = PAUSE_SECONDS
         try:
             _train_if_due(job, schedule)
+            pause, is_outage = POLL_SECONDS, False
         except Unavailable as error:
-            log.warning("waiting for the database", extra={"error": str(error)})
-            time.sleep(2)
+            if not is_outage:
+                log.warning("waiting for the database", extra={"error": str(error)})
+            is_outage = True
+        except Conflict as error:
+            log.warning("this training was dropped", extra={"error": str(error)})
         except Exception:
             log.exception("training failed, and the last model goes on serving")
-        time.sleep(POLL_SECONDS)
+        time.sleep(pause)
 
 
 def _train_if_due(job: Job, schedule: Schedule) -> None:
@@ -82,8 +89,10 @@ def _train_if_due(job: Job, schedule: Schedule) -> None:
     gc.collect()
 
 
-def _beat(database: Database) -> NoReturn:
+def _beat(database: Database, file: Path) -> NoReturn:
+    """The file's time lets a container's health check do without Python and the database."""
     while True:
-        with suppress(Unavailable):
+        with suppress(Unavailable, OSError):
             lease.beat(database)
+            file.touch()
         time.sleep(BEAT_SECONDS)
