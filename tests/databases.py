@@ -1,4 +1,4 @@
-"""Throwaway PostgreSQL and MariaDB servers on loopback."""
+"""Throwaway databases on loopback, which can be stopped, frozen, saved and restored."""
 
 import contextlib
 import glob
@@ -7,6 +7,7 @@ import secrets
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import time
@@ -41,6 +42,15 @@ def eventually(condition, seconds=30, pause=0.02):
     return value
 
 
+def children(pid):
+    found = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True)
+    return [int(each) for each in found.stdout.split()]
+
+
+def _run(name, *arguments, **options):
+    subprocess.run([program(name), *map(str, arguments)], check=True, **options)
+
+
 class Server:
     """`durable=False` skips the disk flushes, which only a crash of the server would miss."""
 
@@ -72,6 +82,29 @@ class Server:
     def stop(self):
         self.process.send_signal(self.stop_signal)
         self.process.wait()
+
+    @contextlib.contextmanager
+    def stopped(self, _url):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextlib.contextmanager
+    def frozen(self, _url):
+        """Connections stay open and get no answer, as when the server's disk hangs."""
+        self.process.send_signal(signal.SIGSTOP)
+        self._signal_children(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._signal_children(signal.SIGCONT)
+            self.process.send_signal(signal.SIGCONT)
+
+    def _signal_children(self, number):
+        for pid in children(self.process.pid):
+            os.kill(pid, number)
 
     def _answers(self):
         assert self.process.poll() is None, (self.folder / "log").read_text()
@@ -107,6 +140,16 @@ class Postgres(Server):
             *("-k", str(self.folder), "-c", f"fsync={'on' if self.durable else 'off'}"),
         ]
 
+    def back_up(self, url, file):
+        _run("pg_dump", "--format=custom", "--file", file, url)
+
+    def restore(self, url, file):
+        """Beside the database and then in its place, since `--clean` can deadlock with readers."""
+        name, restored = parse_url(url).database, self.new_database()
+        _run("pg_restore", "--no-owner", "--exit-on-error", "--dbname", restored, file)
+        self.execute(f"DROP DATABASE {name} WITH (FORCE)")
+        self.execute(f"ALTER DATABASE {parse_url(restored).database} RENAME TO {name}")
+
 
 class Mariadb(Server):
     needs = "mariadbd"
@@ -129,6 +172,52 @@ class Mariadb(Server):
             *(f"--port={self.port}", f"--socket={self.folder}/socket"),
             f"--innodb-flush-log-at-trx-commit={1 if self.durable else 2}",
         ]
+
+    def _login(self):
+        return "--no-defaults", "--host=127.0.0.1", f"--port={self.port}", "--user=root"
+
+    def back_up(self, url, file):
+        options = "--single-transaction", "--hex-blob", "--add-drop-database", "--databases"
+        name = parse_url(url).database
+        _run("mariadb-dump", *self._login(), f"--result-file={file}", *options, name)
+
+    def restore(self, _url, file):
+        with open(file) as dump:
+            _run("mariadb", *self._login(), stdin=dump)
+
+
+class Sqlite(tempfile.TemporaryDirectory):
+    """Files, with a server's methods. Their outage is another program that holds the write lock."""
+
+    def __enter__(self):
+        return self
+
+    def new_database(self):
+        return f"sqlite:///{self.name}/shop_{secrets.token_hex(6)}.db"
+
+    @contextlib.contextmanager
+    def frozen(self, url):
+        with _open(parse_url(url).database) as other:
+            other.execute("BEGIN IMMEDIATE")
+            yield
+
+    stopped = frozen
+
+    def back_up(self, url, file):
+        _copy(parse_url(url).database, file)
+
+    def restore(self, url, file):
+        _copy(file, parse_url(url).database)
+
+
+def _open(file):
+    return contextlib.closing(sqlite3.connect(file, timeout=30))
+
+
+def _copy(source, target):
+    """What the shell's `.backup` and `.restore` do."""
+    with _open(source) as old, _open(target) as new:
+        old.backup(new)
 
 
 SERVERS = {"postgresql": Postgres, "mariadb": Mariadb}

@@ -1,0 +1,1 @@
+"""Breaks a running service in each way that it promises to survive."""

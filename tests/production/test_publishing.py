@@ -1,0 +1,84 @@
+"""The lease, and what a training that is cut short leaves behind."""
+
+import pytest
+
+from app.domain.errors import Conflict, Unavailable
+from app.domain.events import Scale
+from app.store import lease, models
+from app.training import publish
+from app.training.options import Options
+from app.training.worker import Schedule
+from tests.production.promises import check_no_debris, sql
+
+
+def store(database, token, content):
+    return models.publish(database, token, content, 0, 0, "{}")
+
+
+def job_of(database, folder):
+    return publish.Job(database, Options(), Scale(0, 5), folder)
+
+
+def test_a_standby_takes_over_a_lapsed_lease_and_the_first_worker_cannot_publish(
+    database, tmp_path
+):
+    standby = Schedule(job_of(database, tmp_path), 3600)
+    first = lease.acquire(database)
+    lease.request_training(database)
+    assert lease.acquire(database) is None
+    assert not standby.is_due(lease.worker_state(database))
+
+    sql(database, "UPDATE worker SET lease_until = lease_until - 60, requested = 0")
+    assert standby.is_due(lease.worker_state(database))
+    second = lease.acquire(database)
+    with pytest.raises(Conflict):
+        store(database, first, b"stale")
+    lease.release(database, first)
+    assert store(database, second, b"fresh").version == 1
+    check_no_debris(database)
+
+
+def test_the_next_training_sweeps_what_a_killed_one_stored(database, tmp_path):
+    token = lease.acquire(database)
+    for content in (b"1", b"2", b"3"):
+        store(database, token, content)
+    sql(database, "INSERT INTO model_chunks VALUES ('half', 0, 'a model')")
+    publish.train(job_of(database, tmp_path), token, lambda _: None)
+    check_no_debris(database)
+
+
+def test_a_training_that_fills_the_disk_frees_it_and_says_so(database, tmp_path):
+    def fill(_step):
+        sql(database, "INSERT INTO model_chunks VALUES ('half', 0, 'a model')")
+        raise Unavailable("the disk is full")
+
+    with pytest.raises(Unavailable):
+        publish.train(job_of(database, tmp_path), lease.acquire(database), fill)
+    check_no_debris(database)
+    state = lease.worker_state(database)
+    assert (state.error, state.training) == ("the disk is full", False)
+
+
+def test_a_damaged_copy_is_fetched_again_and_damaged_stored_bytes_are_not_used(database, tmp_path):
+    content = bytes(range(256)) * 5_000
+    checksum = store(database, lease.acquire(database), content).checksum
+    path = models.model_file(database, checksum, tmp_path / "models")
+    path.write_bytes(content[::-1])
+    assert models.model_file(database, checksum, path.parent).read_bytes() == content
+
+    path.unlink()
+    sql(database, "DELETE FROM model_chunks WHERE n = 1")
+    assert models.model_file(database, checksum, path.parent).read_bytes() == b""
+
+
+@pytest.mark.parametrize("signal", [SystemExit, KeyboardInterrupt])
+def test_a_signal_in_a_transaction_is_not_taken_for_an_outage(database, signal):
+    def interrupted():
+        with database.transaction() as session:
+            session.cursor.execute("UPDATE worker SET requested = 1")
+            session.cursor.connection.close()  # as PyMySQL does when a read is cut short
+            raise signal
+
+    with pytest.raises(signal):
+        interrupted()
+    assert not lease.worker_state(database).requested
