@@ -78,7 +78,7 @@ def as_list(value: Any) -> list[Any]:
     """One value, a list, or the object that PHP makes of a list with gaps."""
     if isinstance(value, list):
         return value
-    if isinstance(value, dict) and value and all(map(str.isdigit, value)):
+    if isinstance(value, dict) and all(map(str.isdigit, value)):
         return list(value.values())
     return [value]
 

@@ -59,10 +59,16 @@ class RatingKey(TypedDict):
     product_id: Annotated[Id, Field(examples=["17"])]
 
 
+def _shopper(given: _Occasion) -> str | None:
+    """Beside an address, 0 is how a shop writes a guest."""
+    user_id = given.get("user_id")
+    return given.get("email") or user_id if user_id in (None, "0") else user_id
+
+
 def _event(given: NewEvent, info: ValidationInfo[Any]) -> Event:
     get: Callable[[str], Any] = given.get
     event = Event(
-        get("user_id") or get("email"),
+        _shopper(given),
         given["product_id"],
         given["type"],
         get("timestamp"),
@@ -124,8 +130,7 @@ async def put_order(
     lines: dict[str, Line] = {}
     for line in body.get("lines", ()):
         add_line(lines, line["product_id"], line_of(line.get("quantity"), line.get("price")))
-    user_id = body.get("user_id") or body.get("email")
-    order = Order(order_id, lines, user_id, body.get("timestamp"), whole="lines" in body)
+    order = Order(order_id, lines, _shopper(body), body.get("timestamp"), whole="lines" in body)
     return await accept(context, [order])
 
 

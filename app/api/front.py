@@ -103,6 +103,8 @@ class Front:
             inputs[route.path_id] = _path_id(route.path_id, given_id, request["raw_path"])
         if route.body is not None:
             value = parse_json(await read_body(receive, headers), headers)
+            if value == {} and request["method"] == "POST":
+                raise Invalid("has no fields", "body")
             inputs["body"] = route.body.validate_python(value, context=settings)
         elif route.takes_raw:
             inputs["raw"] = Raw(headers, await read_body(receive, headers))

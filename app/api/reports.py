@@ -1,6 +1,7 @@
 """What the lists earned."""
 
 import re
+import time
 from datetime import tzinfo
 from typing import Annotated
 
@@ -76,6 +77,8 @@ async def report(context: Context, query: Period) -> dict[str, object]:
     start, end = query.get("from") or 0, min(query.get("to") or FOREVER, FOREVER)
     if start > end:
         raise Invalid("is after `to`", "from")
+    if start > time.time():
+        return {"placements": []}
     await in_time(context.service.flush_served())
     credits = await context.service.ask(placement_report, start, end)
     names = Placement.__annotations__

@@ -72,10 +72,15 @@ def add_line(lines: dict[str, Line], product_id: str, line: Line) -> None:
     lines[product_id] = Line(quantity, price)
 
 
-def next_lines(stored: dict[str, Line], order: Order) -> dict[str, Line]:
+def was_counted(stored: int | None) -> bool:
+    """Whether an order at this revision was paid, even if refunds have left it no lines."""
+    return stored is None or stored % len(Stage) == Stage.LIVE
+
+
+def next_lines(stored: dict[str, Line], order: Order, counted: bool) -> dict[str, Line]:
     """The lines that an order holds once `order` is applied."""
     lines = order.lines if order.whole else stored | order.lines
-    if order.refunded and stored:
+    if order.refunded and (stored or counted):
         lines = {
             product: Line(min(line.quantity, stored[product].quantity), line.price)
             for product, line in lines.items()

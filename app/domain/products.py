@@ -32,7 +32,7 @@ class Product(Struct, frozen=True, gc=False):
 
 
 class ProductChange(Struct, frozen=True, gc=False):
-    """Sets the given fields of a product and keeps the rest. It undoes a deletion."""
+    """Sets the given fields of a product and keeps the rest. A deleted product starts afresh."""
 
     product_id: str
     fields: dict[str, Any]
@@ -94,12 +94,14 @@ def parse_field(name: str, value: object) -> Any:
     return FIELDS[name](value)
 
 
-def changed(stored: Product | None, change: ProductChange) -> Product:
-    product = Product(change.product_id) if stored is None else stored
-    fields: dict[str, Any] = change.fields | {"deleted": False}
+def changed(stored: Product | None, change: ProductChange, zero_exists: bool = False) -> Product:
+    """Shops write parent 0 for none, so it is a parent only where product 0 exists."""
+    product = Product(change.product_id) if stored is None or stored.deleted else stored
+    fields = dict(change.fields)
     if change.bare_categories and "categories" in fields:
         fields["categories"] = _known_paths(fields["categories"], product.categories)
-    if fields.get("parent_id") == change.product_id:
+    parent_id = fields.get("parent_id")
+    if parent_id == change.product_id or (parent_id == "0" and not zero_exists):
         fields["parent_id"] = None
     return structs.replace(product, **fields)
 

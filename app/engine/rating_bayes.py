@@ -20,10 +20,11 @@ _SWEEPS = 40, 120
 _WORK = 80_000_000
 """Sweeps times ratings, where a row counts as `_ROW_COST` ratings."""
 _ROW_COST = 60
-_FIRST_VARIANCES = np.array([0.1, 0.25] + [0.03] * (SIZE - 2))
-"""Of the offset and each factor. One wide factor lets a few dozen ratings show two camps."""
+_FIRST_VARIANCES = np.array([0.1] + [0.03] * (SIZE - 1))
+_CAMPS_VARIANCE, _DENSE = 0.4, 0.2
+"""Where so much of the matrix is rated, one wide factor lets a few dozen ratings show two camps."""
 _FIRST_NOISE = 0.7
-_NOISE_BELIEF = 6
+_NOISE_BELIEF = 12
 """The first noise counts as so many ratings."""
 _ENOUGH_PAIRS = 50
 _TRAIT_PENALTY = 50.0
@@ -39,6 +40,7 @@ class _Side:
     """R, where RRᵀ is the inverse of the traits' penalised Gram matrix."""
     rows: Floats
     covariance: Doubles
+    first_covariance: Doubles
 
     @classmethod
     def of(cls, ratings: Ratings, traits: Floats, rng: np.random.Generator) -> "_Side":
@@ -46,7 +48,10 @@ class _Side:
         root = np.linalg.inv(np.linalg.cholesky(gram)).T.astype(np.float64)
         rows = 0.1 * rng.standard_normal((len(traits), SIZE), np.float32)
         rows[:, 0] = _first_offsets(ratings, rng)
-        return cls(ratings, traits, root, rows, np.diag(_FIRST_VARIANCES))
+        density = len(ratings.values) / max(len(traits) * (ratings.numbers.max(initial=0) + 1), 1)
+        first = np.diag(_FIRST_VARIANCES)
+        first[1, 1] += _CAMPS_VARIANCE * min(density / _DENSE, 1)
+        return cls(ratings, traits, root, rows, first, first)
 
     def draw(
         self, known: Floats, weights: Floats, rng: np.random.Generator
@@ -60,7 +65,7 @@ class _Side:
         rest = self.rows - centres
         scatter = rest.T @ rest + _TRAIT_PENALTY * slopes.T @ slopes
         evidence = len(rest) + len(slopes) + SIZE
-        self.covariance = (scatter + SIZE * np.diag(_FIRST_VARIANCES)) / evidence
+        self.covariance = (scatter + SIZE * self.first_covariance) / evidence
 
         precision = np.linalg.inv(self.covariance).astype(np.float32)
         draws = rng.standard_normal(rest.shape, np.float32)

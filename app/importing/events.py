@@ -35,7 +35,7 @@ _OTHER_KINDS = {
     "addtocart": "cart",
 }
 _IDS = ("user_id", "product_id", "order_id", "event_id", "sku")
-_USER_ZERO = "user 0 is kept as one customer; if it means a guest, call the column customer_id"
+_USER_ZERO = "user 0 is kept as one customer; if it means a guest, empty those cells"
 _UNKNOWN_PRODUCT = (
     "no one product in the catalogue has this SKU or title, so that is kept as the id; "
     "import the products first if they are still sold"
@@ -73,8 +73,11 @@ class _Reader:
             "cancelled": Remembered(lambda cell: cell not in NULLS),
         }
         # Shops write customer 0 for a guest. A plain list of users may well count from 0.
-        self._zero_is_guest = "user_id" in columns.places and (
-            "email" in columns.places or "customer" in columns.header("user_id").lower()
+        self._of_customers = (
+            "user_id" in columns.places and "customer" in columns.header("user_id").lower()
+        )
+        self._zero_is_guest = "email" in columns.places or (
+            self._of_customers and "order_id" in columns.places
         )
 
     def read(self, chunk: Chunk) -> tuple[Sequence[int], list[Event]]:
@@ -104,6 +107,9 @@ class _Reader:
         if not faultless:
             self._check_each(chunk, events)
         self._report.refuse(chunk.faults)
+        if chunk.faults:
+            bad = (e for at, e in zip(chunk.lines, events, strict=True) if at in chunk.faults)
+            self._report.partial_orders.update(event.order_id for event in bad)
         if not (left_out := left_out | chunk.faults.keys()):
             return chunk.lines, events
         kept = {at: e for at, e in zip(chunk.lines, events, strict=True) if at not in left_out}
@@ -125,7 +131,7 @@ class _Reader:
         users = self._ids(chunk, "user_id")
         if self._zero_is_guest and "0" in users:
             users = [None if user == "0" else user for user in users]
-        elif "order_id" in chunk.columns and "0" in users:
+        elif (self._of_customers or "order_id" in chunk.columns) and "0" in users:
             for line in compress(chunk.lines, (user == "0" for user in users)):
                 self._report.note(_USER_ZERO, line)
         if "email" not in chunk.columns or None not in users:

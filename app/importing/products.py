@@ -78,14 +78,18 @@ def _readers(columns: Columns, options: Options) -> dict[str, Remembered[Any]]:
         if name == "oversell":
             return text is not None and _truth(text)
         if name in (*_SWITCHES, "status"):
-            # PHP writes false as an empty cell. The platforms leave empty what they do not know.
-            return _truth(text) if text else (cell != "" or columns.layout is not PRODUCTS)
+            return _truth(text) if text else not (cell == "" and _is_from_php(columns, name))
         if name not in FIELDS:
             return parse_field("title", text) or ""
         return parse_field(name, text and _text_of(name, text, columns))
 
     readers = {name: Remembered(partial(read, name)) for name in columns.places}
     return readers | {name: id_reader(first, name) for name in ("product_id", "parent_id", "sku")}
+
+
+def _is_from_php(columns: Columns, name: str) -> bool:
+    """PHP writes true as 1 and false as nothing. Anyone else leaves empty what is as usual."""
+    return columns.layout is PRODUCTS and set(columns.distinct(name)) == {"1", ""}
 
 
 def _truth(text: str) -> bool:

@@ -19,6 +19,8 @@ class Report:
         """What will be stored, by its name in the singular."""
         self.skipped = 0
         self.first_skipped: list[str] = []
+        self.partial_orders: set[str | None] = set()
+        """Orders with a skipped row, whose stored lines must not be lost for it."""
         self.notes: dict[str, tuple[int, int]] = {}
         """For each remark, the first line that it concerns and how many it does."""
 

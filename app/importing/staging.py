@@ -107,6 +107,7 @@ class Staged:
                 elif VOID in order.lines and order.lines.pop(VOID).quantity:
                     yield Order(order_id, {})
                 else:
+                    order.whole = order_id not in self._report.partial_orders
                     yield order
 
     def _refuse_orders(self, numbered: Numbered, suspects: set[str]) -> None:

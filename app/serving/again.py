@@ -20,10 +20,8 @@ from app.serving.visit import Visit
 UNKNOWN_GAP = 60 * DAY
 FEW_SHOPPERS = 3
 SAME_OCCASION = 12 * HOUR
-MOST_OVERDUE = 20
-"""Beyond this many gaps the dates say nothing more, as with an old export."""
-BLEND_SAY = 0.1
-"""The blend orders products that are within about a tenth of being equally due."""
+BLEND_SAY = 0.05
+"""The blend orders undated purchases, and those within a twentieth of being equally due."""
 
 
 def due_again(visit: Visit) -> Source:
@@ -63,4 +61,4 @@ def _due(times: list[int], product_gap: float, now: float) -> float:
         return 1.0
     own = [after - before for before, after in pairwise(dated) if after - before > SAME_OCCASION]
     gap = median(own) if own else product_gap
-    return min(max(now - dated[-1], HOUR) / gap, MOST_OVERDUE)
+    return max(now - dated[-1], HOUR) / gap

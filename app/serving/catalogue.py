@@ -131,7 +131,7 @@ class Catalogue:
         np.add.at(self.totals, heads, more)
         self._all_totals += more.sum(axis=0)
         self._titled_totals += self.titled[heads] @ more
-        self.totals_version += bool(more[:, SALES:].any())
+        self.totals_version += bool(more[:, SALES:].any() or not self._all_totals[SALES])
         self._relist(heads)
 
     def set_products(self, changed: Iterable[Product]) -> None:

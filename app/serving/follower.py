@@ -78,7 +78,9 @@ class Follower:
             started = time.time()
             news, products, totals = await self._watched_read()
             if news.names is None:
-                shop = await asyncio.to_thread(load_shop, self._database, self._rules)
+                # At start the port opens before the model is in. Later, lists must not go without.
+                model_dir = None if self._position is None else self._model_dir
+                shop = await asyncio.to_thread(load_shop, self._database, self._rules, model_dir)
                 shoppers = Shoppers(self._database, shop.catalogue, self._readers)
                 self.memory = Memory(shop, shoppers, Answers(shop))
             else:
@@ -88,6 +90,17 @@ class Follower:
                 self._has_work.set()
             self._position, self.caught_up_at = news.position, started
             self.memory.shoppers.is_outage = False
+
+    async def show_commit(self) -> None:
+        """Catch up, but never let a stall or a reload pass a committed write off as failed."""
+        task = asyncio.create_task(self._try_to_catch_up())
+        await asyncio.wait([task], timeout=STALL_SECONDS)
+
+    async def _try_to_catch_up(self) -> None:
+        try:
+            await self.catch_up()
+        except Exception as error:
+            self._note_outage(error)
 
     async def _watched_read(self) -> tuple[News, list[Product], list[Totals]]:
         """A frozen database hangs rather than fails."""
@@ -124,10 +137,7 @@ class Follower:
     async def _poll(self) -> NoReturn:
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            try:
-                await self.catch_up()
-            except Exception as error:
-                self._note_outage(error)
+            await self._try_to_catch_up()
 
     async def _keep_warm(self) -> NoReturn:
         """Fetching a model and filling the cache are slow, and must not hold up the feed."""

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy import sparse
 
-from app.domain.products import PATH_SEPARATOR, Product
+from app.domain.products import PATH_SEPARATOR, Product, category_path
 from app.engine.arrays import Floats, Ints
 from app.engine.taste import Rows, Taste, fits, nearest, taste_of
 from app.model.history import NONE
@@ -62,7 +62,8 @@ class Likeness:
         """The slots in these categories or with these tags, once for each interest they meet."""
         starts, slots, _ = self.everything.postings
         known = len(self.scratch)
-        numbers = {self.term_numbers.get(label_term(each), known) for each in interests}
+        spellings = [form for each in interests for form in (each, category_path(each))]
+        numbers = {self.term_numbers.get(label_term(each), known) for each in spellings}
         found = [slots[starts[n] : starts[n + 1]] for n in numbers if n < known]
         return np.concatenate([slots[:0], *found])
 

@@ -23,15 +23,19 @@ AT_ONCE = 10_000
 log = logging.getLogger(__name__)
 
 
-def load_shop(database: Database, rules: Rules) -> Shop:
-    """The catalogue and totals, with no model."""
+def load_shop(database: Database, rules: Rules, model_dir: Path | None) -> Shop:
+    """The catalogue and totals and, given a folder to keep it in, the newest model."""
     shop = Shop(rules)
     products, totals = read_products(database), read_totals(database)
     while some_products := list(islice(products, AT_ONCE)):
         shop.catalogue.set_products(some_products)
     while some_totals := list(islice(totals, AT_ONCE)):
         shop.catalogue.set_totals(some_totals)
-    shop.adopt(shop.prepare(None))
+    trained, published = None, newest_model(database)
+    if model_dir and published and (model := open_model(database, published, model_dir)):
+        slots = np.fromiter(map(shop.catalogue.slot, model.product_ids), np.int32)
+        trained = Trained(published.version, model, slots)
+    shop.adopt(shop.prepare(trained))
     _compile_likeness(shop)
     return shop
 
@@ -51,15 +55,6 @@ def open_model(database: Database, published: Published, folder: Path) -> Model 
     if model.ratings is not None:
         predict_ratings(model.ratings, history, first)
     return model
-
-
-def load_trained_shop(database: Database, rules: Rules, folder: Path) -> Shop:
-    """For a command that answers once and follows no feed."""
-    shop, published = load_shop(database, rules), newest_model(database)
-    if published and (model := open_model(database, published, folder)):
-        slots = np.fromiter(map(shop.catalogue.slot, model.product_ids), np.int32)
-        shop.adopt(shop.prepare(Trained(published.version, model, slots)))
-    return shop
 
 
 def _compile_likeness(shop: Shop) -> None:

@@ -121,7 +121,9 @@ class Blended:
             scores[~is_new] = self._ranking.score(numbers[~is_new])
             scores[is_new] = self._score_untrained(slots[is_new])
         if self._lift:
-            return scores + self._lift * np.sqrt(self._visit.interests_met(slots))
+            met = self._visit.interests_met(slots)
+            scores = np.where(np.isinf(scores) & (met > 0), self._bottom, scores)
+            return scores + self._lift * np.sqrt(met)
         return scores
 
     def _score_untrained(self, slots: Ints) -> Scores:
@@ -130,6 +132,7 @@ class Blended:
             fits[self._untrained.slots] = self._fits
         leading = self._ranking.scores
         scores = self._placed(fits.take(slots), leading[-1] if len(leading) else np.float32(0))
+        scores[fits.take(slots) <= 0] = -np.inf  # these are left to the padding
         for slot, score in zip(*self._promoted or ((), ()), strict=True):
             scores[slots == slot] = score
         return scores
@@ -140,8 +143,7 @@ class Blended:
         reasons: list[int] = codes.tolist()
         causes: list[int] = np.where(because < 0, NONE, self._trained.slots.take(because)).tolist()
         for place in (numbers == NONE).nonzero()[0]:
-            (reason,), (cause,) = self._visit.why_alike(slots[place : place + 1])
-            reasons[place], causes[place] = Reason.POPULAR if cause == NONE else reason, cause
+            (reasons[place],), (causes[place],) = self._visit.why_alike(slots[place : place + 1])
         if self._lift:
             for place in self._visit.interests_met(slots).nonzero()[0]:
                 if causes[place] == NONE:

@@ -10,6 +10,7 @@ from app.engine.arrays import Doubles, Ints
 from app.model.model import Model
 from app.serving.catalogue import (
     DATED_SALES,
+    EVENTS,
     RATING_COUNT,
     RATING_SUM,
     SALES,
@@ -55,8 +56,9 @@ class Popularity:
 
     @cached_property
     def prior(self) -> Doubles:
-        """A log score for every product, sold or not."""
-        return np.log(self.trending + 1e-3 * (1 + self._totals[:, RATING_COUNT]) ** 0.5)
+        """A log score for every product, sold or not. Until the first sale, any event counts."""
+        noticed = self._totals[:, RATING_COUNT if self._totals[:, SALES].any() else EVENTS]
+        return np.log(self.trending + 1e-3 * (1 + noticed) ** 0.5)
 
     @cached_property
     def shop_mean(self) -> float:

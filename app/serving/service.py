@@ -15,7 +15,7 @@ from app.serving.keyring import Keyring
 from app.serving.rules import Rules
 from app.serving.served import Served
 from app.serving.writer import Writer, in_time
-from app.store.apply import SERVING_SECONDS, announce_serving
+from app.store.apply import SERVING_SECONDS, announce_serving, scrub
 from app.store.credits import count_served
 from app.store.database import Database
 from app.store.events import expire_events
@@ -81,4 +81,5 @@ class Service:
                 await asyncio.to_thread(announce_serving, self.database)
                 while await asyncio.to_thread(expire_events, self.database, int(time.time())):
                     await asyncio.sleep(0.05)
+                await asyncio.to_thread(scrub, self.database)
             await asyncio.sleep(SERVING_SECONDS / 2)

@@ -4,7 +4,6 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple, NoReturn, TypeVar
 
@@ -65,9 +64,7 @@ class Writer:
                 continue
             errors = await loop.run_in_executor(self._thread, self._commit, group)
             if not all(errors):
-                # The records are safe. If the database has just gone, the poll shows them later.
-                with suppress(Exception):
-                    await self._follower.catch_up()
+                await self._follower.show_commit()
             for write, error in zip(group, errors, strict=True):
                 if write.committed.done():
                     continue
@@ -87,8 +84,10 @@ class Writer:
         return group
 
     def _commit(self, group: list[_Write]) -> list[Exception | None]:
+        # Whoever has been told to send again while we waited for our turn is left out.
+        wanted = (write.records for write in group if not write.committed.cancelled())
         try:
-            apply(self._database, list(chain.from_iterable(write.records for write in group)))
+            apply(self._database, chain.from_iterable(wanted))
         except Exception as error:
             if isinstance(error, Unavailable) and not self._is_failing:
                 log_failure("writes are failing", error)

@@ -3,10 +3,12 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import select
 
+from app.domain.errors import Unavailable
 from app.domain.events import Event, Kind, RatingRemoval
 from app.domain.orders import Cancellation, Order
 from app.domain.products import ProductChange, ProductDeletion
@@ -41,16 +43,23 @@ _IN_BULK: dict[type, Writer] = {
 }
 
 
-def apply(database: Database, records: Sequence[Record], *, live: bool = True) -> None:
+def apply(database: Database, records: Iterable[Record], *, live: bool = True) -> None:
     """Commit the records as if one by one in order: all of them, or none.
 
     A new record with no time happened now if it is `live`, and is undated history otherwise.
+    The records are taken only once it is this writer's turn.
     """
     with writing(database, live=live) as ledger:
-        _enter(ledger, records)
+        _enter(ledger, records := list(records))
     if Erasure in map(type, records):
-        with database.session() as session:
-            database.dialect.scrub(session.cursor)
+        with suppress(Unavailable):
+            scrub(database)
+
+
+def scrub(database: Database) -> None:
+    """Drop old copies of erased rows. It gives way to a long read, so it is also run routinely."""
+    with database.session() as session:
+        database.dialect.scrub(session.cursor)
 
 
 def apply_in_turns(database: Database, batches: Iterable[Sequence[Record]]) -> None:

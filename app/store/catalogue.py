@@ -26,7 +26,8 @@ _PARENTS = select(products.c.id, products.c.parent_id).where(
 
 
 def write_products(ledger: Ledger, records: Sequence[ProductChange | ProductDeletion]) -> None:
-    found = ledger.session.rows(_SOME_PRODUCTS, keys={record.product_id for record in records})
+    ids = {record.product_id for record in records}
+    found = ledger.session.rows(_SOME_PRODUCTS, keys={*ids, "0"})
     stored = {row[0]: (_product(row), row[-1]) for row in found}
     written = {}
     entry: tuple[Product, int | None]
@@ -39,7 +40,7 @@ def write_products(ledger: Ledger, records: Sequence[ProductChange | ProductDele
         elif is_stale(record.revision, revision):
             continue
         else:
-            entry = changed(held, record), record.revision or revision
+            entry = changed(held, record, "0" in ids or "0" in stored), record.revision or revision
         if entry != (held, revision):
             stored[record.product_id] = written[record.product_id] = entry
     ledger.session.upsert(products, list(starmap(_row, written.values())))

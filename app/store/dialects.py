@@ -106,7 +106,9 @@ class Sqlite(Dialect):
         return _on_conflict(insert(table), table, add)
 
     def scrub(self, cursor: Any) -> None:
+        cursor.execute("PRAGMA busy_timeout = 250")
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        cursor.execute(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
 
 
 class Postgres(Dialect):

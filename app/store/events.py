@@ -13,6 +13,8 @@ from app.store.ledger import Ledger, writing
 from app.store.tables import events
 
 EXPIRED_AT_ONCE = 2_000
+MOST_CREDITED = 5_000
+"""Crediting reads a whole history, so the clicks of a user with more wait for a purchase."""
 _STORED = select(events).where(among(events.c.id))
 _OF_USER = select(events).where(events.c.user_id == bindparam("user_id"))
 _EXPIRED = select(events).where(events.c.expires <= bindparam("now")).limit(EXPIRED_AT_ONCE)
@@ -21,14 +23,16 @@ _REMOVE_OF_USER = events.delete().where(events.c.user_id == bindparam("user_id")
 
 
 def write_events(ledger: Ledger, records: Sequence[Event]) -> None:
-    latest = {identity(event): event for event in records}
-    found = ledger.session.rows(_STORED, keys=latest)
+    keys = list(map(identity, records))
+    found = ledger.session.rows(_STORED, keys=set(keys))
     stored = {row[0]: row for row in found}
     ledger.open_accounts([event.user_id for event in records] + [row[1] for row in found])
+    latest: dict[str, Row | None] = dict(stored)
+    for key, event in zip(keys, records, strict=True):
+        latest[key] = _next_row(ledger, key, latest.get(key), event)
     written, removed = [], []
     for key in sorted(latest):
-        held = stored.get(key)
-        row = _next_row(ledger, key, held, latest[key])
+        held, row = stored.get(key), latest[key]
         if row == held:
             continue
         if held is not None:
@@ -64,7 +68,7 @@ def _enter(ledger: Ledger, sign: int, row: Row) -> None:
         ledger.enter_purchases(sign, user_id, at, {product_id: Line(quantity, price)})
     else:
         ledger.enter_event(sign, user_id, product_id, kind, at)
-    if click is not None:
+    if click is not None and (sign < 0 or ledger.account(user_id).events <= MOST_CREDITED):
         ledger.to_credit.add(user_id)
 
 

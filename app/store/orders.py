@@ -12,6 +12,7 @@ from app.domain.orders import (
     deleted_revision,
     is_stale,
     next_lines,
+    was_counted,
 )
 from app.domain.values import shown
 from app.store.codecs import decode_items, encode_items
@@ -43,7 +44,7 @@ def _next_row(ledger: Ledger, stored: Row | None, record: Order | Cancellation) 
     if erased or is_stale(record.revision, was_revision):
         return None
     was_lines = decode_items(was_items) if was_items else {}
-    lines = next_lines(was_lines, record)
+    lines = next_lines(was_lines, record, stored is not None and was_counted(was_revision))
     if len(lines) > MOST_LINES:
         raise Invalid(f"order {shown(record.order_id)} would have over {MOST_LINES:,} lines")
     user_id = was_user if record.user_id is None else ledger.meant(record.user_id)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import bindparam, select
 
 from app.domain.events import Event, Kind, RatingRemoval
+from app.domain.products import family_head
+from app.store.catalogue import read_parents
 from app.store.dialects import Row, among
 from app.store.ledger import Ledger
 from app.store.tables import ratings
@@ -31,28 +33,46 @@ def move_ratings(ledger: Ledger, source: str, target: str) -> None:
     _keep_latest(ledger, [(target, *row[1:]) for row in take_ratings(ledger, source)])
 
 
-def take_ratings(ledger: Ledger, user_id: str, product_id: str | None = None) -> list[Row]:
+def take_ratings(ledger: Ledger, user_id: str, product_id: str | None = None) -> Sequence[Row]:
     """Delete a user's ratings, or their rating of one product, and answer the rows."""
     rows = ledger.session.rows(_STORED, keys=[user_id])
-    taken = [row for row in rows if product_id in (None, row[1])]
-    _enter(ledger, -1, taken)
-    ledger.session.run(_REMOVE, user_id=user_id, keys=[row[1] for row in taken])
-    return taken
+    if product_id is not None:
+        heads = _heads(ledger, {product_id, *(row[1] for row in rows)})
+        rows = [row for row in rows if heads[row[1]] == heads[product_id]]
+    _remove(ledger, user_id, rows)
+    return rows
 
 
 def _keep_latest(ledger: Ledger, rows: Sequence[Row]) -> None:
     found = ledger.session.rows(_STORED, keys={row[0] for row in rows})
-    stored = {(row[0], row[1]): row for row in found}
+    heads = _heads(ledger, {row[1] for row in (*found, *rows)})
+    # Variants rated before their parent was known leave several rows for one product.
+    stored: dict[tuple[str, str], list[Row]] = {}
+    for row in sorted(found, key=_age):
+        stored.setdefault((row[0], heads[row[1]]), []).append(row)
     written: dict[tuple[str, str], Row] = {}
     for row in rows:
-        key = (row[0], row[1])
-        held = written.get(key) or stored.get(key)
+        key = (row[0], heads[row[1]])
+        held = written.get(key) or (stored[key][-1] if key in stored else None)
         if held is None or (held[2:4] != row[2:4] and _age(row) >= _age(held)):
             written[key] = row
-    if stored:
-        _enter(ledger, -1, [stored[key] for key in written if key in stored])
+    for key in stored.keys() & written.keys():
+        _enter(ledger, -1, [row for row in stored[key] if row[1] == written[key][1]])
+        _remove(ledger, key[0], [row for row in stored[key] if row[1] != written[key][1]])
     _enter(ledger, 1, written.values())
     ledger.session.upsert(ratings, list(written.values()))
+
+
+def _heads(ledger: Ledger, product_ids: set[str]) -> dict[str, str]:
+    """A rating of a variant is a rating of its parent."""
+    parents = read_parents(ledger.session, product_ids)
+    return {product_id: family_head(product_id, parents) for product_id in product_ids}
+
+
+def _remove(ledger: Ledger, user_id: str, rows: Sequence[Row]) -> None:
+    if rows:
+        _enter(ledger, -1, rows)
+        ledger.session.run(_REMOVE, user_id=user_id, keys=[row[1] for row in rows])
 
 
 def _age(row: Row) -> tuple[int, int]:

@@ -36,9 +36,20 @@ class Oracle:
             self.put_order(order_id, user, {**held, **lines})
 
     def _rate(self, user, product, rating):
-        held = self.ratings.get((user, product))
+        held = max(self.rated(user, product).values(), key=lambda each: each[:2], default=None)
         if held is None or (rating[:2] >= held[:2] and rating[::2] != held[::2]):
+            self.take_down(user, product)
             self.ratings[user, product] = rating
+
+    def rated(self, user, product):
+        family = {p for _, p in self.ratings if self.head(p) == self.head(product)}
+        return {
+            key: value for key, value in self.ratings.items() if key[0] == user and key[1] in family
+        }
+
+    def take_down(self, user, product):
+        for key in self.rated(user, product):
+            del self.ratings[key]
 
     def put_order(self, order_id, user, lines):
         if order_id not in self.erased_orders:
@@ -57,7 +68,7 @@ class Oracle:
         for order in self.orders.values():
             order["user"] = self.meant(order["user"])
         self.others = {key: (self.meant(u), *rest) for key, (u, *rest) in self.others.items()}
-        for user, product in [key for key in self.ratings if key[0] == source]:
+        for user, product in sorted(key for key in self.ratings if key[0] == source):
             self._rate(target, product, self.ratings.pop((user, product)))
         return True
 

@@ -73,7 +73,7 @@ class Life:
     def take_down_rating(self):
         user, product = self.pick([*self.oracle.ratings, ("42", "p1")])
         self.api.ok("DELETE", "ratings", user_id=user, product_id=product)
-        self.oracle.ratings.pop((self.oracle.meant(user), product), None)
+        self.oracle.take_down(self.oracle.meant(user), product)
 
     def merge(self):
         source, target = self.pick(USERS), self.pick(USERS)
@@ -96,7 +96,10 @@ class Life:
         }
         fields = dict(self.random.sample(sorted(fields.items()), 3))
         self.api.post("products", {"product_id": product, **fields})
-        self.oracle.products.setdefault(product, {}).update(fields, deleted=False)
+        held = self.oracle.products.get(product, {})
+        self.oracle.products[product] = (
+            ({} if held.get("deleted") else held) | fields | {"deleted": False}
+        )
 
     def delete_product(self):
         self.api.ok("DELETE", "products", id=(product := self.pick(PRODUCTS)))

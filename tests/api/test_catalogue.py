@@ -70,3 +70,26 @@ def test_postage_leaves_the_lists_once_titled_products_are_most_sales(
             if is_only is not None:
                 assert api.get("status")["catalogue_only"] is is_only
                 assert ("postage" not in api.ids("popular")) is is_only
+
+
+def test_parent_0_means_none_unless_product_0_exists(api):
+    api.post("products", [{"product_id": n, "parent_id": 0} for n in (1, 2)])
+    assert sorted(api.ids("popular")) == ["1", "2"]
+    api.post("products", [{"product_id": n, "parent_id": 0} for n in (0, 1)])
+    assert sorted(api.ids("popular")) == ["0", "2"]
+
+
+def test_a_user_has_one_rating_for_a_product_and_its_variants(any_api):
+    any_api.post("products", [{"product_id": v, "parent_id": "shirt"} for v in ("small", "large")])
+    for product, rating in ("small", 1), ("large", 5):
+        any_api.post("events", event("u", product, "rating", rating=rating))
+    assert [e["rating"] for e in any_api.get("users", id="u")["events"]] == [5]
+    any_api.ok("DELETE", "ratings", user_id="u", product_id="shirt")
+    assert any_api.get("status")["events"] == 0
+
+
+def test_until_the_first_sale_the_most_viewed_product_is_the_most_popular(api):
+    api.post("events", [event("u", product, "view") for product in "abb"])
+    assert api.ids("popular") == ["b", "a"]
+    api.post("events", [event("v", product, "view") for product in "aa"])
+    assert api.ids("popular") == ["a", "b"]

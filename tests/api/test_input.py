@@ -12,6 +12,7 @@ import pytest
 from app.api.protocol import MOST_HEAD_BYTES
 from app.domain.keys import Scope
 from app.store.keys import create_key
+from app.store.ledger import writing
 from tests.api.harness import KEY, Api, event
 from tests.databases import eventually
 
@@ -232,3 +233,25 @@ def test_a_query_has_room_for_a_thousand_long_ids_and_is_refused_past_a_megabyte
     with socket.create_connection(("127.0.0.1", service.port)) as connection:
         connection.sendall(b"GET /v1/popular?".ljust(MOST_HEAD_BYTES + 1, b"x"))
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_an_empty_object_is_an_empty_list_inside_a_body_and_a_mistake_as_one(api):
+    api.ok("PUT", "orders", {"lines": {}}, id="1")
+    api.post("products", {"product_id": "a", "tags": {}})
+    assert api.get("products", id="a")["tags"] == []
+    assert "no fields" in refusal(api.call("POST", "events", {}))
+
+
+def test_customer_0_with_an_address_is_that_guest(api):
+    api.post("events", [VIEW | {"user_id": 0, "email": f"{name}@example.com"} for name in "ab"])
+    assert api.get("status")["users"] == 2
+
+
+def test_a_write_that_was_told_to_come_again_is_not_stored_later(api, monkeypatch):
+    monkeypatch.setattr("app.serving.writer.WAIT_SECONDS", 0.2)
+    with writing(api.database):
+        answer = api.call("POST", "events", VIEW)
+    assert (answer.status_code, answer.headers["retry-after"]) == (503, "5")
+    monkeypatch.undo()
+    api.post("events", VIEW)
+    assert len(held(api)) == 1

@@ -1,5 +1,6 @@
 from sqlalchemy import select
 
+from app.store.apply import scrub
 from app.store.tables import metadata
 from tests.api.harness import T, event
 
@@ -40,4 +41,14 @@ def test_nothing_holds_an_erased_id_and_their_order_does_not_come_back(any_api):
 def test_a_read_stores_nothing_about_the_user(api):
     api.get("recommendations", user_id=CUSTOMER)
     api.get("reports")
+    assert traces(api) == set()
+
+
+def test_an_erasure_does_not_wait_for_a_backup_and_is_scrubbed_after_it(api):
+    api.post("events", event(CUSTOMER, "a"))
+    with api.database.session() as backup:
+        backup.cursor.execute("BEGIN").execute("SELECT * FROM events").fetchall()
+        api.ok("DELETE", "users", id=CUSTOMER)
+        backup.cursor.execute("COMMIT")
+    scrub(api.database)
     assert traces(api) == set()

@@ -175,3 +175,12 @@ def test_events_with_an_unknown_customer_column_do_not_pass_for_products(load, f
 def test_a_list_of_orders_without_line_items_is_named_as_such(load, header):
     with pytest.raises(Problem, match=r"has no line items.*one row for each product"):
         load(header + "\n")
+
+
+def test_customer_zero_can_rate_where_no_address_could_stand_in(load):
+    assert load("customer_id,item_id,rating\n0,a,4\n").events[0].user_id == "0"
+
+
+def test_an_order_with_a_skipped_row_does_not_replace_its_stored_lines(load):
+    loaded = load("order_id,product_id,quantity\n1,a,1\n1,b,x\n2,a,1\n", skip_bad_rows=True)
+    assert {key: order.whole for key, order in loaded.orders.items()} == {"1": False, "2": True}

@@ -140,3 +140,12 @@ def test_ids_that_pandas_wrote_as_floats_lose_their_point(load):
 def test_a_damaged_id_is_a_bad_row(load, bad, cause):
     with pytest.raises(Problem, match=f"line 3: product_id: .*{cause}"):
         load(f"user_id,product_id\n1,a\n1,{bad}\n")
+
+
+@pytest.mark.parametrize(
+    ("other", "cell", "available"),
+    [("1", "", False), ("1", "NULL", True), ("0", "", True), ("true", "", True), ("", "", True)],
+)
+def test_an_empty_availability_is_false_only_as_php_writes_it(load, other, cell, available):
+    loaded = load(f"product_id,title,available\na,A,{other}\nb,B,{cell}\n")
+    assert loaded.products["b"]["available"] is available

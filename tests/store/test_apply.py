@@ -217,3 +217,19 @@ def test_a_change_with_too_many_names_tells_followers_to_reload(database):
     apply(database, [ProductChange(f"{n:0190}", {}) for n in range(6_000)])
     news = news_since(database, start)
     assert (news.position.seq, news.names) == (1, None)
+
+
+@pytest.mark.parametrize(("stage", "after"), [(Stage.LIVE, {}), (Stage.OPEN, {"a": (1, 2)})])
+def test_a_copy_with_refunds_fills_an_order_that_was_unpaid_but_not_one_refunded(
+    database, stage, after
+):
+    apply(database, [Order("o", {}, revision=revision(T, stage))])
+    later = revision(T + 1, Stage.LIVE)
+    apply(database, [Order("o", {"a": Line(2.0)}, revision=later, refunded=True)])
+    assert sales(database) == after
+
+
+def test_an_event_sent_twice_in_one_call_keeps_its_first_time_and_click(database):
+    first = Event("u", "a", Kind.VIEW, T, event_id="e", recommendation_id="r")
+    apply(database, [first, Event("u", "a", Kind.VIEW, event_id="e")])
+    assert read_user(database, "u").events == [first]
