@@ -10,7 +10,7 @@ from tests.databases import eventually
 from tests.production.promises import check_counts, check_no_debris, sql
 from tests.production.traffic import Traffic, ok, served_model
 
-API_KILLS, WORKER_KILLS, SWAPS = 50, 12, 20
+API_KILLS, WORKER_KILLS, SWAPS = 50, 20, 20
 
 
 def _check_all_answered(traffic):

@@ -59,7 +59,9 @@ def survive_outage(client, database, outage):
             answer = ok(client.get("/v1/recommendations", params=stranger, headers=stored_key))
             assert len(answer["products"]) == 10
             assert answer["degraded"] is not database.is_local
-            assert client.get("/readyz").is_success
+            assert client.post("/v1/train").status_code == 503
+            if not database.is_local:
+                eventually(lambda: "without the database" in ok(client.get("/readyz"))["status"])
         written = traffic.writes[200]
         seconds = seconds_until(lambda: traffic.writes[200] > written + 2)
     assert set(traffic.lists) == {200}, traffic.lists

@@ -2,7 +2,7 @@ from statistics import median
 
 import pytest
 
-from app.serving import writer
+from app.serving import follower, writer
 from tests.api.harness import Api
 from tests.databases import eventually
 from tests.production import promises
@@ -20,7 +20,8 @@ def second(tmp_path, shop, url):
 def test_an_outage_refuses_writes_keeps_lists_and_ends_unaided(
     shop, server, url, fault, monkeypatch
 ):
-    monkeypatch.setattr(writer, "WAIT_SECONDS", 0.5)
+    monkeypatch.setattr(writer, "WAIT_SECONDS", 0.3)
+    monkeypatch.setattr(follower, "STALL_SECONDS", 0.5)
     promises.survive_outage(shop.client, shop.database, getattr(server, fault)(url))
 
 

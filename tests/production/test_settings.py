@@ -29,7 +29,8 @@ def given(tmp_path, monkeypatch):
 
 
 def test_every_setting_is_documented_and_no_other():
-    documented = re.findall(r"^\| `([A-Z_]+)` \|", (DOCS / "settings.md").read_text(), re.M)
+    tables = (DOCS / "settings.md").read_text().partition("## Database URLs")[0]
+    documented = re.findall(r"^\| `([A-Z_]+[A-Z])` \|", tables, re.M)
     assert sorted(documented) == sorted(name.upper() for name in Settings.model_fields)
 
 
