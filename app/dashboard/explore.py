@@ -173,6 +173,6 @@ async def _recent_customers(service: Service) -> list[str]:
     """Only a convenience, so an outage does without it."""
     if not service.follower.memory.shoppers.is_outage:
         with suppress(Unavailable):
-            rows = await asyncio.to_thread(most_recently_active, service.database, MOST_CHOICES)
+            rows = await service.ask(most_recently_active, MOST_CHOICES)
             return [user_id for user_id, _ in rows]
     return []

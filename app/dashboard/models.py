@@ -1,7 +1,5 @@
 """Past trainings, and a closer look at one."""
 
-import asyncio
-
 from fastapi import Request
 
 from app.dashboard.pages import Page
@@ -18,7 +16,7 @@ async def models(service: Service, _: Settings, request: Request) -> Page:
     trained = service.follower.memory.shop.trained
     in_use = trained.version if trained else None
     asked = request.query_params.get("version")
-    return await asyncio.to_thread(_page, service.database, asked, in_use)
+    return await service.ask(_page, asked, in_use)
 
 
 def _page(database: Database, asked: str | None, in_use: int | None) -> Page:

@@ -1,6 +1,5 @@
 """The first page: whether it works, and what it earned."""
 
-import asyncio
 import shlex
 import time
 
@@ -26,7 +25,7 @@ async def overview(service: Service, settings: Settings, request: Request) -> Pa
     status = await status_of(service)
     if not status["events"]:
         return Page("start", {"status": status, "events_url": _events_url(request)})
-    database, model = service.database, status["model"]
+    model = status["model"]
     period = midnight(now, zone, 1 - int(days)), midnight(now, zone, 1) - 1
     return Page(
         "overview",
@@ -37,8 +36,8 @@ async def overview(service: Service, settings: Settings, request: Request) -> Pa
             "periods": PERIODS,
             "trained_at": model and parse_moment(model["trained_at"], zone),
             "comparisons": comparisons(model["report"]) if model else [],
-            "placements": await asyncio.to_thread(placement_report, database, *period),
-            "activity": await asyncio.to_thread(read_activity, database, now, int(days), zone),
+            "placements": await service.ask(placement_report, *period),
+            "activity": await service.ask(read_activity, now, int(days), zone),
         },
     )
 

@@ -43,8 +43,9 @@ def test_the_demo_serves_personal_lists_and_leaves_the_real_shop_alone(tmp_path)
             return [each["title"] for each in get(f"/v1/{path}&details=true")["products"]]
 
         assert eventually(lambda: get(url)["model"]) == 1
-        baking = {each.title for each in read_shelves()["Kitchen > Baking"]}
-        assert len(baking.intersection(titles("recommendations?user_id=42&k=5"))) >= 2
+        shelves = read_shelves()
+        liked = {each.title for each in shelves["Kitchen > Baking"] + shelves["Kitchen > Coffee"]}
+        assert len(liked.intersection(titles("recommendations?user_id=42&k=5"))) >= 3
         assert "Chain-mail pan scrubber" in titles("bought-together?product_id=17&k=5")
         assert len(titles("popular?category=Kitchen&only=17&only=23")) == 2
         assert all(

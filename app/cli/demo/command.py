@@ -16,7 +16,7 @@ from app.cli.demo.catalogue import entries, read_shelves
 from app.cli.demo.shopping import DAYS, EXAMPLE_CUSTOMER, Shopping
 from app.cli.stores import open_store
 from app.domain.keys import Scope
-from app.serving.loading import load_trained_shop
+from app.serving.loading import load_shop
 from app.settings import PREFIX, Settings, read_settings
 from app.store import lease
 from app.store.apply import apply
@@ -80,8 +80,8 @@ def _prepare(settings: Settings, database: Database) -> None:
         console.print(
             f"Generated a home and garden shop: {len(articles)} products, {users:,} customers, "
             f"{events:,} events over {DAYS} days.\n"
-            "Training. The first run also compiles the engine for this processor, which takes "
-            "a minute or two; later runs take seconds."
+            "Training. The first run also compiles the engine for this processor, which can "
+            "take a minute; later runs take seconds."
         )
         token = lease.acquire(database)
         assert token, "nobody else knows this store"
@@ -89,4 +89,4 @@ def _prepare(settings: Settings, database: Database) -> None:
         train(job, token, lambda step: status.update(step.stage))
         status.update("Preparing the lists")
         # This compiles what serving needs, so that the first list is already personal.
-        load_trained_shop(database, settings.rules, settings.model_dir)
+        load_shop(database, settings.rules, settings.model_dir)
