@@ -2,11 +2,13 @@
 
 import gc
 import logging
+import multiprocessing
 import os
 import shutil
 import signal
 import socket
 import sys
+import threading
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
@@ -82,6 +84,7 @@ def application(is_demo: bool = False) -> "ASGIApp":
 
     from app.api.application import create_app
 
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     settings = read_settings()
     start_logging(settings.log_level)
     sys.setswitchinterval(SWITCH_SECONDS)
@@ -95,6 +98,13 @@ def application(is_demo: bool = False) -> "ASGIApp":
 
 def demo_application() -> "ASGIApp":
     return application(is_demo=True)
+
+
+def _end_with_parent() -> None:
+    """Uvicorn's children would outlive a parent that was killed, and keep its port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _provide_key(settings: Settings, database: Database) -> None:
