@@ -1,7 +1,7 @@
 """The ASGI application."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
@@ -29,7 +29,12 @@ DOCS_POLICY = (
 )
 
 
-def create_app(settings: Settings, database: Database, is_demo: bool = False) -> ASGIApp:
+def create_app(
+    settings: Settings,
+    database: Database,
+    is_demo: bool = False,
+    on_stop: Callable[[], None] = lambda: None,
+) -> ASGIApp:
     key = settings.api_key.get_secret_value() if settings.api_key else None
     service = Service(database, settings.rules, settings.model_dir, key)
     metrics = Metrics(service)
@@ -42,6 +47,7 @@ def create_app(settings: Settings, database: Database, is_demo: bool = False) ->
             watching = asyncio.create_task(metrics.watch_lag())
             yield
             watching.cancel()
+        on_stop()
 
     pages: FastAPI = FastAPIOffline(
         title="alsobought",

@@ -10,8 +10,8 @@ from app.api.problems import Refused
 from app.domain.errors import Invalid
 
 MOST_BYTES = 8 << 20
-MOST_CONTAINERS = 100_000
-MOST_VALUES = 1_000_000
+MOST_PARAMETERS = 50
+MOST_MARKS = {b"[": 100_000, b"{": 100_000, b":": 300_000, b",": 1_000_000}
 """Eight megabytes of `[],` would take thirty times that once parsed, so these are counted first."""
 _TOO_LARGE = "the body is over 8 MB; send it in smaller calls, or use `alsobought import`"
 
@@ -36,6 +36,8 @@ def parse_query(raw: bytes) -> dict[str, Any]:
                 values[name] = [held, value]
     except UnicodeDecodeError:
         raise Invalid("the query is not UTF-8; convert it with mb_convert_encoding") from None
+    if len(values) > MOST_PARAMETERS:
+        raise Invalid(f"has {len(values):,} different parameters; see /docs for them", "query")
     return values
 
 
@@ -60,9 +62,7 @@ def parse_json(body: bytes, headers: dict[bytes, bytes]) -> Any:
         raise Invalid(
             "is empty; in PHP, json_encode returns false for text that is not UTF-8", "body"
         )
-    if len(body) > MOST_CONTAINERS and (
-        body.count(b"[") + body.count(b"{") > MOST_CONTAINERS or body.count(b",") > MOST_VALUES
-    ):
+    if any(len(body) > most and body.count(mark) > most for mark, most in MOST_MARKS.items()):
         raise Refused(413, "the body holds too many values; send at most 10,000 records a call")
     try:
         return msgspec.json.decode(body)

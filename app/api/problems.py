@@ -55,6 +55,8 @@ def problem(status: int, detail: str, headers: Headers = (), **more: Any) -> Rep
 
 def reply_to(error: Problem | ValidationError) -> Reply:
     match error:
+        case ValidationError() if error.error_count() > 50 * MOST_FAULTS:
+            return problem(422, f"body: has {error.error_count():,} fields that are not known here")
         case ValidationError():
             faults = [_fault(each) for each in error.errors(include_url=False)[:MOST_FAULTS]]
             detail = "; ".join(f"{fault['field']}: {fault['message']}" for fault in faults)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
 SHUTDOWN_SECONDS = 9
+EXIT_SECONDS = 4
 SWITCH_SECONDS = 0.0005
 """How long a background thread may keep a list waiting for the interpreter."""
 
@@ -90,7 +91,7 @@ def application(is_demo: bool = False) -> "ASGIApp":
     sys.setswitchinterval(SWITCH_SECONDS)
     # A list's one small product is done before a second thread would wake.
     threadpool_limits(1, "blas")
-    app = create_app(settings, Database(database_url(settings)), is_demo)
+    app = create_app(settings, Database(database_url(settings)), is_demo, _exit_soon)
     # The collector need not walk the libraries' objects during a request.
     gc.freeze()
     return app
@@ -98,6 +99,13 @@ def application(is_demo: bool = False) -> "ASGIApp":
 
 def demo_application() -> "ASGIApp":
     return application(is_demo=True)
+
+
+def _exit_soon() -> None:
+    """Python waits for its threads at exit, and one may be stuck on a frozen database."""
+    timer = threading.Timer(EXIT_SECONDS, os._exit, [0])
+    timer.daemon = True
+    timer.start()
 
 
 def _end_with_parent() -> None:

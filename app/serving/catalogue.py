@@ -36,6 +36,7 @@ _BLANKS: dict[str, tuple[type, tuple[int, ...], float]] = {
     "totals": (np.float64, (7,), 0),
     "_own_totals": (np.float64, (7,), 0),
     "catalogued": (np.bool_, (), False),
+    "_deleted": (np.bool_, (), False),
     "titled": (np.bool_, (), False),
     "sellable": (np.bool_, (), True),
     "listed": (np.bool_, (), False),
@@ -66,6 +67,7 @@ class Catalogue:
     """Summed over a parent's variants."""
     _own_totals: Doubles
     catalogued: Mask
+    _deleted: Mask
     titled: Mask
     sellable: Mask
     listed: Mask
@@ -118,8 +120,7 @@ class Catalogue:
 
     def count(self) -> int:
         """Products with an event or an entry, variants and deleted ones apart."""
-        slots = np.flatnonzero(self.catalogued | (self.totals[:, EVENTS] > 0)).tolist()
-        return sum(not (product := self.products[slot]) or not product.deleted for slot in slots)
+        return int(((self.catalogued | (self.totals[:, EVENTS] > 0)) & ~self._deleted).sum())
 
     def set_totals(self, changed: Sequence[Totals]) -> None:
         if not changed:
@@ -181,7 +182,7 @@ class Catalogue:
         own = own or Product(self.ids[head])
         on_sale = [variant for variant in variants if variant.available]
         self.sellable[head] = own.available and not own.deleted and bool(on_sale or not variants)
-        self.titled[head] = own.title is not None
+        self.titled[head], self._deleted[head] = own.title is not None, own.deleted
         self.log_boosts[head] = math.log(max(own.boost, LEAST_BOOST))
         price = own.price
         if price is None:
