@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Required
 
-from pydantic import AfterValidator, BeforeValidator, FailFast, Field, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 from typing_extensions import TypedDict
 
 from app.api.calls import Calls, Context
@@ -49,7 +49,7 @@ class NewEvent(_Occasion, OrderLine, total=False):
 
 
 class OrderSnapshot(_Occasion, total=False):
-    lines: Annotated[list[OrderLine], FailFast(), records()]
+    lines: Annotated[list[OrderLine], Field(fail_fast=True), records()]
 
 
 class RatingKey(TypedDict):
@@ -82,7 +82,9 @@ def _event(given: NewEvent, info: ValidationInfo[Any]) -> Event:
     return check(event, info.context.scale)
 
 
-Events = Annotated[list[Annotated[NewEvent, AfterValidator(_event)]], FailFast(), records()]
+Events = Annotated[
+    list[Annotated[NewEvent, AfterValidator(_event)]], Field(fail_fast=True), records()
+]
 
 
 @calls.add(

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Required
 
 import msgspec
-from pydantic import FailFast, Field
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from app.api.calls import Calls, Context
@@ -72,7 +72,7 @@ class ProductFields(TypedDict, total=False):
 
 @calls.add("POST /v1/products", Scope.WRITE, Accepted, ONE, body_example=[_EXAMPLE])
 async def post_products(
-    context: Context, body: Annotated[list[ProductFields], FailFast(), records()]
+    context: Context, body: Annotated[list[ProductFields], Field(fail_fast=True), records()]
 ) -> Accepted:
     """Add or change products
 
