@@ -47,16 +47,17 @@ def _by_product(products: Ints, count: int) -> tuple[Longs, Ints]:
 
 @kernel
 def _rows(
-    entries: Entries, starts: Longs, places: Ints, longest: int, begin: int, end: int
+    entries: Entries, starts: Longs, places: Ints, longest: Longs, begin: int, end: int
 ) -> tuple[Longs, Ints, Floats]:
     products, gives, takes, first, last, steps, by_gap = entries
     sums = np.zeros(len(starts), np.float32)
     met = np.empty(len(starts) + 1, np.int32)
     totals = np.empty(len(starts), np.float32)
     lengths = np.zeros(end - begin, np.int64)
-    numbers = np.empty((end - begin) * longest, np.int32)
-    values = np.empty((end - begin) * longest, np.float32)
-    filled = 0
+    room = filled = 0
+    for source in range(begin, end):
+        room += longest[source]
+    numbers, values = np.empty(room, np.int32), np.empty(room, np.float32)
     for source in range(begin, end):
         count = 0
         for i in places[starts[source] : starts[source + 1]]:
@@ -72,7 +73,7 @@ def _rows(
         for m in range(count):
             totals[m] = sums[met[m]]
             sums[met[m]] = 0
-        for m in best(totals[:count], longest):
+        for m in best(totals[:count], longest[source]):
             if totals[m] > 0:
                 numbers[filled], values[filled] = met[m], totals[m]
                 filled += 1
@@ -80,9 +81,15 @@ def _rows(
     return lengths, numbers[:filled].copy(), values[:filled].copy()
 
 
-def neighbours(entries: Entries, product_count: int, longest: int) -> Table:
-    """For each product, the `longest` others that its entries lend the most to."""
-    starts, places = _by_product(entries.products, product_count)
+def within(first: Ints, last: Ints, reach: int) -> tuple[Ints, Ints]:
+    """Narrow each entry's range to `reach` either side, so that a huge order does not cost n²."""
+    places = np.arange(len(first), dtype=np.int32)
+    return np.maximum(first, places - reach), np.minimum(last, places + reach + 1)
+
+
+def neighbours(entries: Entries, longest: Longs) -> Table:
+    """For each product, the `longest[product]` others that its entries lend the most to."""
+    starts, places = _by_product(entries.products, len(longest))
     parts = over_ranges(
         lambda begin, end: _rows(entries, starts, places, longest, begin, end),
         row_ranges(starts, row_cost=20),

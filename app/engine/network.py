@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.arrays import Floats
-from app.engine.jit import kernel
+from app.engine.arrays import Floats, Longs
+from app.engine.jit import inlined, kernel
 
 LEFT_OUT = -1e4
 """The offset of a place in `Choices` that holds no candidate."""
@@ -30,6 +30,11 @@ class Choices:
     """How much each candidate counts as an answer."""
     offsets: Floats
     """The log of how many candidates each one stands for, as they may be a sample."""
+    askers: Longs
+    """Who asked each question."""
+
+    def __len__(self) -> int:
+        return len(self.askers)
 
 
 def linear_network(weights: Floats) -> Network:
@@ -37,7 +42,7 @@ def linear_network(weights: Floats) -> Network:
     return Network(weights, np.zeros((0, len(weights)), np.float32), nothing, nothing)
 
 
-@kernel
+@inlined
 def _add_weighted(total: Floats, weights: Floats, inputs: Floats) -> None:
     whole = len(weights) // 4 * 4
     for f in range(0, whole, 4):
@@ -70,36 +75,38 @@ def respond(network: Network, inputs: Floats) -> Floats:
     return scores
 
 
-def learn(choices: Choices, usual: Floats, units: int, steps: int, seed: int) -> Network:
-    """Minimise the softmax loss by Adam, starting from the linear weights `usual`.
+def learn(
+    choices: Choices, rows: Longs, usual: Floats, units: int, steps: int, seed: int
+) -> Network:
+    """Minimise the softmax loss of the questions `rows` by Adam, starting from the linear weights `usual`.
 
     A penalty that fades as 1/questions holds the network near its start, so a few questions
     change little, and an input that never varies keeps its usual weight.
     """
     rng = np.random.default_rng(seed)
-    questions, _, width = choices.inputs.shape
-    some = slice(None, None, max(questions // 500, 1))
+    questions, width = len(rows), len(usual)
+    some = rows[:: questions // 300 + 1]
     sample = choices.inputs[some][choices.offsets[some] > LEFT_OUT].astype(np.float64)
     mean, spread = sample.mean(axis=0).astype(np.float32), sample.std(axis=0).astype(np.float32)
     # The floor keeps a rare signal from being blown up into a loud one.
     scale = np.where(spread > 1e-5, 1 / np.maximum(spread, 0.05), 0).astype(np.float32)
 
-    # Each row holds a unit's weights on standardised inputs, its bias and its output weight. The
-    # first row is what the linear part adds to `usual`.
+    # Each row holds a unit's weights on standardised inputs, its bias and its output weight.
+    # The first row is what the linear part adds to `usual`.
     weights = np.zeros((1 + units, width + 2), np.float32)
     weights[1:, :width] = rng.normal(0, 0.7 * width**-0.5, (units, width))
     weights[1:, -1] = rng.normal(0, 0.05, units)
-    penalty = np.full((1 + units, 1), 10 / questions, np.float32)
-    penalty[0] = 10 / questions
+    penalty = np.full((1 + units, 1), 3 / questions, np.float32)
+    penalty[0] = 3 / questions
 
     def unscaled() -> Network:
-        rows = weights[:, :width] * scale
-        bias = weights[1:, width] - rows[1:] @ mean
-        return Network(usual + rows[0], rows[1:], bias, weights[1:, -1].copy())
+        plain = weights[:, :width] * scale
+        bias = weights[1:, width] - plain[1:] @ mean
+        return Network(usual + plain[0], plain[1:], bias, weights[1:, -1].copy())
 
     chosen = choices.chosen / choices.chosen.sum(axis=1).mean() / _BATCH
     momentum, energy = np.zeros_like(weights), np.zeros_like(weights)
-    rounds = [rng.permutation(questions) for _ in range(steps * _BATCH // questions + 1)]
+    rounds = [rng.permutation(rows) for _ in range(steps * _BATCH // questions + 1)]
     batches = np.concatenate(rounds)[: steps * _BATCH].reshape(steps, _BATCH)
     for step, batch in enumerate(batches, 1):
         slope = _slope(unscaled(), choices.inputs[batch], chosen[batch], choices.offsets[batch])
@@ -107,26 +114,34 @@ def learn(choices: Choices, usual: Floats, units: int, steps: int, seed: int) ->
         slope += penalty * weights
         momentum += 0.1 * (slope - momentum)
         energy += 0.01 * (slope * slope - energy)
-        rate = (
-            (0.02 if units else 0.04)
-            * (1 - step / (steps + 1))
-            * (1 - 0.99**step) ** 0.5
-            / (1 - 0.9**step)
-        )
+        rate = (0.015 if units else 0.04) * (1 - step / (steps + 1))
+        rate *= (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
         weights -= rate * momentum / (np.sqrt(energy) + 1e-6)
     return unscaled()
+
+
+def loss_of(network: Network, choices: Choices) -> float:
+    """The softmax loss for each unit of what was chosen."""
+    rows = choices.inputs.reshape(-1, len(network.linear))
+    _, shares = _forward(network, rows, choices.offsets)
+    return float(-(choices.chosen * np.log(shares)).sum() / choices.chosen.sum())
+
+
+def _forward(network: Network, rows: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+    """The hidden units' values, and the softmax of each question."""
+    units = rows @ network.hidden.T
+    units += network.bias
+    np.maximum(units, 0, out=units)
+    scores = (rows @ network.linear + units @ network.output).reshape(offsets.shape) + offsets
+    odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
+    return units, odds / odds.sum(axis=1, keepdims=True)
 
 
 def _slope(network: Network, inputs: Floats, chosen: Floats, offsets: Floats) -> Floats:
     """The gradient of −Σ chosen·log softmax(score + offset), laid out as `learn` has it."""
     rows = inputs.reshape(-1, inputs.shape[2])
-    units = rows @ network.hidden.T
-    units += network.bias
-    np.maximum(units, 0, out=units)
-    scores = (rows @ network.linear + units @ network.output).reshape(chosen.shape) + offsets
-    odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
-    odds *= chosen.sum(axis=1, keepdims=True) / odds.sum(axis=1, keepdims=True)
-    error = (odds - chosen).ravel()
+    units, shares = _forward(network, rows, offsets)
+    error = (shares * chosen.sum(axis=1, keepdims=True) - chosen).ravel()
     slope = np.zeros((1 + len(network.bias), rows.shape[1] + 2), np.float32)
     slope[0, :-2] = error @ rows
     slope[1:, -1] = error @ units

@@ -3,10 +3,10 @@
 import numpy as np
 
 from app.engine.arrays import Floats, Ints
-from app.engine.jit import kernel
+from app.engine.jit import inlined, kernel
 
 
-@kernel
+@inlined
 def _reaching(values: Floats, bar: np.float32) -> int:
     count = np.int32(0)
     for i in range(len(values)):

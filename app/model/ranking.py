@@ -1,6 +1,6 @@
 """One total order of the products for one shopper."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,88 +9,89 @@ from app.engine.jit import kernel
 from app.engine.network import linear_network, respond
 from app.engine.selection import best
 from app.model.blend import Blend
+from app.model.clock import days_ago
 from app.model.explaining import reasons_for
 from app.model.history import KIND, TIME, History
-from app.model.scoring import shortlist, signals_of
+from app.model.scoring import cheap_scores, shortlist, signals_of
 from app.model.shopper import read
 from app.model.signals import Purpose, Scorer, Signals
-from app.model.worth import PURCHASE
+from app.model.worth import CART, PURCHASE, VIEW
 
-__all__ = ["Purpose", "Ranking", "rank"]
+__all__ = ["Purpose", "Ranking", "rank", "rank_with"]
 
-_EXPLAINED = 16
+_EXPLAINED = 12
 """The first products are explained at once, which spares most lists a second reading."""
-_CHUNK = 512
 _MID_ORDER = 5
 
 
-@dataclass(frozen=True, slots=True)
-class Ranking:
+class Ranking(NamedTuple):
+    """A few kilobytes. What lies beyond the head is worked out when it is asked for."""
+
     products: Ints
     """The head, best first."""
     scores: Floats
     """Log-odds, up to a constant."""
-    _reasons: Codes
-    _because: Ints
-    _bar: float
+    first_reasons: Codes
+    first_sources: Ints
+    bar: float
     """The cheap score that it took to enter the head."""
-    _asked: tuple[Signals, Scorer, History, Ints, bool]
+    request: tuple[Signals, Scorer, History, Ints, bool]
 
     def score(self, products: Ints) -> Floats:
         """Any products' scores. Those outside the head lie below it, in their cheap order."""
-        signals, scorer, history, context, repeats = self._asked
+        signals, scorer, history, context, repeats = self.request
         products = np.ascontiguousarray(products, np.int32)
-        shopper, network = read(signals, history, context, repeats), linear_network(scorer.cheap)
-        scores = np.empty(len(products), np.float32)
-        for first in range(0, len(products), _CHUNK):
-            found = signals_of(signals, shopper, products[first : first + _CHUNK])
-            scores[first : first + _CHUNK] = respond(network, found)
+        scores = cheap_scores(signals, scorer, read(signals, history, context, repeats), products)
         if len(self.products):
-            _place_below(scores, products, self.products, self.scores, self._bar, len(scorer.prior))
+            _place_below(scores, products, self.products, self.scores, self.bar, len(scorer.prior))
         return scores
 
     def explain(self, products: Ints) -> tuple[Codes, Ints]:
         """Each product's `Reason`, and the shopper's product that it is because of, or NONE."""
         count = len(products)
         products = np.ascontiguousarray(products, np.int32)
-        if count <= len(self._reasons) and products.tobytes() == self.products[:count].tobytes():
-            return self._reasons[:count], self._because[:count]
-        signals, scorer, history, context, repeats = self._asked
+        if count <= _EXPLAINED and products.tobytes() == self.products[:count].tobytes():
+            return self.first_reasons[:count], self.first_sources[:count]
+        signals, scorer, history, context, repeats = self.request
         shopper = read(signals, history, context, repeats)
-        reasons, because = np.empty(count, np.int8), np.empty(count, np.int32)
+        reasons, sources = np.empty(count, np.int8), np.empty(count, np.int32)
         in_head = (products[:, None] == self.products).any(axis=1)
         for among, network in (in_head, scorer.fine), (~in_head, linear_network(scorer.cheap)):
             if len(some := products[among]):
-                found = signals_of(signals, shopper, some)
-                reasons[among], because[among] = reasons_for(signals, network, shopper, some, found)
-        return reasons, because
+                reasons[among], sources[among] = reasons_for(signals, network, shopper, some)
+        return reasons, sources
 
 
 def rank(blend: Blend, history: History, context: Ints, purpose: Purpose) -> Ranking:
     """`context` is the products on the page or in the cart."""
-    scorer = blend.scorers[
-        Purpose.BASKET if _filling_basket(history, context, purpose) else purpose
-    ]
-    return rank_with(blend.signals, scorer, history, context, purpose is Purpose.ANY)
+    repeats = purpose == Purpose.ANY
+    if _starts_a_basket(history, context, repeats, blend):
+        purpose = Purpose.BASKET
+    return rank_with(blend.signals, blend.scorers[purpose], history, context, repeats)
 
 
 def rank_with(
     signals: Signals, scorer: Scorer, history: History, context: Ints, repeats: bool
 ) -> Ranking:
-    asked = signals, scorer, history, np.ascontiguousarray(context, np.int32), repeats
-    return Ranking(*_head(*asked), asked)
+    request = signals, scorer, history, np.ascontiguousarray(context, np.int32), repeats
+    return Ranking(*_head(*request), request)
 
 
-def _filling_basket(history: History, context: Ints, purpose: Purpose) -> bool:
-    """Whether all that is known of the shopper is the start of one basket."""
-    if len(history) > _MID_ORDER:
-        return False
-    if not len(history):
-        return len(context) > 0
+def _starts_a_basket(history: History, context: Ints, repeats: bool, blend: Blend) -> bool:
+    """Whether all that is known of the shopper is best read as the first lines of an order.
+
+    That goes for a page with no history, a small first order that has just come in, and a little
+    browsing in a shop that had none to learn from.
+    """
+    if not len(history) or len(history) > _MID_ORDER:
+        return not len(history) and len(context) > 0
     rows = history.tolist()
-    return purpose is Purpose.NEW and all(
-        row[KIND] == PURCHASE and row[TIME] == rows[0][TIME] for row in rows
-    )
+    if all(row[KIND] in (VIEW, CART) and row[KIND] not in blend.tuning.kinds for row in rows):
+        return True
+    time = rows[0][TIME]
+    if repeats or any((row[KIND], row[TIME]) != (PURCHASE, time) for row in rows):
+        return False
+    return days_ago(blend.signals.clock, time) < 1
 
 
 @kernel
@@ -98,20 +99,13 @@ def _head(
     signals: Signals, scorer: Scorer, history: History, context: Ints, repeats: bool
 ) -> tuple[Ints, Floats, Codes, Ints, float]:
     shopper = read(signals, history, context, repeats)
-    head = shortlist(signals, scorer, shopper)
-    found = signals_of(signals, shopper, head)
-    fine = respond(scorer.fine, found)
-    bar = 0.0
-    for row in range(len(found) if len(head) else 0):
-        bar += scorer.cheap[row] * found[row, -1]
-    products, scores = np.empty_like(head), np.empty_like(fine)
-    for place, n in enumerate(best(fine, len(head))):
-        products[place], scores[place] = head[n], fine[n]
-    first = products[:_EXPLAINED]
-    reasons, because = reasons_for(
-        signals, scorer.fine, shopper, first, signals_of(signals, shopper, first)
-    )
-    return products, scores, reasons, because, bar
+    head, bar = shortlist(signals, scorer, shopper)
+    fine = respond(scorer.fine, signals_of(signals, shopper, head))
+    products, scores = best(fine, len(head)), np.zeros(len(head), np.float32)
+    for n in range(len(head)):
+        products[n], scores[n] = head[products[n]], fine[products[n]]
+    reasons, sources = reasons_for(signals, scorer.fine, shopper, products[:_EXPLAINED])
+    return products, scores, reasons, sources, bar
 
 
 @kernel
@@ -119,9 +113,9 @@ def _place_below(
     scores: Floats, products: Ints, head: Ints, head_scores: Floats, bar: float, product_count: int
 ) -> None:
     """Shift cheap scores to go on where the head ends, and give head products their own."""
-    places = np.zeros(product_count, np.uint8)
-    for n, product in enumerate(head):
-        places[product] = n + 1
+    places = np.zeros(product_count, np.uint16)
+    for n in range(len(head)):
+        places[head[n]] = n + 1
     for n in range(len(products)):
         place = np.int64(places[products[n]])
         if place:
@@ -129,4 +123,4 @@ def _place_below(
         else:
             # The few that score above the bar are squeezed into the unit below the head.
             over = scores[n] - bar
-            scores[n] = head_scores[-1] - (1 - over if over < 0 else 1 / (1 + over)) - 1e-3
+            scores[n] = head_scores[-1] - (1 - over if over < 0 else 1 / (1 + over))

@@ -3,16 +3,17 @@
 import numpy as np
 
 from app.engine.arrays import Floats, Ints
-from app.engine.jit import kernel
+from app.engine.jit import inlined, kernel
 from app.engine.selection import best
 from app.model import signals as s
-from app.model.shopper import OWN, Shopper
+from app.model.shopper import LATEST, LONGER, OWN, Shopper
 from app.model.signals import Scorer, Signals
 
 HEAD = 192
+_QUERY_UNIT = 8_000
 
 
-@kernel
+@inlined
 def _squash(link: np.float32) -> np.float32:
     """About ln(1 + 300x), read off the bits of the float: the library's log does not vectorise."""
     bits = np.float32(np.float32(1) + np.float32(300) * link).view(np.int32)
@@ -22,78 +23,90 @@ def _squash(link: np.float32) -> np.float32:
 @kernel
 def signals_of(signals: Signals, shopper: Shopper, products: Ints) -> Floats:
     """A row for each signal and a column for each product."""
-    embeddings, facts = signals.embeddings, signals.facts
+    sketches, facts, factors = signals.sketches, signals.facts, len(signals.spectrum)
     starts, numbers, values = signals.words
     slots, _, links, _, _, vectors, words, traits = shopper
-    found = np.empty((s.WIDTH, len(products)), np.float32)
+    found = np.zeros((s.WIDTH, len(products)), np.float32)
     for n in range(len(products)):
-        product = np.uint32(products[n])
+        product = np.uintp(products[n])
         slot = slots[product]
         for row in range(s.LINKS):
-            found[row, n] = links[slot, row]
+            found[row, n] = links[row, slot]
         for row in range(s.TRAITS - s.FACTS):
             found[s.FACTS + row, n] = facts[product, row]
         taste = latest = longer = against = np.float32(0)
-        for f in range(embeddings.shape[1]):
-            taste += vectors[0, f] * embeddings[product, f]
-            latest += vectors[1, f] * embeddings[product, f]
-            longer += vectors[2, f] * embeddings[product, f]
-            against += vectors[3, f] * embeddings[product, f]
-        length = found[s.LENGTH, n]
-        found[s.TASTE, n], found[s.CLOSE_TO_DISLIKED, n] = taste, against / length
-        found[s.CLOSE, n], found[s.CLOSE + 1, n] = latest / length, longer / length
+        for f in range(factors):
+            value = np.float32(sketches[product, f])
+            taste += vectors[0, f] * value
+            latest += vectors[1, f] * value
+            longer += vectors[2, f] * value
+            against += vectors[3, f] * value
+        found[s.TASTE, n], found[s.CLOSE, n], found[s.CLOSE + 1, n] = taste, latest, longer
         latest = longer = np.float32(0)
-        for word in range(np.uint64(starts[product]), np.uint64(starts[product + 1])):
-            latest += words[np.uint32(numbers[word]), 0] * values[word]
-            longer += words[np.uint32(numbers[word]), 1] * values[word]
-        found[s.WORDS, n], found[s.WORDS + 1, n] = latest, longer
+        for f in range(np.uintp(factors), np.uintp(sketches.shape[1])):
+            value = np.float32(sketches[product, f])
+            latest += vectors[1, f] * value
+            longer += vectors[2, f] * value
+            against += vectors[3, f] * value
+        found[s.CLOSE_TO_DISLIKED, n] = against
+        found[s.NEARBY, n], found[s.NEARBY + 1, n] = latest, longer
+        for word in range(np.uintp(starts[product]), np.uintp(starts[product + 1])):
+            found[s.WORDS, n] += words[np.uintp(numbers[word]), LATEST] * values[word]
+            found[s.WORDS + 1, n] += words[np.uintp(numbers[word]), LONGER] * values[word]
         found[s.PRICE_GAP, n] = abs(found[s.PRICE, n] - traits[s.PRICE_LEVEL])
     for row in range(s.LINKS):
         for n in range(len(products)):
             found[row, n] = _squash(found[row, n])
     for row in range(s.TRAITS, s.WIDTH):
-        found[row] = traits[row]
+        trait = traits[row]
+        for n in range(len(products)):
+            found[row, n] = trait
     return found
 
 
 @kernel
-def shortlist(signals: Signals, scorer: Scorer, shopper: Shopper) -> Ints:
-    """The head, best first: of the linked and the popular products, those of highest cheap score.
-
-    Words and prices are left out of the score here, as the table of alike products has them.
-    """
-    embeddings, facts, cheap, prior = signals.embeddings, signals.facts, scorer.cheap, scorer.prior
-    slots, linked, links, barred, _, vectors, _, _ = shopper
-    products = np.empty(len(linked) + len(scorer.popular), np.int32)
-    scores = np.zeros(len(products), np.float32)
-    count = 0
-    weights = np.zeros(16, np.float32)
+def cheap_scores(signals: Signals, scorer: Scorer, shopper: Shopper, products: Ints) -> Floats:
+    """`scorer.cheap` times the signals, with all the cosines folded into one integer product."""
+    sketches, cheap, prior = signals.sketches, scorer.cheap, scorer.prior
+    slots, linked, links, _, _, vectors, _, _ = shopper
+    by_slot = np.zeros(len(linked), np.float32)
     for row in range(s.LINKS):
-        weights[row] = cheap[row]
+        weight = cheap[row]
+        for slot in range(len(linked)):
+            by_slot[slot] += weight * _squash(links[row, slot])
+
+    exact, largest = np.zeros(sketches.shape[1], np.float32), 1e-20
+    for f in range(len(exact)):
+        row = s.CLOSE if f < len(signals.spectrum) else s.NEARBY
+        exact[f] = cheap[row] * vectors[1, f] + cheap[row + 1] * vectors[2, f]
+        exact[f] += cheap[s.TASTE] * vectors[0, f] + cheap[s.CLOSE_TO_DISLIKED] * vectors[3, f]
+        largest = max(largest, abs(exact[f]))
+    query, unit = np.empty(len(exact), np.int16), np.float32(largest / _QUERY_UNIT)
+    for f in range(len(exact)):
+        query[f] = exact[f] / unit
+
+    scores = np.zeros(len(products), np.float32)
+    for n in range(len(products)):
+        product, total = np.uintp(products[n]), np.int32(0)
+        for f in range(len(query)):
+            total = np.int32(total + np.int32(query[f] * sketches[product, f]))
+        scores[n] = prior[product] + by_slot[slots[product]] + unit * np.float32(total)
+    return scores
+
+
+@kernel
+def shortlist(signals: Signals, scorer: Scorer, shopper: Shopper) -> tuple[Ints, float]:
+    """The head: the linked or popular products of highest cheap score, and its lowest score."""
+    slots, linked, barred = shopper.slots, shopper.products, shopper.barred
+    products, count = np.empty(len(linked) + len(scorer.popular), np.int32), 0
     for slot in range(OWN, len(linked)):
-        score = np.float32(0)
-        for row in range(links.shape[1]):
-            score += weights[row] * _squash(links[slot, row])
-        products[count], scores[count] = linked[slot], score
+        products[count] = linked[slot]
         count += not barred[slot]
-    scores[count] = 0
     for product in scorer.popular:
         products[count] = product
-        count += slots[np.uint32(product)] == 0
-
-    close = np.zeros(embeddings.shape[1], np.float32)
-    for kind in range(1, 4):
-        for f in range(len(close)):
-            close[f] += cheap[s.TASTE + kind] * vectors[kind, f]
-    for n in range(count):
-        product = np.uint32(products[n])
-        taste = closeness = np.float32(0)
-        for f in range(len(close)):
-            taste += vectors[0, f] * embeddings[product, f]
-            closeness += close[f] * embeddings[product, f]
-        closeness /= facts[product, s.LENGTH - s.FACTS]
-        scores[n] += prior[product] + cheap[s.TASTE] * taste + closeness
-    head = best(scores[:count], HEAD)
+        count += slots[np.uintp(product)] == 0
+    scores = cheap_scores(signals, scorer, shopper, products[:count])
+    head, bar = best(scores, min(HEAD, count)), 0.0
     for n in range(len(head)):
-        head[n] = products[head[n]]
-    return head
+        head[n], bar = products[head[n]], scores[head[n]]
+    return head, bar

@@ -6,91 +6,81 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.engine.arrays import Floats, Ints
-from app.engine.jit import kernel
+from app.engine.arrays import Floats, Ints, Mask
+from app.engine.jit import inlined, kernel
 from app.engine.ridge import solve_user
 from app.model import signals as s
 from app.model.clock import days_ago
 from app.model.history import KIND, NONE, ORDER, PRODUCT, RATING, RATING_STEP, TIME, History
 from app.model.signals import Signals
-from app.model.worth import CART, PURCHASE, RATED, VETO, VIEW, confidence_of, one_basket, worth_of
+from app.model.worth import VETO, VIEW, bars, confidence_of, one_basket, taken, worth_of
+
+Slots = NDArray[np.uint16]
 
 MOST_EVENTS = 768
 """Only the latest events are weighed. Older ones still bar their products."""
-MOST_SOLVED = 256
 MOST_SOURCES = 96
 """How many of the latest products have their links followed."""
-MOST_LINKS = 1_200
+_MOST_SOLVED = 128
+_LINKS = 1_000
 """About how many links are followed in each table. A source's share of them is its weight."""
-FEWEST_LINKS = 4
+_FEWEST_LINKS = 4
+
 BARRED = 1
 """The slot of old products that must not be listed. Slot 0 is for those that nothing touched."""
 OWN = 2
 """The first slot of the shopper's own products, which stand latest first."""
 
 LATEST, LONGER, AGAINST, INTEREST = range(4)
-_FADING = 0.4, 0.9, 0.75
+_LATEST_FADES, _LONGER_FADES, _OWN_FADES = 0.65, 0.1, 0.25
+_OWN_DAYS = 45
 
 
 class Shopper(NamedTuple):
-    slots: NDArray[np.uint16]
-    """Each product's row in the next three."""
+    slots: Slots
+    """Each product's place in the next four."""
     products: Ints
     links: Floats
-    barred: NDArray[np.bool_]
+    """A row for each signal up to LINKS, and a column for each slot."""
+    barred: Mask
     weights: Floats
-    """For the shopper's own slots: LATEST, LONGER and AGAINST, each summing to 1, and INTEREST."""
+    """Of the shopper's own slots: LATEST, LONGER and AGAINST, each summing to 1, and INTEREST."""
     vectors: Floats
-    """To be multiplied by an embedding, for the signals from TASTE to CLOSE_TO_DISLIKED."""
+    """To be multiplied by a sketch: the shopper's factors, then their products' means by weight."""
     words: Floats
     traits: Floats
 
 
 @kernel
 def read(signals: Signals, history: History, context: Ints, repeats: bool) -> Shopper:
-    """`context` counts as the latest step. Without `repeats`, what was bought or rated is barred."""
-    context_read = min(len(context), MOST_SOURCES)
-    most_own = OWN + min(len(history), MOST_EVENTS) + context_read
-    room = most_own + s.TABLES * (3 * MOST_LINKS + FEWEST_LINKS * MOST_SOURCES)
-    room = min(room, OWN + len(signals.facts))
+    """`context` counts as the latest step. `repeats` allows what was bought or rated."""
+    page = context[:MOST_SOURCES]
+    room = OWN + min(len(history), MOST_EVENTS) + len(page)
     slots = np.zeros(len(signals.facts), np.uint16)
-    products = np.empty(room, np.int32)
-    links = np.empty((room, 16), np.float32)
-    links[: min(most_own, room)] = 0
-    weights = np.zeros((most_own, 4), np.float32)
-    traits = np.zeros(s.WIDTH, np.float32)
+    own = np.empty(room, np.int32)
+    weights = np.zeros((room, s.LINKS), np.float32)
+    traits = np.zeros((1, s.WIDTH), np.float32)[0]
+    weights = weights[: _weigh(signals, history, page, slots, own, weights, traits)]
+    _normalise(weights)
+    products, links = _follow(signals, weights, slots, own)
+    vectors, words = _profile(signals, weights, own, traits)
 
-    own = _weigh(signals, history, context[:context_read], slots, products, links, weights, traits)
-    weights = weights[:own]
-    filled = _follow(signals, weights, slots, products, links)
-    vectors, words = _profile(signals, weights, products, traits)
-
-    barred = np.zeros(filled, np.bool_)
+    barred = np.zeros(len(products), np.bool_)
     for row in range(len(history) + len(context)):
-        if row < len(history):
-            product, kind = history[row, PRODUCT], history[row, KIND]
-            if product == NONE or kind == VIEW or kind == CART:
-                continue
-            if repeats and (kind == PURCHASE or kind == RATED):
-                continue
-        else:
-            product = context[row - len(history)]
-        if slots[product] == 0:
-            slots[product] = BARRED
-        barred[slots[product]] = True
-    return Shopper(
-        slots, products[:filled], links[:filled], barred, weights, vectors, words, traits
-    )
+        product = history[row, PRODUCT] if row < len(history) else context[row - len(history)]
+        if product != NONE and (row >= len(history) or bars(history[row, KIND], repeats)):
+            slot = max(slots[np.uintp(product)], BARRED)
+            slots[np.uintp(product)], barred[slot] = slot, True
+    return Shopper(slots, products, links, barred, weights, vectors, words, traits)
 
 
-@kernel
+@inlined
 def _weigh(
     signals: Signals,
     history: History,
-    context: Ints,
-    slots: NDArray[np.uint16],
-    products: Ints,
-    links: Floats,
+    page: Ints,
+    slots: Slots,
+    own: Ints,
     weights: Floats,
     traits: Floats,
 ) -> int:
@@ -98,11 +88,11 @@ def _weigh(
     clock, low, high = signals.clock, signals.lowest_rating, signals.highest_rating
     filled, steps, events, bought, rebought = OWN, 0, 0, 0, 0
     latest = longer = lately = 1.0
-    end = len(history) + len(context)
-    while end > 0 and events < MOST_EVENTS + len(context):
+    end, most = len(history) + len(page), MOST_EVENTS + len(page)
+    while end > 0 and events < most:
         browsing = end > len(history)
         begin = len(history) if browsing else end - 1
-        kind, worth, days = CART, 1.0, 0.0
+        kind, worth, days = NONE, 1.0, 0.0
         if not browsing:
             kind, order, time = history[begin, KIND], history[begin, ORDER], history[begin, TIME]
             worth = worth_of(kind, history[begin, RATING] / RATING_STEP, low, high)
@@ -113,31 +103,37 @@ def _weigh(
                 (time, history[begin - 1, TIME]),
             ):
                 begin -= 1
-        share, fresh, before = worth / math.sqrt(end - begin), math.exp(-days / 45), events
+        share, fresh = worth / math.sqrt(end - begin), math.exp(-min(days / _OWN_DAYS, 30))
+        before = events
         for row in range(begin, end):
-            product = context[row - begin] if browsing else history[row, PRODUCT]
-            if product == NONE or events == MOST_EVENTS + len(context):
+            product = page[row - begin] if browsing else history[row, PRODUCT]
+            if product == NONE or events == most:
                 continue
             events += 1
             if slots[product] == 0:
-                slots[product], products[filled] = filled, product
+                slots[product], own[filled] = filled, product
                 filled += 1
             slot = slots[product]
             if worth < 0:
                 weights[slot, AGAINST] -= worth * latest
                 weights[slot, INTEREST] += VETO
+                if taken(kind):
+                    weights[slot, LATEST] += signals.attention * latest
+                    weights[slot, LONGER] += signals.attention * longer
+                continue
+            if weights[slot, INTEREST] < 0:
                 continue
             weights[slot, LATEST] += share * latest
             weights[slot, LONGER] += share * longer
             weights[slot, INTEREST] += worth
-            if kind == PURCHASE or kind == RATED:
+            if taken(kind):
                 bought += 1
-                rebought += links[slot, s.BOUGHT] > 0
-                links[slot, s.BOUGHT] += 0.01
-                links[slot, s.BOUGHT_STEPS_AGO] += 0.01 * lately
-                links[slot, s.BOUGHT_DAYS_AGO] += 0.01 * fresh
+                rebought += weights[slot, s.BOUGHT] > 0
+                weights[slot, s.BOUGHT] += 0.01
+                weights[slot, s.BOUGHT_STEPS_AGO] += 0.01 * lately
+                weights[slot, s.BOUGHT_DAYS_AGO] += 0.01 * fresh
             else:
-                links[slot, s.SEEN] += 0.05 * worth * lately
+                weights[slot, s.SEEN] += 0.05 * worth * lately
         end = begin
         if events == before:
             continue
@@ -145,94 +141,99 @@ def _weigh(
             traits[s.LAST_SIZE], traits[s.LAST_WORTH] = math.log(events), worth
         if browsing:
             traits[s.BROWSING] = 1
-        elif before == len(context):
+        elif before == len(page):
             traits[s.IDLE] = math.log1p(days)
         steps += 1
         # A view pushes the past back less than an order does. The floor keeps floats normal.
-        full = 1.0 if kind != VIEW else 0.5
-        latest = max(latest * (1 - full * (1 - _FADING[0])), 1e-12)
-        longer = max(longer * (1 - full * (1 - _FADING[1])), 1e-12)
-        lately = max(lately * (1 - full * (1 - _FADING[2])), 1e-12)
+        push = 0.5 if kind == VIEW else 1.0
+        latest = max(latest * (1 - push * _LATEST_FADES), 1e-12)
+        longer = max(longer * (1 - push * _LONGER_FADES), 1e-12)
+        lately = max(lately * (1 - push * _OWN_FADES), 1e-12)
     traits[s.SIZE], traits[s.STEPS] = math.log1p(filled - OWN), math.log1p(steps)
     traits[s.LOYALTY] = rebought / (bought + 3)
+    return filled
 
-    latest = longer = against = 1e-9
-    for slot in range(OWN, filled):
-        if weights[slot, INTEREST] < 0:
-            weights[slot, LATEST] = weights[slot, LONGER] = 0
-        if slot < OWN + MOST_SOURCES:
-            latest += weights[slot, LATEST]
-            longer += weights[slot, LONGER]
-            against += weights[slot, AGAINST]
-    # An old dislike, or an old liking behind many dislikes, must not be scaled up to a new one.
-    for slot in range(OWN, filled):
+
+@inlined
+def _normalise(weights: Floats) -> None:
+    # The floors keep an old dislike, or a liking behind many dislikes, from passing for new.
+    latest, longer, against = 0.0, 1e-9, 0.0
+    for slot in range(OWN, min(len(weights), OWN + MOST_SOURCES)):
+        latest += weights[slot, LATEST]
+        longer += weights[slot, LONGER]
+        against += weights[slot, AGAINST]
+    for slot in range(OWN, min(len(weights), OWN + MOST_SOURCES)):
         weights[slot, LATEST] /= max(latest, 0.1)
         weights[slot, LONGER] /= longer
         weights[slot, AGAINST] /= max(against, 1.0)
-    return filled
 
 
-@kernel
-def _follow(
-    signals: Signals, weights: Floats, slots: NDArray[np.uint16], products: Ints, links: Floats
-) -> int:
-    """Add up the tables' rows of the shopper's latest products. Returns the slots filled."""
+@inlined
+def _follow(signals: Signals, weights: Floats, slots: Slots, own: Ints) -> tuple[Ints, Floats]:
+    """Add up the tables' rows of the shopper's latest products, and give each target a slot."""
     starts, numbers, values = signals.links
-    filled = len(weights)
-    for source in range(OWN, min(len(weights), OWN + MOST_SOURCES)):
-        latest, longer = weights[source, LATEST], weights[source, LONGER]
-        against = weights[source, AGAINST]
-        if latest + longer + against == 0:
-            continue
-        depth = FEWEST_LINKS + int(MOST_LINKS * (latest + longer + against) / 2)
+    sources = min(len(weights), OWN + MOST_SOURCES)
+    spans = np.empty(2 * s.TABLES * sources, np.int64).reshape(sources, s.TABLES, 2)
+    room = filled = len(weights)
+    for source in range(OWN, sources):
+        share = weights[source, LATEST] + weights[source, LONGER] + weights[source, AGAINST]
         for table in range(s.TABLES):
-            row = s.TABLES * np.int64(products[source]) + table
-            for link in range(
-                np.uint64(starts[row]), np.uint64(min(starts[row + 1], starts[row] + depth))
-            ):
-                product, value = np.uint32(numbers[link]), values[link]
-                slot = slots[product]
-                if slot == 0:
-                    slot = slots[product] = np.uint16(filled)
-                    products[slot] = product
-                    for column in range(16):
-                        links[slot, column] = 0
-                    filled += 1
-                links[slot, 2 * table] += latest * value
-                links[slot, 2 * table + 1] += longer * value
-                links[slot, s.NEAR_DISLIKED] += against * value
-    return filled
+            row = s.TABLES * own[source] + table
+            depth = min(starts[row + 1] - starts[row], _FEWEST_LINKS + int(_LINKS * share / 2))
+            spans[source, table, 0], spans[source, table, 1] = starts[row], starts[row] + depth
+            room += depth
+    room = min(room, OWN + len(slots)) + 1
+    products, links = np.empty(room, np.int32), np.zeros((s.LINKS, room), np.float32)
+    for slot in range(OWN, filled):
+        products[slot] = own[slot]
+        for row in range(s.BOUGHT, s.LINKS):
+            links[row, slot] = weights[slot, row]
+    for table in range(s.TABLES):
+        for source in range(OWN, sources):
+            latest, longer = weights[source, LATEST], weights[source, LONGER]
+            against = weights[source, AGAINST]
+            for link in range(np.uintp(spans[source, table, 0]), np.uintp(spans[source, table, 1])):
+                product, value = np.uintp(numbers[link]), values[link]
+                # No branch on whether the product is new, since that is as good as random.
+                had = np.int64(slots[product])
+                place = np.uintp(had + filled * (had == 0))
+                slots[product], products[place] = place, product
+                filled += had == 0
+                links[2 * table, place] += latest * value
+                links[2 * table + 1, place] += longer * value
+                if against:
+                    links[s.NEAR_DISLIKED, place] += against * value
+    return products[:filled], links
 
 
-@kernel
-def _profile(
-    signals: Signals, weights: Floats, products: Ints, traits: Floats
-) -> tuple[Floats, Floats]:
-    """The shopper's vectors among the embeddings and among the words."""
-    embeddings, facts = signals.embeddings, signals.facts
+@inlined
+def _profile(signals: Signals, weights: Floats, own: Ints, traits: Floats) -> tuple[Floats, Floats]:
+    """The shopper's vectors among the sketches and among the words."""
+    sketches, facts = signals.sketches, signals.facts
     starts, numbers, values = signals.words
-    vectors = np.zeros((4, embeddings.shape[1]), np.float32)
+    vectors = np.zeros((4, sketches.shape[1]), np.float32)
     words = np.zeros((s.WORD_SLOTS, 2), np.float32)
     for slot in range(OWN, min(len(weights), OWN + MOST_SOURCES)):
-        product = products[slot]
+        product = np.uintp(own[slot])
         for kind in range(INTEREST):
-            weight = weights[slot, kind] / facts[product, s.LENGTH - s.FACTS]
-            for f in range(embeddings.shape[1]):
-                vectors[1 + kind, f] += weight * embeddings[product, f]
-        for word in range(starts[product], starts[product + 1]):
-            words[numbers[word], 0] += weights[slot, LATEST] * values[word]
-            words[numbers[word], 1] += weights[slot, LONGER] * values[word]
+            weight = np.float32(weights[slot, kind] / s.SKETCH_UNIT**2)
+            for f in range(sketches.shape[1] if weight else 0):
+                vectors[1 + kind, f] += weight * np.float32(sketches[product, f])
+        for word in range(np.uintp(starts[product]), np.uintp(starts[product + 1])):
+            words[np.uintp(numbers[word]), LATEST] += weights[slot, LATEST] * values[word]
+            words[np.uintp(numbers[word]), LONGER] += weights[slot, LONGER] * values[word]
         traits[s.PRICE_LEVEL] += weights[slot, LONGER] * facts[product, s.PRICE - s.FACTS]
 
-    confidences = np.empty(min(len(weights) - OWN, MOST_SOLVED), np.float32)
+    confidences = np.zeros((1, min(len(weights) - OWN, _MOST_SOLVED)), np.float32)[0]
     for place in range(len(confidences)):
         confidences[place] = confidence_of(weights[OWN + place, INTEREST], signals.alpha)
-    solved = products[OWN : OWN + len(confidences)]
-    taste = solve_user(embeddings, signals.spectrum, solved, confidences, signals.regularization)
-    # At this length the scores of all products have a mean square of 1, for any shopper.
+    solved = own[OWN : OWN + len(confidences)]
+    taste = solve_user(
+        signals.embeddings, signals.spectrum, solved, confidences, signals.regularization
+    )
     square = 1e-20
     for f in range(len(taste)):
-        square += taste[f] * taste[f] * signals.spectrum[f]
+        square += taste[f] * taste[f]
     for f in range(len(taste)):
-        vectors[0, f] = taste[f] * math.sqrt(len(embeddings) / square)
+        vectors[0, f] = taste[f] / (math.sqrt(square) * s.SKETCH_UNIT)
     return vectors, words

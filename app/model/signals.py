@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from app.engine.arrays import Floats, Ints
+from app.engine.arrays import Codes, Floats, Ints
 from app.engine.neighbours import Table
 from app.engine.network import Network
 from app.model.clock import Clock
@@ -18,25 +18,29 @@ class Purpose(IntEnum):
     """What completes a basket."""
 
 
-# The rows of a matrix of signals. A pair is the same signal for the shopper's latest steps and
-# then for their longer past.
-NEXT, TOGETHER, ALIKE, PEERS = 0, 2, 4, 6
-NEAR_DISLIKED = 8
-BOUGHT, BOUGHT_STEPS_AGO, BOUGHT_DAYS_AGO, SEEN = range(9, 13)
-LINKS = 13
-"""The rows so far are sums over links from the shopper's products, and 0 for most products."""
-TASTE, CLOSE, CLOSE_TO_DISLIKED, WORDS, PRICE_GAP = 13, 14, 16, 17, 19
+# The rows of a matrix of signals; docs/models.md defines each. A name that is followed by a gap
+# has two rows: one for the shopper's latest steps and one for their longer past.
+
+# Sums over links from the shopper's own products, and 0 for most products.
+NEXT, TOGETHER, ALIKE, NEAR_DISLIKED = 0, 2, 4, 6
+BOUGHT, BOUGHT_STEPS_AGO, BOUGHT_DAYS_AGO, SEEN = range(7, 11)
+LINKS = 11
+# Cosines, among the preference factors and then among the positions.
+TASTE, CLOSE, CLOSE_TO_DISLIKED, NEARBY = 11, 12, 14, 15
+# Likeness in the catalogue, which is too slow for the cheap score.
+WORDS, PRICE_GAP = 17, 19
+# The same for every shopper.
 FACTS = 20
-"""The rows from here are the same for every shopper."""
-SALES, SHOPPERS, REPEATS, AGE, APPROVAL, PRICE, LENGTH, COMPANY = 20, 23, 24, 25, 26, 27, 28, 29
+SURGE, TREND, SEASON, SHOPPERS, REPEATS, AGE, APPROVAL, PRICE, LENGTH, COMPANY = range(20, 30)
+# The same for every product: they tell the network whom it is scoring.
 TRAITS = 30
-"""The rows from here are the same for every product. They tell the network whom it is scoring."""
 SIZE, STEPS, IDLE, LAST_SIZE, LAST_WORTH, LOYALTY, BROWSING, PRICE_LEVEL = range(30, 38)
 WIDTH = 38
 
-TABLES = 4
-WORD_SLOTS = 4096
+TABLES = 3
+WORD_SLOTS = 4_096
 """Words are numbered from the commonest, and rare ones share a number."""
+SKETCH_UNIT = 127
 
 
 class Signals(NamedTuple):
@@ -46,15 +50,22 @@ class Signals(NamedTuple):
     spectrum: Floats
     regularization: float
     alpha: float
+    sketches: Codes
+    """The embedding and then the position among the links, each of length SKETCH_UNIT at most.
+
+    A byte for each number keeps thousands of candidates in the processor's cache.
+    """
     links: Table
-    """The tables of NEXT, TOGETHER, ALIKE and PEERS: row `TABLES * product + table`."""
+    """The tables of NEXT, TOGETHER and ALIKE, in row `TABLES * product + table`."""
     words: Table
-    """Each product's TF-IDF vector, of length 1."""
+    """TF-IDF vectors of length 1."""
     facts: Floats
-    """The signals from FACTS to TRAITS."""
+    """The signals from FACTS up to TRAITS."""
     clock: Clock
     lowest_rating: float
     highest_rating: float
+    attention: float
+    """How much a low rating still says about what the shopper is looking through."""
 
 
 class Scorer(NamedTuple):
@@ -67,4 +78,4 @@ class Scorer(NamedTuple):
     prior: Floats
     """Each product's facts, weighed by `cheap`."""
     popular: Ints
-    """The products with the highest prior. They are candidates for everyone."""
+    """The products with the highest prior, which are candidates for everyone."""

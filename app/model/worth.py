@@ -3,16 +3,17 @@
 import math
 
 from app.domain.events import Kind
-from app.engine.jit import kernel
+from app.engine.jit import inlined, kernel
 from app.model.history import NONE, UNDATED
 
-PURCHASE, RATED, VIEW, CART = map(int, (Kind.PURCHASE, Kind.RATING, Kind.VIEW, Kind.CART))
+PURCHASE, RATED, DISLIKE = int(Kind.PURCHASE), int(Kind.RATING), int(Kind.DISLIKE)
+VIEW, CART = int(Kind.VIEW), int(Kind.CART)
 
 VETO = -1e6
 """What a dislike or a low rating adds to a shopper's interest: no number of views outweighs it."""
 
 
-@kernel
+@inlined
 def worth_of(kind: int, rating: float, low: float, high: float) -> float:
     """From 1, a purchase or a top rating, to −1, a dislike or a bottom rating."""
     if kind == PURCHASE:
@@ -28,15 +29,27 @@ def worth_of(kind: int, rating: float, low: float, high: float) -> float:
     return -1.0
 
 
-@kernel
+@inlined
 def confidence_of(interest: float, alpha: float) -> float:
     """The factors' confidence in a shopper's summed worth for a product, negative if vetoed."""
     return 1 + alpha * math.log1p(interest) if interest >= 0 else -1 - alpha
 
 
-@kernel
+@inlined
 def one_basket(kinds: tuple[int, int], orders: tuple[int, int], times: tuple[int, int]) -> bool:
     """Whether two events of a shopper are lines of one order, or were bought in one second."""
     if kinds[0] != PURCHASE or kinds[1] != PURCHASE or orders[0] != orders[1]:
         return False
     return orders[0] != NONE or (times[0] == times[1] and times[0] != UNDATED)
+
+
+@inlined
+def taken(kind: int) -> bool:
+    """Whether the shopper now has the product."""
+    return (kind == PURCHASE) | (kind == RATED)
+
+
+@kernel
+def bars(kind: int, repeats: bool) -> bool:
+    """Whether an event keeps its product off the shopper's lists."""
+    return kind == DISLIKE or (taken(kind) and not repeats)

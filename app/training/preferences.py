@@ -1,4 +1,6 @@
-"""The preference factors of a timeline."""
+"""The preference factors of a timeline, and the settings that are tried for them."""
+
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -8,11 +10,13 @@ from app.engine.arrays import Floats
 from app.engine.jit import kernel
 from app.model.blend import FactorSettings
 from app.model.worth import VETO, confidence_of
-from app.training.options import Progress, Step
+from app.training.options import Options, Progress, Step
 from app.training.timeline import Timeline
 
-_HELD_OUT = 100
-"""One pair in this many is held out to report a validation loss."""
+STAGE = "Preference factors"
+_COLD_ITERATIONS, _WARM_ITERATIONS = 6, 3
+_FAINTEST = 0.02
+_MOST_HELD_OUT = 2_000
 
 
 def interests_of(timeline: Timeline) -> csr_array:
@@ -22,34 +26,77 @@ def interests_of(timeline: Timeline) -> csr_array:
     shape = len(starts) - 1, timeline.product_count
     interests = csr_array((values, timeline.products, starts), shape, copy=True)
     interests.sum_duplicates()
-    interests.data[np.abs(interests.data) < 0.02] = 0
+    interests.data[np.abs(interests.data) < _FAINTEST] = 0
     interests.eliminate_zeros()
     return interests
 
 
-@kernel
-def _confidences(interests: Floats, alpha: float) -> Floats:
-    confidences = np.empty_like(interests)
-    for pair in range(len(interests)):
-        confidences[pair] = confidence_of(interests[pair], alpha)
-    return confidences
+def first_settings(timeline: Timeline, options: Options) -> FactorSettings:
+    """What the options fix, and for the rest a guess from the shop's size."""
+    penalty = round(min(0.15 * len(timeline) ** 0.5, 12.0), 1)
+    return FactorSettings(
+        options.factors or min(max(timeline.product_count // 3, 4), 64),
+        penalty if options.regularization is None else options.regularization,
+        2.0 if options.alpha is None else options.alpha,
+        options.iterations or _COLD_ITERATIONS,
+    )
+
+
+def other_settings(first: FactorSettings, options: Options) -> list[dict[str, Any]]:
+    """Changes to try, the likeliest to matter first."""
+    changes = [
+        ("regularization", first.regularization * 3),
+        ("alpha", first.alpha * 3),
+        ("factors", first.factors // 2),
+        ("regularization", round(first.regularization / 3, 2)),
+        ("alpha", first.alpha / 4),
+        ("factors", first.factors * 2),
+    ]
+    return [{name: value} for name, value in changes if getattr(options, name) is None]
 
 
 def fit_factors(
     interests: csr_array,
     settings: FactorSettings,
-    seed: int,
-    start: Floats | None = None,
+    options: Options,
+    start: Floats | None,
     progress: Progress | None = None,
 ) -> Factors:
+    """With `progress`, a few pairs are held out, to report a validation loss."""
     values = _confidences(interests.data, float(settings.alpha))
     confidence = csr_array((values, interests.indices, interests.indptr), interests.shape)
-    als = AlsSettings(settings.factors, settings.regularization, 0.0, settings.iterations, seed)
+    iterations = settings.iterations if start is None else options.iterations or _WARM_ITERATIONS
+    als = AlsSettings(settings.factors, settings.regularization, 0.0, iterations, options.seed)
     if progress is None:
         return fit_als(confidence, als, start=start)
+    confidence, held_out = _hold_out(confidence, options.seed)
     return fit_als(
         confidence,
         als,
         start=start,
-        on_iteration=lambda *losses: progress(Step("Preference factors", *losses)),
+        held_out=held_out,
+        on_iteration=lambda *figures: progress(Step(STAGE, *figures)),
     )
+
+
+def _hold_out(confidence: csr_array, seed: int) -> tuple[csr_array, csr_array]:
+    """Set aside a few pairs of users and products that have others to be learnt from."""
+    count = min(confidence.nnz // 100, _MOST_HELD_OUT)
+    places = np.unique(np.random.default_rng(seed).integers(max(confidence.nnz, 1), size=count))
+    users = np.searchsorted(confidence.indptr, places, "right") - 1
+    products = confidence.indices[places]
+    spare = (np.diff(confidence.indptr)[users] > 2) & (
+        np.bincount(confidence.indices)[products] > 5
+    )
+    held_out = csr_array(
+        (confidence.data[places[spare]], (users[spare], products[spare])), confidence.shape
+    )
+    return confidence - held_out, held_out
+
+
+@kernel
+def _confidences(interests: Floats, alpha: float) -> Floats:
+    confidences = np.zeros(len(interests), np.float32)
+    for pair in range(len(interests)):
+        confidences[pair] = confidence_of(interests[pair], alpha)
+    return confidences

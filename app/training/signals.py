@@ -1,101 +1,134 @@
 """Fit everything that the signals are read from."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from app.engine.als import Factors
-from app.engine.arrays import Doubles, Floats
+from app.engine.arrays import Floats
+from app.engine.neighbours import Table
 from app.model import signals as s
 from app.model.blend import FactorSettings
 from app.model.history import UNDATED
 from app.model.signals import Signals
 from app.model.worth import PURCHASE, RATED
-from app.training.tables import Descriptions, links_of
+from app.training.descriptions import Descriptions
+from app.training.preferences import interests_of
+from app.training.tables import links_of, positions_of
 from app.training.timeline import Timeline, runs
 
-HALF_LIVES = 2, 10, 45
-"""In active days. The middle one is the trending list's."""
+_HALF_LIVES = {s.SURGE: 1.5, s.TREND: 8, s.SEASON: 40}
+"""In active days."""
+_DOUBT = 5
+"""How many events a product needs before its own average counts as much as the shop's."""
 
 
-def fit_signals(
-    timeline: Timeline,
-    interests: csr_array,
-    descriptions: Descriptions,
-    factors: Factors,
-    settings: FactorSettings,
-) -> Signals:
+@dataclass(frozen=True)
+class Evidence:
+    """All that a timeline tells before its factors are fitted."""
+
+    timeline: Timeline
+    interests: csr_array
+    links: Table
+    words: Table
+    facts: Floats
+    shoppers: Floats
+    trend: Floats
+
+
+def evidence_of(timeline: Timeline, descriptions: Descriptions) -> Evidence:
+    def per_product(weights: Floats) -> Floats:
+        return np.bincount(timeline.products, weights, timeline.product_count).astype(np.float32)
+
+    interests = interests_of(timeline)
+    liked = interests.indices[interests.data > 0]
+    shoppers = np.bincount(liked, minlength=timeline.product_count).astype(np.float32)
+    # A line of a big order counts less.
+    lines = timeline.say * timeline.by_step.sizes**-0.3
+    days = timeline.days - timeline.days.min()
+    sales = {
+        row: per_product(lines * np.exp2(-np.minimum(days / half_life, 60)))
+        for row, half_life in _HALF_LIVES.items()
+    }
     facts = np.zeros((s.TRAITS, timeline.product_count), np.float32)
-    for place, half_life in enumerate(HALF_LIVES):
-        facts[s.SALES + place] = _against_mean(sales_of(timeline, half_life))
-    shoppers = shoppers_of(interests)
-    facts[s.SHOPPERS] = _against_mean(shoppers)
-
-    def per_product(weights: Floats) -> Doubles:
-        return np.bincount(timeline.products, weights, timeline.product_count)
+    # Ratios to the shop's mean keep the weights valid as it grows.
+    for row, counts in (sales | {s.SHOPPERS: shoppers}).items():
+        facts[row] = np.log((counts + 0.3) / (counts.mean() + 0.3))
 
     total = per_product(timeline.say)
     repeats = np.maximum(total - shoppers, 0)
-    usual = (repeats.sum() + 1) / (total.sum() + 1)
-    facts[s.REPEATS] = np.log((repeats + 5 * usual + 0.1) / (total + 5) / (usual + 0.02))
+    usual = repeats.sum() / (total.sum() + 1)
+    facts[s.REPEATS] = np.log(
+        ((repeats + _DOUBT * usual) / (total + _DOUBT) + 0.02) / (usual + 0.02)
+    )
     oldest = np.zeros(timeline.product_count, np.float32)
-    np.maximum.at(oldest, timeline.products, timeline.days)
+    np.maximum.at(oldest, timeline.products, days)
     facts[s.AGE] = np.log((oldest + 1) / (oldest.max() + 1))
     opinions = (timeline.kinds == RATED) | (timeline.worth < 0)
     if opinions.any():
         above = (timeline.worth - timeline.worth[opinions].mean()) * opinions
-        facts[s.APPROVAL] = per_product(above) / (per_product(opinions) + 5)
+        facts[s.APPROVAL] = per_product(above) / (per_product(opinions.astype(np.float32)) + _DOUBT)
     company = np.log(timeline.by_step.sizes)
-    facts[s.COMPANY] = per_product(
-        (company - company.sum() / max(len(company), 1)) * timeline.say
-    ) / (total + 5)
+    facts[s.COMPANY] = per_product((company - company.mean()) * timeline.say) / (total + _DOUBT)
     facts[s.PRICE] = descriptions.prices
-    embeddings = np.ascontiguousarray(factors.products, np.float32)
-    lengths = np.linalg.norm(embeddings, axis=1)
-    facts[s.LENGTH] = lengths + 0.05 * lengths.mean() + 1e-6
+    links = links_of(timeline, descriptions.alike)
+    return Evidence(
+        timeline, interests, links, descriptions.words, facts[s.FACTS :].T, shoppers, sales[s.TREND]
+    )
+
+
+def attention_of(timeline: Timeline) -> float:
+    """People rate what they sought out, even if it let them down.
+
+    That is allowed for only where low ratings are common enough to learn their own weights.
+    """
+    low = np.count_nonzero((timeline.kinds == RATED) & (timeline.worth < 0))
+    return 0.7 if low >= 1_000 else 0.0
+
+
+def signals_from(
+    evidence: Evidence, factors: Factors, settings: FactorSettings, attention: float
+) -> Signals:
+    directions, lengths = _directions(factors.products)
+    positions, _ = _directions(positions_of(evidence.links, directions))
+    sketches = np.rint(s.SKETCH_UNIT * np.hstack((directions, positions))).astype(np.int8)
+    facts = evidence.facts.copy()
+    facts[:, s.LENGTH - s.FACTS] = np.log(lengths / lengths.mean())
+    timeline = evidence.timeline
     return Signals(
-        embeddings,
-        np.ascontiguousarray(factors.spectrum, np.float32),
+        factors.products,
+        factors.spectrum,
         float(settings.regularization),
         float(settings.alpha),
-        links_of(timeline, descriptions.alike),
-        descriptions.words,
-        np.ascontiguousarray(facts[s.FACTS :].T),
+        sketches,
+        evidence.links,
+        evidence.words,
+        facts,
         timeline.clock,
         float(timeline.scale.low),
         float(timeline.scale.high),
+        attention,
     )
 
 
-def sales_of(timeline: Timeline, half_life: float) -> Floats:
-    """Interest that halves every `half_life` active days. A line of a big order counts less."""
-    days = timeline.days - timeline.days.min(initial=np.inf)
-    weights = (
-        timeline.say * timeline.by_step.sizes**-0.3 * np.exp2(-np.minimum(days / half_life, 60))
-    )
-    return np.bincount(timeline.products, weights, timeline.product_count).astype(np.float32)
-
-
-def shoppers_of(interests: csr_array) -> Floats:
-    liked = interests.indices[interests.data > 0]
-    return np.bincount(liked, minlength=interests.shape[1]).astype(np.float32)
+def _directions(vectors: Floats) -> tuple[Floats, Floats]:
+    """Vectors at nearly length 1, and their lengths. One that is close to 0 stays short."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    lengths += 0.05 * lengths.mean() + 1e-6
+    return vectors / lengths[:, None], lengths
 
 
 def gaps_of(timeline: Timeline) -> Floats:
     """Each product's median seconds between one shopper's purchases, or 0."""
+    low_half = 0xFFFFFFFF
     rows = np.flatnonzero((timeline.kinds == PURCHASE) & (timeline.times != UNDATED))
-    rows = np.sort(timeline.products[rows].astype(np.int64) << 32 | rows) & 0xFFFFFFFF
+    rows = np.sort(timeline.products[rows].astype(np.int64) << 32 | rows) & low_half
     products, waits = timeline.products[rows], np.diff(timeline.times[rows])
     again = (np.diff(products) == 0) & (np.diff(timeline.shoppers[rows]) == 0) & (waits > 0)
-    keys = np.sort(
-        products[1:][again].astype(np.int64) << 32 | np.minimum(waits[again], 0xFFFFFFFF)
-    )
+    keys = np.sort(products[1:][again].astype(np.int64) << 32 | np.minimum(waits[again], low_half))
     starts = runs(keys >> 32).starts
     middles = keys[(starts[:-1] + starts[1:]) // 2]
     gaps = np.zeros(timeline.product_count, np.float32)
-    gaps[middles >> 32] = middles & 0xFFFFFFFF
+    gaps[middles >> 32] = middles & low_half
     return gaps
-
-
-def _against_mean(counts: Floats) -> Floats:
-    """A log ratio, so that weights stay valid as the shop grows."""
-    return np.log((counts + 0.3) / (counts.mean() + 0.3))

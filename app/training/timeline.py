@@ -1,7 +1,8 @@
 """A log sorted into each shopper's steps. A step is a basket, or any other single event."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -49,10 +50,14 @@ class Timeline:
         return len(self.products)
 
     def part(self, rows: Mask) -> "Timeline":
-        columns = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(
-            self, **{k: v[rows] for k, v in columns.items() if isinstance(v, np.ndarray)}
-        )
+        values = (getattr(self, field.name) for field in fields(self))
+        kept: list[Any] = [each[rows] if isinstance(each, np.ndarray) else each for each in values]
+        return Timeline(*kept)
+
+    def as_log(self) -> Log:
+        users = np.where(self.shoppers < self.user_count, self.shoppers, NONE)
+        columns = self.products, self.kinds, self.ratings, self.times, self.orders
+        return Log(users, *columns, self.user_count, self.product_count, self.scale)
 
     def history(self, first: int, last: int) -> History:
         rows = np.empty((last - first, COLUMNS), np.int64)
@@ -111,7 +116,7 @@ class Runs:
         """One past the end of each entry's run."""
         return self.starts[1:][self.numbers]
 
-    @property
+    @cached_property
     def sizes(self) -> Floats:
         return np.diff(self.starts).astype(np.float32)[self.numbers]
 
@@ -153,14 +158,10 @@ def _read(
 ) -> tuple[Ints, Floats]:
     steps, worth = np.zeros(len(kinds), np.int32), np.empty(len(kinds), np.float32)
     for b in range(len(kinds)):
-        kind, a = np.int64(kinds[b]), max(b - 1, 0)
-        worth[b] = worth_of(
-            kind, np.rint(ratings[b] * RATING_STEP) / np.float64(RATING_STEP), low, high
-        )
+        a = max(b - 1, 0)
+        worth[b] = worth_of(kinds[b], round(ratings[b] * RATING_STEP) / RATING_STEP, low, high)
         same = shoppers[a] == shoppers[b] and one_basket(
-            (np.int64(kinds[a]), kind),
-            (np.int64(orders[a]), np.int64(orders[b])),
-            (times[a], times[b]),
+            (kinds[a], kinds[b]), (orders[a], orders[b]), (times[a], times[b])
         )
         steps[b] = steps[a] + (not same)
     return steps, worth

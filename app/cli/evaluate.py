@@ -1,0 +1,61 @@
+"""`alsobought evaluate`."""
+
+import msgspec
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from app.cli.stores import open_store
+from app.settings import Settings
+from app.training.evaluation import Estimate, Evaluation, ListResult, evaluate
+from app.training.load import load
+
+_TITLES = {"new": "New products", "any": "Repeats allowed", "basket": "Bought together"}
+
+
+def run(settings: Settings, as_json: bool) -> None:
+    with Console(stderr=True).status("Reading events") as status:
+        with open_store(settings) as database:
+            data = load(database, settings.scale)
+        result = evaluate(
+            data.log, data.products, settings.training, lambda step: status.update(step.stage)
+        )
+    if as_json:
+        print(msgspec.json.format(msgspec.json.encode(result)).decode())
+    else:
+        _show(result)
+
+
+def _show(result: Evaluation) -> None:
+    console = Console(highlight=False, markup=False)
+    if result.test_events:
+        print(
+            f"Trained on {result.training_events:,} events and tested on the latest "
+            f"{result.test_events:,}. ± is a 95% margin.\n"
+        )
+    for purpose, figures in result.lists.items():
+        console.print(_table(_TITLES[purpose], figures))
+    if ratings := result.ratings:
+        print(
+            f"RMSE on {ratings.ratings:,} ratings: {_cell(ratings.rmse)}, "
+            f"against {_cell(ratings.rmse_of_mean)} for the shop's mean rating.\n"
+        )
+    print(result.summary)
+
+
+def _table(title: str, result: ListResult) -> Table:
+    table = Table(
+        *("", "NDCG@10", "Recall@10", "Hit rate", "Coverage"),
+        title=f"{title}: {result.questions:,} questions from {result.shoppers:,} shoppers",
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+    )
+    for name, figures in result.methods.items():
+        cells = map(_cell, (figures.ndcg, figures.recall, figures.hit_rate))
+        table.add_row(name.replace("_", " "), *cells, f"{figures.coverage:.1%}")
+    return table
+
+
+def _cell(estimate: Estimate) -> str:
+    margin = "" if estimate.margin is None else f" ± {estimate.margin:.3f}"
+    return f"{estimate.value:.3f}{margin}"

@@ -1,0 +1,161 @@
+"""How a model that never saw the shop's latest orders does on them, beside plain lists."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from app.domain.products import Product
+from app.engine.arrays import Doubles, Ints
+from app.model.blend import Blend
+from app.model.ranking import Purpose, rank
+from app.model.ratings import predict_ratings
+from app.model.worth import RATED
+from app.training.blend import fit_blend
+from app.training.log import Log
+from app.training.metrics import TOP, descending, hit, ndcg, plain_list, recall
+from app.training.options import Options, Progress, Step
+from app.training.questions import Question, Window, latest_window, questions_of
+from app.training.ratings import fit_ratings
+from app.training.timeline import timeline_of
+
+METHODS = "model", "trending", "best_sellers"
+_MOST_QUESTIONS = 5_000
+_FEWEST_SHOPPERS = 30
+"""With fewer, the margins themselves cannot be trusted."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    margin: float | None
+    """Half of the 95% interval. One shopper alone gives none."""
+
+
+@dataclass(frozen=True)
+class Figures:
+    ndcg: Estimate
+    recall: Estimate
+    hit_rate: Estimate
+    coverage: float
+    """The share of the products that were in anyone's top ten."""
+
+
+@dataclass(frozen=True)
+class ListResult:
+    questions: int
+    shoppers: int
+    methods: dict[str, Figures]
+    lead: Estimate
+    """The model's NDCG less that of the better plain list, question by question."""
+    rival: str
+    """That plain list."""
+
+
+@dataclass(frozen=True)
+class RatingResult:
+    ratings: int
+    rmse: Estimate
+    rmse_of_mean: Estimate
+    """Of predicting the shop's mean rating for everything."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    summary: str
+    training_events: int
+    test_events: int
+    lists: dict[str, ListResult]
+    """By the lower-case name of a purpose, where there was something to ask."""
+    ratings: RatingResult | None
+
+
+def evaluate(
+    log: Log, products: Sequence[Product], options: Options, progress: Progress
+) -> Evaluation:
+    """Train, tuning included, on all but the latest window, and then ask about that."""
+    seed = options.seed
+    window = latest_window(timeline_of(log, seed), seed, _MOST_QUESTIONS) if len(log) else None
+    if window is None:
+        return Evaluation(_summary({}), len(log), 0, {}, None)
+    past = window.past.as_log()
+    blend = fit_blend(past, products, options, progress)
+    progress(Step("Asking about the latest orders"))
+    lists = {}
+    for purpose in Purpose:
+        asked = list(islice(questions_of(window, purpose, seed, fade=0), _MOST_QUESTIONS))
+        # Views and middling ratings are the answers only where there is little else.
+        firm = [question for question in asked if question.gains.max() > 0.75]
+        if asked:
+            questions = firm if len(firm) >= _FEWEST_SHOPPERS else asked
+            lists[purpose.name.lower()] = _ask(blend, window, questions, purpose)
+    ratings = _rate(window, past, options, progress)
+    return Evaluation(_summary(lists), len(past), len(log) - len(past), lists, ratings)
+
+
+def _ask(blend: Blend, window: Window, questions: list[Question], purpose: Purpose) -> ListResult:
+    orders = descending(blend.trend), descending(blend.shoppers)
+    figures = np.zeros((len(METHODS), 3, len(questions)))
+    shown = np.zeros((len(METHODS), len(window.known)), bool)
+    for n, question in enumerate(questions):
+        lists = [rank(blend, question.history, question.context, purpose).products]
+        lists += [plain_list(order, question, purpose is Purpose.ANY) for order in orders]
+        for method, listed in enumerate(lists):
+            top = listed[window.known[listed]][:TOP]
+            figures[method, :, n] = [metric(top, question) for metric in (ndcg, recall, hit)]
+            shown[method, top] = True
+    askers = np.array([question.shopper for question in questions], np.int32)
+    methods = {}
+    for name, rows, seen in zip(METHODS, figures, shown, strict=True):
+        gain, found, hits = (_mean(row, askers) for row in rows)
+        methods[name] = Figures(gain, found, hits, float(seen[window.known].mean()))
+    rival = 1 + int(figures[1:, 0].mean(axis=1).argmax())
+    lead = _mean(figures[0, 0] - figures[rival, 0], askers)
+    return ListResult(len(questions), len(np.unique(askers)), methods, lead, METHODS[rival])
+
+
+def _rate(window: Window, past: Log, options: Options, progress: Progress) -> RatingResult | None:
+    timeline = window.whole
+    rows = np.flatnonzero(window.later & (timeline.kinds == RATED))
+    if not len(rows) or (model := fit_ratings(past, options, progress)) is None:
+        return None
+    raters, starts = timeline.by_shopper.numbers[rows], timeline.by_shopper.starts
+    predicted = []
+    for own in np.split(rows, np.flatnonzero(np.diff(raters)) + 1):
+        first = starts[timeline.by_shopper.numbers[own[0]]]
+        history = timeline.history(first, own[0])[~window.later[first : own[0]]]
+        predicted.append(predict_ratings(model, history, timeline.products[own]))
+
+    def rmse(guesses: Doubles | float) -> Estimate:
+        square = _mean((timeline.ratings[rows].astype(np.float64) - guesses) ** 2, raters)
+        root = square.value**0.5
+        return Estimate(root, square.margin and square.margin / (2 * root))
+
+    return RatingResult(len(rows), rmse(np.concatenate(predicted)), rmse(model.mean))
+
+
+def _mean(values: Doubles, shoppers: Ints) -> Estimate:
+    """One shopper's values are not independent, so the margin is from each shopper's sum."""
+    mean = float(values.mean())
+    sums = np.bincount(np.unique(shoppers, return_inverse=True)[1], values - mean)
+    if len(sums) < 2:
+        return Estimate(mean, None)
+    return Estimate(mean, float(1.96 * sums.std(ddof=1) * len(sums) ** 0.5 / len(values)))
+
+
+def _summary(lists: dict[str, ListResult]) -> str:
+    result = next((each for each in lists.values() if each.shoppers >= _FEWEST_SHOPPERS), None)
+    if result is None:
+        return "There are too few recent orders to tell how good the recommendations are."
+    lead = result.lead
+    if abs(lead.value) <= (lead.margin or 0):
+        verdict = "too close to tell apart"
+    else:
+        verdict = f"so the model is clearly {'better' if lead.value > 0 else 'worse'}"
+    model, rival = (result.methods[name].hit_rate.value for name in ("model", result.rival))
+    plain = "trending products" if result.rival == "trending" else "best sellers"
+    return (
+        f"Ten recommendations held something that the shopper chose next {model:.0%} of the time, "
+        f"against {rival:.0%} for a plain list of {plain}, {verdict}."
+    )

@@ -1,0 +1,186 @@
+"""Choose the factors' settings and the blend's weights on the shop's own latest orders.
+
+The budgets count events and questions rather than seconds, so a seed gives one result.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from app.engine.als import Factors
+from app.engine.arrays import Doubles, Floats
+from app.engine.network import loss_of
+from app.engine.threads import over_ranges
+from app.model import signals as s
+from app.model.blend import BlendReport, FactorSettings, Validation
+from app.model.ranking import rank_with
+from app.model.signals import Purpose
+from app.training.descriptions import Descriptions
+from app.training.metrics import descending, ndcg, plain_list
+from app.training.options import Options
+from app.training.preferences import first_settings, fit_factors, other_settings
+from app.training.questions import Window, latest_window, questions_of
+from app.training.scorers import (
+    Lesson,
+    Weights,
+    choices_of,
+    learn_cheap,
+    learn_fine,
+    linear_weights,
+    scorer_of,
+)
+from app.training.signals import Evidence, attention_of, evidence_of, signals_from
+from app.training.timeline import Timeline
+
+_WINDOW_EVENTS = 1_700_000
+"""The events that may be fitted for all windows together, and again for all trials of settings."""
+_MOST_WINDOWS = 8
+_QUESTIONS = 14_000
+_TRIAL_QUESTIONS = 1_000
+_WORTH_A_CHANGE = 0.004
+_CHECKED = 8
+"""One shopper in this many is kept out of the lessons, to check the weights on."""
+_PLENTY = 5_000
+"""With fewer questions than this, the checked ones are then learnt from too."""
+_LISTS = {
+    Purpose.NEW: "recommendations of new products",
+    Purpose.ANY: "recommendations with repeats",
+    Purpose.BASKET: "bought together",
+}
+
+
+@dataclass(frozen=True)
+class Tuned:
+    report: BlendReport
+    weights: list[Weights]
+    """By `Purpose`."""
+    embeddings: Floats | None
+    """Those of the latest window, for the final fit to start from."""
+
+
+def tune(timeline: Timeline, descriptions: Descriptions, options: Options) -> Tuned:
+    settings, embeddings, lessons = lessons_of(timeline, descriptions, options)
+    taught = over_ranges(
+        lambda purpose, _: _teach(lessons[purpose], Purpose(purpose), options.seed),
+        [(purpose, purpose + 1) for purpose in Purpose],
+    )
+    weights, validation, gated = [], {}, []
+    for purpose, (learnt, figures) in zip(Purpose, taught, strict=True):
+        if len(figures):
+            means = figures.mean(axis=0).tolist()
+            validation[purpose.name.lower()] = Validation(len(figures), *means)
+        if clearly_below_zero(figures[:, 0] - figures[:, 1]):
+            learnt = linear_weights({s.TREND: 1})
+            gated.append(_LISTS[purpose])
+        weights.append(learnt)
+    gate = (
+        "On the latest orders the blend did clearly worse than the trending list, so trending "
+        f"products are served in its place for: {', '.join(gated)}."
+    )
+    return Tuned(
+        BlendReport(settings, validation, {}, gate if gated else None), weights, embeddings
+    )
+
+
+def clearly_below_zero(leads: Doubles) -> bool:
+    return len(leads) >= 30 and bool(leads.mean() < -2.5 * leads.std() / np.sqrt(len(leads)))
+
+
+def lessons_of(
+    timeline: Timeline, descriptions: Descriptions, options: Options
+) -> tuple[FactorSettings, Floats | None, list[list[Lesson]]]:
+    """The chosen settings, the latest window's embeddings, and each purpose's lessons."""
+    windows: list[Window] = []
+    count = min(max(_WINDOW_EVENTS // len(timeline), 1), _MOST_WINDOWS)
+    for _ in range(count):
+        rest = windows[-1].past if windows else timeline
+        if window := latest_window(rest, options.seed, _QUESTIONS // count):
+            windows.append(window)
+    settings = first_settings(timeline, options)
+    attention = attention_of(timeline)
+    shares = 0.8 ** np.arange(len(windows))
+    lessons: list[list[Lesson]] = [[] for _ in Purpose]
+    start = None
+    # Oldest first, so that a warm start never carries a later window into an earlier one.
+    for window, share in zip(windows[::-1], shares[::-1] / shares.sum(), strict=True):
+        evidence = evidence_of(window.past, descriptions)
+        factors = fit_factors(evidence.interests, settings, options, start)
+        if start is None:
+            settings, factors = _search(window, evidence, settings, factors, attention, options)
+        start, signals = factors.products, signals_from(evidence, factors, settings, attention)
+        for purpose in Purpose:
+            asked = islice(questions_of(window, purpose, options.seed), int(_QUESTIONS * share))
+            lessons[purpose].append(Lesson(signals, window.known, list(asked)))
+    return settings, start, lessons
+
+
+def _search(
+    window: Window,
+    evidence: Evidence,
+    settings: FactorSettings,
+    factors: Factors,
+    attention: float,
+    options: Options,
+) -> tuple[FactorSettings, Factors]:
+    """Change one setting at a time, and keep a change that clearly lowers the blend's loss.
+
+    Factors that do best alone are not those that add the most to the other signals.
+    """
+    questions = list(islice(questions_of(window, Purpose.NEW, options.seed), _TRIAL_QUESTIONS))
+    if len(questions) < _TRIAL_QUESTIONS // 5:
+        return settings, factors
+
+    def loss(settings: FactorSettings, factors: Factors) -> float:
+        lesson = Lesson(
+            signals_from(evidence, factors, settings, attention), window.known, questions
+        )
+        weights, choices = learn_cheap([lesson], Purpose.NEW, len(questions) + 1, options.seed)
+        return loss_of(weights.fine, choices)
+
+    changes = other_settings(settings, options)[: max(3_000_000 // len(window.past), 2)]
+    lowest = loss(settings, factors) if changes else 0
+    changed: set[str] = set()
+    for change in changes:
+        if changed.isdisjoint(change):
+            other = replace(settings, **change)
+            start = factors.products if other.factors == settings.factors else None
+            fitted = fit_factors(evidence.interests, other, options, start)
+            figure = loss(other, fitted)
+            if figure < lowest - _WORTH_A_CHANGE:
+                settings, factors, lowest = other, fitted, figure
+                changed.update(change)
+    return settings, factors
+
+
+def _teach(lessons: list[Lesson], purpose: Purpose, seed: int) -> tuple[Weights, Doubles]:
+    """The weights, and their figures on the shoppers who were kept out."""
+    kept, checked = (
+        [
+            lesson._replace(
+                questions=[q for q in lesson.questions if (q.shopper % _CHECKED == 0) == out]
+            )
+            for lesson in lessons
+        ]
+        for out in (False, True)
+    )
+    cheap, _ = learn_cheap(kept, purpose, 2_000, seed)
+    choices = choices_of(lessons, cheap, purpose, seed)
+    weights = learn_fine(choices, choices.askers % _CHECKED != 0, cheap, seed)
+    figures = _check(checked, weights, purpose)
+    if len(choices) < _PLENTY:
+        weights = learn_fine(choices, np.ones(len(choices), bool), cheap, seed)
+    return weights, figures
+
+
+def _check(lessons: list[Lesson], weights: Weights, purpose: Purpose) -> Doubles:
+    """For each question, the NDCG of the blend, of the trending list and of the best sellers."""
+    repeats, figures = purpose is Purpose.ANY, []
+    for signals, known, questions in lessons:
+        scorer = scorer_of(signals, weights)
+        orders = [descending(signals.facts[:, row - s.FACTS]) for row in (s.TREND, s.SHOPPERS)]
+        for question in questions:
+            head = rank_with(signals, scorer, question.history, question.context, repeats).products
+            lists = [head[known[head]], *(plain_list(each, question, repeats) for each in orders)]
+            figures.append([ndcg(listed, question) for listed in lists])
+    return np.array(figures).reshape(-1, 3)
