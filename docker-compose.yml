@@ -50,6 +50,7 @@ services:
   worker:
     <<: *alsobought
     command: [worker]
+    cpu_shares: 128 # shop pages come first, and niceness counts only within a container
     healthcheck:
       test: [CMD-SHELL, "find /data/heartbeat -mmin -1 | grep -q ."]
       interval: 10s

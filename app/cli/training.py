@@ -5,6 +5,8 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 from rich.console import Console
@@ -19,7 +21,6 @@ from app.training.publish import Job, train
 from app.training.worker import work
 
 NICENESS = 19
-"""Shop pages come first for the processor."""
 EXIT_SECONDS = 2
 
 
@@ -45,11 +46,18 @@ def train_once(settings: Settings) -> None:
 def worker(settings: Settings, with_parent: bool) -> NoReturn:
     _exit_on_sigterm()
     start_logging(settings.log_level)
-    if hasattr(os, "nice"):
-        os.nice(NICENESS)
+    _give_way()
     if with_parent:
         threading.Thread(target=_exit_with_parent, daemon=True).start()
     work(_job(settings, open_store(settings)), settings.train_interval, settings.heartbeat_file)
+
+
+def _give_way() -> None:
+    """Shop pages come first for the processor, and Linux kills this first for want of memory."""
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 def _job(settings: Settings, database: Database) -> Job:

@@ -21,6 +21,7 @@ CHECKS = {
         databases.writers,
         databases.instances,
         processes.swaps,
+        processes.shutdown,
         processes.takeover,
         processes.worker_kills,
         processes.api_kills,

@@ -43,6 +43,19 @@ def swaps(site):
     return f"{SWAPS} swaps; {traffic.lists[200]:,} lists, {traffic.writes[200]:,} writes, all 200"
 
 
+def shutdown(site):
+    processes = site.api.process, site.worker_with_model()
+    with site.server.frozen(site.url):
+        assert site.client.post("/v1/train").status_code == 503
+        started = time.monotonic()
+        for process in processes:
+            process.terminate()
+        # Compose waits this long before it kills.
+        assert [process.wait(20) for process in processes] == [0, 0]
+        seconds = time.monotonic() - started
+    return f"API and worker ended {seconds:.0f} s after SIGTERM, with the database frozen"
+
+
 def _holder(database):
     return sql(database, "SELECT lease_token FROM worker")[0][0]
 

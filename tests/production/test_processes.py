@@ -6,7 +6,9 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import pytest
@@ -36,6 +38,9 @@ def test_a_dead_worker_is_replaced_and_the_worker_ends_with_its_parent(service):
     heartbeat.unlink(missing_ok=True)
     eventually(heartbeat.exists, 120)
     assert service.client.get("/v1/status").json()["worker"]["alive"]
+    assert os.getpriority(os.PRIO_PROCESS, second) == 19
+    if sys.platform == "linux":
+        assert Path(f"/proc/{second}/oom_score_adj").read_text() == "1000\n"
     service.process.kill()
     eventually(lambda: not is_running(second), 120)
 

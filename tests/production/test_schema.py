@@ -1,4 +1,4 @@
-from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from string import Template
 
@@ -12,7 +12,7 @@ from app.store.migrate import SCHEMA, VERSION_TABLE, alembic_config, migrate
 from app.store.tables import metadata
 from tests.api.harness import Api, event
 from tests.production.promises import sql
-from tests.service import Installation
+from tests.production.starters import migrate_together
 
 WORDS = {
     "sqlite": {"ID": "VARCHAR(190)", "TEXT": "TEXT", "BYTES": "BLOB", "OPTIONS": ""},
@@ -35,6 +35,13 @@ WORDS = {
 def empty(database_url):
     with Database(parse_url(database_url)) as database:
         yield database
+
+
+@pytest.fixture(scope="module")
+def starters():
+    spawn = get_context("spawn")
+    with spawn.Pool(2) as pool, spawn.Manager() as manager:
+        yield pool, manager.Barrier(2)
 
 
 def write_first_schema(database):
@@ -64,11 +71,10 @@ def test_the_code_knows_the_newest_migration():
 
 
 def test_processes_that_start_together_migrate_to_the_tables_in_the_code(
-    empty, database_url, tmp_path
+    empty, database_url, starters
 ):
-    host = Installation(tmp_path / "host", database_url=database_url)
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(host.run, ["migrate"] * 3))
+    pool, barrier = starters
+    assert any(pool.starmap_async(migrate_together, [(database_url, barrier)] * 2).get(120))
     check_matches_tables(empty)
     assert len(sql(empty, "SELECT * FROM changes")) == 1
 
