@@ -165,7 +165,7 @@ class Mysql(Dialect):
     )
     among = "{} IN {}"
     clock = "UNIX_TIMESTAMP()"
-    schema_lock = "SELECT GET_LOCK(CONCAT('alsobought.', MD5(DATABASE())), 3600)"
+    schema_lock = "SELECT GET_LOCK(CONCAT('alsobought.', CRC32(DATABASE())), 3600)"
 
     def keys(self, values: list[str]) -> object:
         return tuple(values) or (None,)
