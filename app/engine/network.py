@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from app.engine.arrays import Floats, Longs
-from app.engine.jit import inlined, kernel
+from app.engine.jit import kernel
+from app.engine.lanes import WIDTH, load, spread, store
 
 LEFT_OUT = -1e4
 """The offset of a place in `Choices` that holds no candidate."""
@@ -42,43 +43,42 @@ def linear_network(weights: Floats) -> Network:
     return Network(weights, np.zeros((0, len(weights)), np.float32), nothing, nothing)
 
 
-@inlined
-def _add_weighted(total: Floats, weights: Floats, inputs: Floats) -> None:
-    whole = len(weights) // 4 * 4
-    for f in range(0, whole, 4):
-        a, b, c, d = weights[f], weights[f + 1], weights[f + 2], weights[f + 3]
-        for n in range(len(total)):
-            total[n] += (
-                a * inputs[f, n]
-                + b * inputs[f + 1, n]
-                + c * inputs[f + 2, n]
-                + d * inputs[f + 3, n]
-            )
-    for f in range(whole, len(weights)):
-        for n in range(len(total)):
-            total[n] += weights[f] * inputs[f, n]
-
-
 @kernel
 def respond(network: Network, inputs: Floats) -> Floats:
-    """The score of each column of `inputs`."""
+    """The score of each column of `inputs`. The hidden units must come in fours."""
     linear, hidden, bias, output = network
-    scores = np.zeros(inputs.shape[1], np.float32)
-    unit = np.empty(inputs.shape[1], np.float32)
-    _add_weighted(scores, linear, inputs)
+    width, count = inputs.shape
+    scores, units = np.zeros(count, np.float32), np.empty((len(hidden), count), np.float32)
+    for n in range(0, count, WIDTH):
+        left, total = count - n, spread(0)
+        for f in range(width):
+            total += spread(linear[f]) * load(inputs, f * count + n, left)
+        store(scores, n, left, total)
+        for h in range(0, len(hidden), 4):
+            a = b = c = d = spread(0)
+            for f in range(width):
+                x = load(inputs, f * count + n, left)
+                a += spread(hidden[np.uintp(h), f]) * x
+                b += spread(hidden[np.uintp(h + 1), f]) * x
+                c += spread(hidden[np.uintp(h + 2), f]) * x
+                d += spread(hidden[np.uintp(h + 3), f]) * x
+            at = h * count + n
+            store(units, at, left, a)
+            store(units, at + count, left, b)
+            store(units, at + 2 * count, left, c)
+            store(units, at + 3 * count, left, d)
     for h in range(len(hidden)):
-        unit[:] = bias[h]
-        _add_weighted(unit, hidden[h], inputs)
-        weight = output[h]
-        for n in range(len(unit)):
-            scores[n] += weight * (unit[n] if unit[n] > 0 else np.float32(0))
+        shift, weight = bias[h], output[h]
+        for n in range(count):
+            value = units[h, n] + shift
+            scores[n] += weight * (value if value > 0 else np.float32(0))
     return scores
 
 
 def learn(
     choices: Choices, rows: Longs, usual: Floats, units: int, steps: int, seed: int
 ) -> Network:
-    """Minimise the softmax loss of the questions `rows` by Adam, starting from the linear weights `usual`.
+    """Minimise the softmax loss of the questions `rows` by Adam, from the weights `usual`.
 
     A penalty that fades as 1/questions holds the network near its start, so a few questions
     change little, and an input that never varies keeps its usual weight.
@@ -87,9 +87,9 @@ def learn(
     questions, width = len(rows), len(usual)
     some = rows[:: questions // 300 + 1]
     sample = choices.inputs[some][choices.offsets[some] > LEFT_OUT].astype(np.float64)
-    mean, spread = sample.mean(axis=0).astype(np.float32), sample.std(axis=0).astype(np.float32)
+    mean, deviation = sample.mean(axis=0).astype(np.float32), sample.std(axis=0).astype(np.float32)
     # The floor keeps a rare signal from being blown up into a loud one.
-    scale = np.where(spread > 1e-5, 1 / np.maximum(spread, 0.05), 0).astype(np.float32)
+    scale = np.where(deviation > 1e-5, 1 / np.maximum(deviation, 0.1), 0).astype(np.float32)
 
     # Each row holds a unit's weights on standardised inputs, its bias and its output weight.
     # The first row is what the linear part adds to `usual`.

@@ -26,6 +26,12 @@ def clock_of(times: Longs) -> Clock:
     return np.column_stack((first, last, passed[-1] - passed))
 
 
+def faded(days: Floats, half_life: float) -> Floats:
+    """Never quite 0, so that old sales still break ties."""
+    weights: Floats = np.exp2(-np.minimum(days / half_life, 60))
+    return weights
+
+
 @kernel
 def days_ago(clock: Clock, time: int) -> float:
     """Active days from `time` to the clock's end, and 0 for a later time."""

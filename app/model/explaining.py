@@ -61,7 +61,8 @@ def reasons_for(
             reason = reason if reason == _SEEN else _BUY_AGAIN
         elif most > 1 and found[s.SEEN, n] > 0:
             reason = _SEEN
-        reasons[n], because[n] = reason, _source(signals, shopper, products[n], reason)
+        because[n] = _source(signals, shopper, products[n], reason)
+        reasons[n] = _SIMILAR if reason == _TOGETHER and not signals.has_baskets else reason
     return reasons, because
 
 

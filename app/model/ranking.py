@@ -11,7 +11,7 @@ from app.engine.selection import best
 from app.model.blend import Blend
 from app.model.clock import days_ago
 from app.model.explaining import reasons_for
-from app.model.history import KIND, TIME, History
+from app.model.history import KIND, NONE, PRODUCT, TIME, History
 from app.model.scoring import cheap_scores, shortlist, signals_of
 from app.model.shopper import read
 from app.model.signals import Purpose, Scorer, Signals
@@ -83,9 +83,11 @@ def _starts_a_basket(history: History, context: Ints, repeats: bool, blend: Blen
     That goes for a page with no history, a small first order that has just come in, and a little
     browsing in a shop that had none to learn from.
     """
-    if not len(history) or len(history) > _MID_ORDER:
-        return not len(history) and len(context) > 0
-    rows = history.tolist()
+    if len(history) > _MID_ORDER:
+        return False
+    rows = [row for row in history.tolist() if row[PRODUCT] != NONE]
+    if not rows:
+        return len(context) > 0
     if all(row[KIND] in (VIEW, CART) and row[KIND] not in blend.tuning.kinds for row in rows):
         return True
     time = rows[0][TIME]

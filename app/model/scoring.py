@@ -4,6 +4,8 @@ import numpy as np
 
 from app.engine.arrays import Floats, Ints
 from app.engine.jit import inlined, kernel
+from app.engine.lanes import WIDTH, load, spread, totals
+from app.engine.ridge import Four
 from app.engine.selection import best
 from app.model import signals as s
 from app.model.shopper import LATEST, LONGER, OWN, Shopper
@@ -20,13 +22,28 @@ def _squash(link: np.float32) -> np.float32:
     return np.float32(np.int32(bits - np.int32(127 << 23))) * np.float32(0.6931472 / (1 << 23))
 
 
+@inlined
+def _products(vectors: Floats, sketch: Floats, first: int, last: int) -> Four:
+    """The four vectors times the sketch, over the columns from `first` up to `last`."""
+    a = b = c = d = spread(0)
+    for f in range(first, last, WIDTH):
+        x = load(sketch, f, last - f)
+        a += x * load(vectors, f, last - f)
+        b += x * load(vectors, len(sketch) + f, last - f)
+        c += x * load(vectors, 2 * len(sketch) + f, last - f)
+        d += x * load(vectors, 3 * len(sketch) + f, last - f)
+    sums: Four = totals(a, b, c, d)
+    return sums
+
+
 @kernel
 def signals_of(signals: Signals, shopper: Shopper, products: Ints) -> Floats:
     """A row for each signal and a column for each product."""
     sketches, facts, factors = signals.sketches, signals.facts, len(signals.spectrum)
     starts, numbers, values = signals.words
     slots, _, links, _, _, vectors, words, traits = shopper
-    found = np.zeros((s.WIDTH, len(products)), np.float32)
+    found = np.empty((s.WIDTH, len(products)), np.float32)
+    sketch = np.zeros(sketches.shape[1], np.float32)
     for n in range(len(products)):
         product = np.uintp(products[n])
         slot = slots[product]
@@ -34,25 +51,18 @@ def signals_of(signals: Signals, shopper: Shopper, products: Ints) -> Floats:
             found[row, n] = links[row, slot]
         for row in range(s.TRAITS - s.FACTS):
             found[s.FACTS + row, n] = facts[product, row]
-        taste = latest = longer = against = np.float32(0)
-        for f in range(factors):
-            value = np.float32(sketches[product, f])
-            taste += vectors[0, f] * value
-            latest += vectors[1, f] * value
-            longer += vectors[2, f] * value
-            against += vectors[3, f] * value
+        for f in range(len(sketch)):
+            sketch[f] = sketches[product, f]
+        taste, latest, longer, against = _products(vectors, sketch, 0, factors)
         found[s.TASTE, n], found[s.CLOSE, n], found[s.CLOSE + 1, n] = taste, latest, longer
-        latest = longer = np.float32(0)
-        for f in range(np.uintp(factors), np.uintp(sketches.shape[1])):
-            value = np.float32(sketches[product, f])
-            latest += vectors[1, f] * value
-            longer += vectors[2, f] * value
-            against += vectors[3, f] * value
-        found[s.CLOSE_TO_DISLIKED, n] = against
+        _, latest, longer, also_against = _products(vectors, sketch, factors, len(sketch))
         found[s.NEARBY, n], found[s.NEARBY + 1, n] = latest, longer
+        found[s.CLOSE_TO_DISLIKED, n] = against + also_against
+        latest = longer = np.float32(0)
         for word in range(np.uintp(starts[product]), np.uintp(starts[product + 1])):
-            found[s.WORDS, n] += words[np.uintp(numbers[word]), LATEST] * values[word]
-            found[s.WORDS + 1, n] += words[np.uintp(numbers[word]), LONGER] * values[word]
+            latest += words[np.uintp(numbers[word]), LATEST] * values[word]
+            longer += words[np.uintp(numbers[word]), LONGER] * values[word]
+        found[s.WORDS, n], found[s.WORDS + 1, n] = latest, longer
         found[s.PRICE_GAP, n] = abs(found[s.PRICE, n] - traits[s.PRICE_LEVEL])
     for row in range(s.LINKS):
         for n in range(len(products)):

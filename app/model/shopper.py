@@ -10,7 +10,7 @@ from app.engine.arrays import Floats, Ints, Mask
 from app.engine.jit import inlined, kernel
 from app.engine.ridge import solve_user
 from app.model import signals as s
-from app.model.clock import days_ago
+from app.model.clock import UNDATED_DAYS, days_ago
 from app.model.history import KIND, NONE, ORDER, PRODUCT, RATING, RATING_STEP, TIME, History
 from app.model.signals import Signals
 from app.model.worth import VETO, VIEW, bars, confidence_of, one_basket, taken, worth_of
@@ -32,7 +32,7 @@ OWN = 2
 """The first slot of the shopper's own products, which stand latest first."""
 
 LATEST, LONGER, AGAINST, INTEREST = range(4)
-_LATEST_FADES, _LONGER_FADES, _OWN_FADES = 0.65, 0.1, 0.25
+_LATEST_FADES, _LONGER_FADES, _OWN_FADES = 0.7, 0.1, 0.25
 _OWN_DAYS = 45
 
 
@@ -103,8 +103,8 @@ def _weigh(
                 (time, history[begin - 1, TIME]),
             ):
                 begin -= 1
-        share, fresh = worth / math.sqrt(end - begin), math.exp(-min(days / _OWN_DAYS, 30))
-        before = events
+        share, before = worth / math.sqrt(end - begin), events
+        fresh = math.exp(-days / _OWN_DAYS) if days < UNDATED_DAYS else 0.0
         for row in range(begin, end):
             product = page[row - begin] if browsing else history[row, PRODUCT]
             if product == NONE or events == most:

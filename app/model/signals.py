@@ -57,6 +57,8 @@ class Signals(NamedTuple):
     """
     links: Table
     """The tables of NEXT, TOGETHER and ALIKE, in row `TABLES * product + table`."""
+    has_baskets: bool
+    """Without them, TOGETHER links products that a shopper takes in the same stretch."""
     words: Table
     """TF-IDF vectors of length 1."""
     facts: Floats

@@ -14,7 +14,9 @@ from app.model.terms import terms
 from app.training.timeline import runs
 
 _MOST_WORDS = 16
-_LONGEST_ROW = 32
+_LONGEST_ROW = 80
+_REACH = 160
+_FULL_CATALOGUE = 5_000
 _WIDEST_PRICE = 5
 _PRICE_STEPS = 20
 """To a factor of e."""
@@ -52,13 +54,14 @@ def _tf_idf(products: Sequence[Product]) -> tuple[Ints, Ints, Floats]:
     order = order[np.arange(len(order)) - runs(owners[order]).first < _MOST_WORDS]
     owners, words = owners[order], words[order]
     values = np.log((len(products) + 1) / counts[words])
-    values /= np.sqrt(np.bincount(owners, values**2))[owners]
+    # The floor keeps a word that nearly every product has from making them all alike.
+    values /= np.sqrt(np.maximum(np.bincount(owners, values**2), 1))[owners]
     numbers = np.argsort(np.argsort(-counts, kind="stable")).astype(np.int32)
     return owners, numbers[words], values.astype(np.float32)
 
 
 def _alike(owners: Ints, words: Ints, values: Floats, prices: Floats) -> Table:
-    """The squared cosine of two products' words, times exp(−3|Δ log price|).
+    """The squared cosine of two products' words, times exp(−5|Δ log price|).
 
     Among the many products that share a common word, each meets only those nearest in price.
     """
@@ -66,9 +69,12 @@ def _alike(owners: Ints, words: Ints, values: Floats, prices: Floats) -> Table:
     order = np.argsort(words.astype(np.int64) << 32 | levels, kind="stable")
     by_word, values = runs(words[order]), values[order]
     widest = 2 * _WIDEST_PRICE * _PRICE_STEPS
-    by_gap = np.exp(-1.5 / _PRICE_STEPS * np.abs(np.arange(-widest, widest + 1, dtype=np.float32)))
-    ranges = within(by_word.first, by_word.last, 64)
+    by_gap = np.exp(-2.5 / _PRICE_STEPS * np.abs(np.arange(-widest, widest + 1, dtype=np.float32)))
+    # A large catalogue gets shorter rows, which bounds the time and the model's size.
+    room = min(max(_FULL_CATALOGUE / len(prices), 0.1), 1) ** 0.5
+    reach = round(_REACH * room**2) + 32
+    ranges = within(by_word.first, by_word.last, reach)
     entries = Entries(owners[order], values, values, *ranges, levels[order], by_gap)
-    alike = neighbours(entries, np.full(len(prices), _LONGEST_ROW, np.int64))
+    alike = neighbours(entries, np.full(len(prices), round(_LONGEST_ROW * room), np.int64))
     # A tenth brings the values to the size of the other tables' shares.
     return alike._replace(values=0.1 * alike.values**2)

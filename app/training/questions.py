@@ -14,7 +14,7 @@ from app.model.worth import bars
 from app.training.timeline import Timeline, runs
 
 NO_CONTEXT = np.zeros(0, np.int32)
-_WINDOW_DAYS = 14
+_WINDOW_DAYS = 21
 _MOST_TURNS = 10
 """The most questions from one shopper in a window."""
 _STRANGERS = 0.15
@@ -43,7 +43,7 @@ class Window:
 
 
 def latest_window(timeline: Timeline, seed: int, enough: int) -> Window | None:
-    """The latest fortnight, as far as that is 3% to 10% of all steps. `enough` steps will do.
+    """The latest three weeks, as far as that is 3% to 10% of all steps. `enough` steps will do.
 
     Where dates cannot tell, as in an undated export, it is some shoppers' last steps.
     """
@@ -68,7 +68,7 @@ def latest_window(timeline: Timeline, seed: int, enough: int) -> Window | None:
 
 
 def questions_of(
-    window: Window, purpose: Purpose, seed: int, fade: float = 0.25
+    window: Window, purpose: Purpose, seed: int, fade: float = 0.4
 ) -> Iterator[Question]:
     """Ask at the start of steps in the window what comes next, the most telling steps first.
 
@@ -133,7 +133,7 @@ def _moments(window: Window, purpose: Purpose, rng: np.random.Generator) -> Long
     ]
     begins = begins[order[np.argsort(priority[order])]]
     # A basket is a new question when other lines of it are shown.
-    return np.tile(begins, 2 if of_baskets else 1).astype(np.int64)
+    return np.tile(begins, 3 if of_baskets else 1).astype(np.int64)
 
 
 @kernel

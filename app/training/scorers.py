@@ -18,7 +18,7 @@ from app.training.questions import Question
 
 _POPULAR = 1_024
 _UNITS = 32
-_CANDIDATES = 96
+_CANDIDATES = 112
 """How many products stand for the head, or for the whole catalogue, in one question."""
 _STRAYS = 32
 _FEWEST_QUESTIONS = 30
@@ -27,16 +27,16 @@ _USUAL = {
     s.NEXT + 1: 0.05,
     s.TOGETHER: 0.05,
     s.TOGETHER + 1: 0.05,
-    s.ALIKE: 0.1,
-    s.ALIKE + 1: 0.2,
+    s.ALIKE: 0.2,
+    s.ALIKE + 1: 0.3,
     s.NEAR_DISLIKED: -0.1,
     s.BOUGHT: 0.6,
     s.BOUGHT_STEPS_AGO: 0.3,
     s.BOUGHT_DAYS_AGO: 0.3,
     s.SEEN: 1.0,
-    s.TASTE: 1.0,
-    s.CLOSE: 0.5,
-    s.CLOSE + 1: 0.5,
+    s.TASTE: 1.5,
+    s.CLOSE: 0.7,
+    s.CLOSE + 1: 0.7,
     s.CLOSE_TO_DISLIKED: -0.5,
     s.NEARBY: 0.5,
     s.NEARBY + 1: 0.5,

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from app.engine.als import Factors
-from app.engine.arrays import Floats
+from app.engine.arrays import Doubles, Floats
 from app.engine.neighbours import Table
 from app.model import signals as s
 from app.model.blend import FactorSettings
+from app.model.clock import UNDATED_DAYS, faded
 from app.model.history import UNDATED
 from app.model.signals import Signals
 from app.model.worth import PURCHASE, RATED
@@ -38,7 +39,7 @@ class Evidence:
 
 
 def evidence_of(timeline: Timeline, descriptions: Descriptions) -> Evidence:
-    def per_product(weights: Floats) -> Floats:
+    def per_product(weights: Floats | Doubles) -> Floats:
         return np.bincount(timeline.products, weights, timeline.product_count).astype(np.float32)
 
     interests = interests_of(timeline)
@@ -46,10 +47,15 @@ def evidence_of(timeline: Timeline, descriptions: Descriptions) -> Evidence:
     shoppers = np.bincount(liked, minlength=timeline.product_count).astype(np.float32)
     # A line of a big order counts less.
     lines = timeline.say * timeline.by_step.sizes**-0.3
-    days = timeline.days - timeline.days.min()
+    days, undated = timeline.days, timeline.times == UNDATED
+    # Undated events count as if spread over the year before the first dated one. So the signals
+    # do not lurch when a first dated order follows them.
+    since = np.where(undated, days - UNDATED_DAYS, days)
     sales = {
-        row: per_product(lines * np.exp2(-np.minimum(days / half_life, 60)))
-        for row, half_life in _HALF_LIVES.items()
+        row: per_product(
+            lines * faded(since, half) * np.where(undated, half / (365 * np.log(2)), 1)
+        )
+        for row, half in _HALF_LIVES.items()
     }
     facts = np.zeros((s.TRAITS, timeline.product_count), np.float32)
     # Ratios to the shop's mean keep the weights valid as it grows.
@@ -67,15 +73,17 @@ def evidence_of(timeline: Timeline, descriptions: Descriptions) -> Evidence:
     facts[s.AGE] = np.log((oldest + 1) / (oldest.max() + 1))
     opinions = (timeline.kinds == RATED) | (timeline.worth < 0)
     if opinions.any():
-        above = (timeline.worth - timeline.worth[opinions].mean()) * opinions
+        low, high = timeline.scale.low, timeline.scale.high
+        marks = 4 * (timeline.ratings - low) / (high - low or 1) * (timeline.kinds == RATED)
+        above = (marks - marks[opinions].mean()) * opinions
         facts[s.APPROVAL] = per_product(above) / (per_product(opinions.astype(np.float32)) + _DOUBT)
     company = np.log(timeline.by_step.sizes)
     facts[s.COMPANY] = per_product((company - company.mean()) * timeline.say) / (total + _DOUBT)
     facts[s.PRICE] = descriptions.prices
     links = links_of(timeline, descriptions.alike)
-    return Evidence(
-        timeline, interests, links, descriptions.words, facts[s.FACTS :].T, shoppers, sales[s.TREND]
-    )
+    trend = per_product(lines * faded(days, _HALF_LIVES[s.TREND]))
+    words = descriptions.words
+    return Evidence(timeline, interests, links, words, facts[s.FACTS :].T, shoppers, trend)
 
 
 def attention_of(timeline: Timeline) -> float:
@@ -103,6 +111,7 @@ def signals_from(
         float(settings.alpha),
         sketches,
         evidence.links,
+        timeline.has_baskets,
         evidence.words,
         facts,
         timeline.clock,

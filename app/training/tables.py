@@ -5,7 +5,9 @@ from scipy.sparse import csr_array
 
 from app.engine.arrays import Floats, Ints
 from app.engine.neighbours import Entries, Table, neighbours, within
+from app.model.clock import faded
 from app.model.signals import TABLES
+from app.training.stretches import stretches_of
 from app.training.timeline import Timeline
 
 _FARTHEST_STEP = 8
@@ -24,15 +26,17 @@ def links_of(timeline: Timeline, alike: Table) -> Table:
     liked = timeline if heard.all() else timeline.part(heard)
     products, count = liked.products, liked.product_count
     step, shopper = liked.by_step, liked.by_shopper
-    ranks = np.argsort(np.argsort(-np.bincount(products, minlength=count), kind="stable")) + 1
-    lengths = (_LONGEST_ROW * np.minimum(_FULL_ROWS / ranks, 1) ** 0.5 + 0.5).astype(np.int64)
-    days -= days.min(initial=np.inf)
+    ranks = np.argsort(np.argsort(-np.bincount(products, minlength=count), kind="stable"))
+    lengths = (_LONGEST_ROW * np.minimum(_FULL_ROWS / (ranks + 1), 1) ** 0.5 + 0.5).astype(np.int64)
+    # A few events long after the rest must not make the rest look stale.
+    if len(days):
+        days = np.maximum(days - np.quantile(days[:: len(days) // 5_000 + 1], 0.03), 0)
 
     def table(
         weights: Floats, half_life: float, ranges: tuple[Ints, Ints], by_gap: Floats
     ) -> Table:
         """Weighted meetings, over count^0.8 of the source and count^0.2 of the target."""
-        gives = weights * (0.03 + np.exp2(-np.minimum(days / half_life, 30)))
+        gives = weights * (0.03 + faded(days, half_life))
         counts = np.bincount(products, gives, count).astype(np.float32) + 2
         gives *= (counts**-0.8)[products]
         takes = weights * (counts**-0.2)[products]
@@ -42,10 +46,13 @@ def links_of(timeline: Timeline, alike: Table) -> Table:
     by_gap = np.where(gaps < 0, _BACKWARDS, gaps > 0) / np.maximum(np.abs(gaps), 1)
     first = step.starts.take(step.numbers - _FARTHEST_STEP, mode="clip")
     last = step.starts.take(step.numbers + _FARTHEST_STEP + 1, mode="clip")
-    around = within(np.maximum(first, shopper.first), np.minimum(last, shopper.last), 48)
-    following = table(say * step.sizes**-0.5, 200, around, by_gap.astype(np.float32))
-    basket = within(step.first, step.last, 64)
-    together = table(say * step.sizes**-0.25, 50, basket, np.ones(1, np.float32))
+    around = within(np.maximum(first, shopper.first), np.minimum(last, shopper.last), 64)
+    following = table(say * step.sizes**-0.35, 120, around, by_gap.astype(np.float32))
+    if timeline.has_baskets:
+        basket = within(step.first, step.last, 64)
+        together = table(say * step.sizes**-0.25, 50, basket, np.ones(1, np.float32))
+    else:
+        together = stretches_of(timeline, ranks)
     return _interleaved([following, together, alike])
 
 

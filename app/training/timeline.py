@@ -84,6 +84,12 @@ class Timeline:
         return runs(self.shoppers)
 
     @cached_property
+    def has_baskets(self) -> bool:
+        """Whether more than the odd purchase shares its step with another."""
+        shared = np.count_nonzero(self.by_step.sizes > 1)
+        return bool(shared > 0.02 * np.count_nonzero(self.kinds == PURCHASE))
+
+    @cached_property
     def say(self) -> Floats:
         """Each event's weight in what is learnt about products: its worth, if that is positive.
 

@@ -62,7 +62,7 @@ class Tuned:
 def tune(timeline: Timeline, descriptions: Descriptions, options: Options) -> Tuned:
     settings, embeddings, lessons = lessons_of(timeline, descriptions, options)
     taught = over_ranges(
-        lambda purpose, _: _teach(lessons[purpose], Purpose(purpose), options.seed),
+        lambda purpose, _: teach(lessons[purpose], Purpose(purpose), options.seed),
         [(purpose, purpose + 1) for purpose in Purpose],
     )
     weights, validation, gated = [], {}, []
@@ -153,7 +153,7 @@ def _search(
     return settings, factors
 
 
-def _teach(lessons: list[Lesson], purpose: Purpose, seed: int) -> tuple[Weights, Doubles]:
+def teach(lessons: list[Lesson], purpose: Purpose, seed: int) -> tuple[Weights, Doubles]:
     """The weights, and their figures on the shoppers who were kept out."""
     kept, checked = (
         [

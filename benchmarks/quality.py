@@ -1,0 +1,200 @@
+"""Measure NDCG@10 on later events with default settings, and print Markdown rows.
+
+    python -m benchmarks.quality [FOLDER] [--peers | --ablation | --young] [--only NAME]
+
+FOLDER holds NAME.events.csv.gz files with their NAME.products.csv.gz. Without one, a generated
+shop is used.
+"""
+
+import argparse
+from dataclasses import replace
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+from app.domain.events import KINDS, Kind, Scale
+from app.domain.products import Product
+from app.engine.network import learn
+from app.engine.threads import serial_blas
+from app.model import signals as s
+from app.model.history import COLUMNS, NONE
+from app.model.ranking import Purpose, rank
+from app.training.blend import fit_blend
+from app.training.descriptions import describe
+from app.training.log import Log
+from app.training.options import Options
+from app.training.scorers import scorer_of
+from app.training.timeline import timeline_of
+from app.training.tuning import lessons_of, teach
+from benchmarks.quality_peers import Peers
+from benchmarks.quality_tasks import (
+    has_dated_orders,
+    next_products,
+    rest_of_order,
+    shops,
+    tasks,
+    young_shop,
+)
+
+LEFT_OUT = {
+    "nothing": (),
+    "hidden layer": None,
+    "sales": (s.SURGE, s.TREND, s.SEASON, s.SHOPPERS),
+    "factors": (s.TASTE, s.CLOSE, s.CLOSE + 1, s.LENGTH),
+    "positions": (s.NEARBY, s.NEARBY + 1),
+    "next": (s.NEXT, s.NEXT + 1),
+    "together": (s.TOGETHER, s.TOGETHER + 1),
+    "catalogue": (s.ALIKE, s.ALIKE + 1, s.WORDS, s.WORDS + 1, s.PRICE, s.PRICE_GAP, s.PRICE_LEVEL),
+    "own purchases": (s.BOUGHT, s.BOUGHT_STEPS_AGO, s.BOUGHT_DAYS_AGO),
+    "product facts": (s.REPEATS, s.AGE, s.APPROVAL, s.COMPANY),
+    "shopper traits": range(s.TRAITS, s.PRICE_LEVEL),
+}
+DRAWS = {40: 40, 400: 12, 4_000: 4}
+"""How many young shops are drawn of each number of orders."""
+
+
+class Trained:
+    """The blend, fitted on a task's past and asked in process."""
+
+    def __init__(self, task, seed):
+        self.past, self.options = task.past, Options(seed=seed)
+        # The order of a file's rows would tell what a live shop does not.
+        events = task.past.sample(frac=1, random_state=0)
+        if "order_id" in events:
+            events = events.drop_duplicates(["order_id", "product_id"])
+        users, self.user_ids = pd.factorize(events.user_id)
+        products, self.ids = pd.factorize(events.product_id)
+        orders = pd.factorize(events.order_id)[0] if "order_id" in events else NONE
+        columns = [
+            users,
+            products,
+            events.type.map(KINDS),
+            events.get("rating", 0),
+            events.timestamp,
+            orders,
+        ]
+        types = np.int32, np.int32, np.int8, np.float32, np.int64, np.int32
+        arrays = [np.full(len(events), *each) for each in zip(columns, types, strict=True)]
+        log = Log(*arrays, len(self.user_ids), len(self.ids), Scale())
+        self.products, self.timeline = _products(self.ids, task.catalogue), timeline_of(log, seed)
+        self.blend = fit_blend(log, self.products, self.options, lambda step: None)
+
+    def ndcg(self, task, blend=None):
+        return task.ndcg(self._list(blend or self.blend, task.kind, ask) for ask in task.asks)
+
+    def _list(self, blend, kind, ask):
+        history, context = np.zeros((0, COLUMNS), np.int64), np.zeros(0, np.int32)
+        if ask.user is not None:
+            user = self.user_ids.get_loc(ask.user)
+            history = self.timeline.history(*self.timeline.by_shopper.starts[user : user + 2])
+        elif kind == "basket":
+            context = np.flatnonzero(self.ids.isin(ask.lines))
+        else:
+            rest = Kind.PURCHASE, 0, blend.tuning.latest, NONE
+            history = np.array([(line, *rest) for line in self.ids.get_indexer(ask.lines)])
+        purpose = {"any": Purpose.ANY, "basket": Purpose.BASKET}.get(kind, Purpose.NEW)
+        ranking = rank(blend, history, context, purpose)
+        if not ask.shelf:
+            return self.ids[ranking.products[:10]]
+        shelf = self.ids.get_indexer(ask.shelf)
+        return self.ids[shelf[np.argsort(-ranking.score(shelf))]]
+
+    def without_each(self):
+        """Blends whose weights were learnt again with one part of LEFT_OUT missing."""
+        *_, lessons = lessons_of(self.timeline, describe(self.products), self.options)
+        for rows in LEFT_OUT.values():
+            kept = np.ones(s.WIDTH, np.float32)
+            kept[list(rows or ())] = 0
+
+            def blind(choices, among, usual, units, *rest, kept=kept, rows=rows):
+                choices.inputs[:] *= kept
+                return learn(choices, among, usual * kept, 0 if rows is None else units, *rest)
+
+            with patch("app.training.scorers.learn", blind), serial_blas():
+                weights = [teach(lessons[each], each, self.options.seed)[0] for each in Purpose]
+            scorers = tuple(scorer_of(self.blend.signals, each) for each in weights)
+            yield replace(self.blend, scorers=scorers)
+
+
+def _products(ids, catalogue):
+    rows = [] if catalogue is None else catalogue.to_dict("records")
+    found = {row["product_id"]: {k: v for k, v in row.items() if pd.notna(v)} for row in rows}
+    entries = (found.get(product_id, {}) for product_id in ids)
+    return [
+        Product(
+            product_id,
+            title=entry.get("title"),
+            categories=tuple(filter(None, entry.get("categories", "").split("|"))),
+            price=entry.get("price"),
+        )
+        for product_id, entry in zip(ids, entries, strict=True)
+    ]
+
+
+def row(*cells):
+    shown = (f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(shown)} |", flush=True)
+
+
+def compare(name, events, catalogue, arguments):
+    trained = None
+    for task in tasks(events, catalogue, arguments.earlier):
+        if not task.asks or (arguments.ablation and task.kind in ("first order", "500 customers")):
+            continue
+        if trained is None or trained.past is not task.past:
+            trained = Trained(task, arguments.seed)
+            variants = list(trained.without_each()) if arguments.ablation else []
+        if variants:
+            row(name, task.kind, *(trained.ndcg(task, blend) for blend in variants))
+            continue
+        peers = Peers(task)
+        figures = peers.best(
+            peers.plain, *((peers.factors, peers.neighbours) if arguments.peers else ())
+        )
+        others = ", ".join(f"{peer} {figure:.4f}" for peer, figure in figures.items())
+        row(name, task.kind, len(task.asks), trained.ndcg(task), others)
+
+
+def young(name, events, catalogue, arguments):
+    """Small cuts of one shop. Each question counts once, whichever draw it came from."""
+    for orders, draws in DRAWS.items():
+        totals = {kind: np.zeros(3) for kind in ("new", "any", "basket")}
+        for draw in range(draws):
+            shop, trained = young_shop(events, catalogue, orders, draw), None
+            for kind, total in totals.items():
+                task = (rest_of_order if kind == "basket" else next_products)(kind, *shop)
+                if task.asks:
+                    trained, peers = trained or Trained(task, arguments.seed), Peers(task)
+                    figures = 1, trained.ndcg(task), peers.ndcg(peers.lately(10).sum(axis=0).A1)
+                    total += len(task.asks) * np.array(figures)
+        for kind, (questions, *sums) in totals.items():
+            row(name, orders, kind, int(questions), *(each / questions for each in sums))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?")
+    parser.add_argument("--only", metavar="NAME", help="one shop of the folder")
+    parser.add_argument("--earlier", type=int, default=0, help="drop this many last days")
+    parser.add_argument("--seed", type=int, default=0)
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--peers", action="store_true", help="also tune ALS, kNN and EASE (slow)")
+    mode.add_argument("--ablation", action="store_true", help="leave out each part in turn")
+    mode.add_argument("--young", action="store_true", help="shops of 40, 400 and 4,000 orders")
+    arguments = parser.parse_args()
+    if arguments.young:
+        row("shop", "orders", "task", "questions", "blend", "trending")
+    else:
+        row("shop", "task", *(LEFT_OUT if arguments.ablation else ("questions", "blend", "others")))
+    for name, events, catalogue in shops(arguments.folder):
+        if arguments.only not in (None, name):
+            continue
+        if not arguments.young:
+            compare(name, events, catalogue, arguments)
+        elif has_dated_orders(events):
+            young(name, events, catalogue, arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,182 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.domain.events import Kind, Scale
+from app.domain.products import Product
+from app.domain.values import DAY
+from app.engine.network import linear_network, respond
+from app.model import signals as s
+from app.model.blend import Blend
+from app.model.file import from_file, to_bytes
+from app.model.history import NONE, UNDATED
+from app.model.ranking import Purpose
+from app.model.reasons import Reason
+from app.model.scoring import HEAD, cheap_scores, signals_of
+from app.model.shopper import MOST_EVENTS, read
+from app.training.scorers import linear_weights, scorer_of
+from tests.training.shops import AISLE, NOW, Row, aisles, fit, history, ranking, top, two_tastes
+
+FIRST, SECOND = set(range(6)), set(range(6, 12))
+NO_CONTEXT = np.zeros(0, np.int32)
+
+
+@pytest.fixture(scope="module")
+def blend():
+    described = [Product(str(n), title=f"kind{n % 7} aisle{n // AISLE}") for n in range(300)]
+    return fit(aisles(), products=described)
+
+
+@pytest.fixture(scope="module")
+def tiny():
+    return fit(two_tastes())
+
+
+def everything(blend):
+    return np.arange(len(blend.trend), dtype=np.int32)
+
+
+@pytest.mark.parametrize("time", [NOW, UNDATED])
+@pytest.mark.parametrize(
+    "taught", [{}, {"kind": Kind.VIEW}, {"kind": Kind.CART}, {"kind": Kind.RATING, "rating": 5}]
+)
+def test_a_tiny_shop_gives_the_obvious_answer_for_every_kind_of_event(taught, time):
+    blend = fit(two_tastes(time=time, **taught))
+    for user in range(12):
+        own = [row for row in two_tastes(time=time) if row.user == user]
+        assert top(blend, *own, k=1) == [6 * (user % 2) + user // 2]
+    for kind, rating in (Kind.PURCHASE, 0), (Kind.VIEW, 0), (Kind.CART, 0), (Kind.RATING, 4):
+        assert set(top(blend, Row(0, 7, kind, rating), k=5)) <= SECOND
+    assert set(top(blend, context=[2], purpose=Purpose.BASKET, k=5)) == FIRST - {2}
+
+
+def test_a_tiny_shops_orders_outweigh_a_catalogue_that_cuts_across_them():
+    described = [Product(str(n), f"Product {n}", (f"aisle {n % 3}",)) for n in range(12)]
+    for time in NOW, UNDATED:
+        assert set(top(fit(two_tastes(time=time), products=described), Row(0, 7), k=5)) < SECOND
+
+
+def test_the_newest_event_counts_at_once(tiny):
+    before = Row(0, 0, time=NOW - DAY)
+    assert set(top(tiny, before, k=5)) < FIRST
+    assert set(top(tiny, before, Row(0, 6, time=NOW + 60), k=5)) < SECOND
+    assert set(top(tiny, before, context=[6], k=5)) < SECOND
+
+
+def test_a_purchase_outweighs_a_later_view(tiny):
+    listed = top(tiny, Row(0, 0), Row(0, 6, Kind.VIEW, time=NOW + 1))
+    assert set([product for product in listed if product != 6][:5]) < FIRST
+
+
+@pytest.mark.parametrize("turned_down", [(Kind.DISLIKE, 0), (Kind.RATING, 1)])
+def test_a_dislike_or_a_low_rating_steers_away(tiny, turned_down):
+    assert set(top(tiny, Row(0, 0, *turned_down), k=6)) == SECOND
+    assert set(top(tiny, Row(0, 0), Row(0, 0, *turned_down, NOW + 1), k=6)) == SECOND
+
+
+def test_a_rating_is_read_against_the_shops_scale():
+    blend = fit(two_tastes(), scale=Scale(1, 10))
+    assert set(top(blend, Row(0, 0, Kind.RATING, 4), k=5)) < SECOND
+    assert set(top(blend, Row(0, 0, Kind.RATING, 9), k=5)) < FIRST
+
+
+def test_what_is_barred_depends_on_the_purpose(tiny):
+    rows = Row(0, 0), Row(0, 1, Kind.RATING, 5), Row(0, 2, Kind.DISLIKE), Row(0, 3, Kind.VIEW)
+    assert set(top(tiny, *rows, context=[4], k=12)) == {3, 5} | SECOND
+    assert set(top(tiny, *rows, context=[4], k=12, purpose=Purpose.ANY)) == {0, 1, 3, 5} | SECOND
+
+
+def test_old_events_of_a_long_history_still_bar_their_products(blend):
+    views = [Row(0, 2 + n % 18, Kind.VIEW) for n in range(2 * MOST_EVENTS)]
+    listed = top(blend, Row(0, 0), Row(0, 1, Kind.DISLIKE), *views, k=HEAD)
+    assert len(listed) == HEAD
+    assert not {0, 1} & set(listed)
+
+
+def test_a_long_context_is_barred_whole(blend):
+    assert sorted(top(blend, context=range(290), purpose=Purpose.BASKET, k=99)) == [
+        *range(290, 300)
+    ]
+
+
+def test_unknown_products_change_nothing(blend):
+    known = Row(0, 3, time=NOW - 9 * DAY), Row(0, 5, time=NOW - DAY)
+    assert top(blend, known[0], Row(0, NONE, time=NOW - 2 * DAY), known[1]) == top(blend, *known)
+    assert top(blend, Row(0, NONE)) == top(blend)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [Row(0, 41), Row(0, 42)],
+        [Row(0, 41, Kind.VIEW), Row(0, 42, Kind.VIEW, time=NOW + 9)],
+        [Row(0, 41, time=NOW + 400 * DAY)],
+    ],
+)
+def test_a_newcomer_gets_their_aisle(blend, rows):
+    assert {product // AISLE for product in top(blend, *rows)} == {2}
+
+
+def test_scores_are_one_order_with_the_head_on_top(blend):
+    result = ranking(blend, Row(0, 3), Row(0, 5, time=NOW + 1))
+    scores = result.score(everything(blend))
+    assert np.isfinite(scores).all()
+    assert (np.diff(result.scores) <= 0).all()
+    assert np.array_equal(scores[result.products], result.scores)
+    assert np.delete(scores, result.products).max() < result.scores[-1]
+    some = np.array([299, 7, 150], np.int32)
+    assert np.array_equal(result.score(some), scores[some])
+
+
+def test_the_cheap_score_is_its_weights_times_the_signals(blend):
+    rows = Row(0, 3), Row(0, 90, Kind.DISLIKE), Row(0, 5, Kind.CART), Row(0, 44, time=NOW + 1)
+    shopper = read(blend.signals, history(*rows), NO_CONTEXT, True)
+    found = signals_of(blend.signals, shopper, everything(blend))
+    for scorer in blend.scorers:
+        cheap = cheap_scores(blend.signals, scorer, shopper, everything(blend))
+        plain = respond(linear_network(scorer.cheap), found)
+        np.testing.assert_allclose(np.diff(cheap), np.diff(plain), atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("signal", "reason", "because_of"),
+    [
+        (s.NEXT, Reason.BOUGHT_NEXT, 41),
+        (s.TOGETHER, Reason.BOUGHT_TOGETHER, 41),
+        (s.WORDS, Reason.ALIKE, 41),
+        (s.CLOSE, Reason.SIMILAR, 41),
+        (s.TASTE, Reason.SIMILAR_SHOPPERS, NONE),
+        (s.TREND, Reason.TRENDING, NONE),
+        (s.SHOPPERS, Reason.BEST_SELLER, NONE),
+    ],
+)
+def test_the_reason_is_the_signal_that_did_the_most(blend, signal, reason, because_of):
+    weights = linear_weights(dict.fromkeys(range(s.TRAITS), 0.01) | {signal: 5})
+    loud = replace(blend, scorers=(scorer_of(blend.signals, weights),) * 3)
+    result = ranking(loud, Row(0, 3, time=NOW - DAY), Row(0, 41))
+    reasons, sources = result.explain(result.products[:1])
+    assert (reasons[0], sources[0]) == (reason, because_of)
+
+
+def test_the_shoppers_own_products_are_explained_as_such(tiny):
+    result = ranking(tiny, Row(0, 0), Row(0, 1, Kind.CART), purpose=Purpose.ANY)
+    reasons, sources = result.explain(np.array([0, 1], np.int32))
+    assert reasons.tolist() == [Reason.BUY_AGAIN, Reason.SEEN]
+    assert sources.tolist() == [NONE, NONE]
+
+
+def test_an_explanation_does_not_depend_on_what_else_is_explained(blend):
+    result = ranking(blend, Row(0, 3, time=NOW - DAY), Row(0, 41))
+    first = result.products[:10]
+    for few, many in zip(result.explain(first), result.explain(everything(blend)), strict=True):
+        assert np.array_equal(few, many[first])
+
+
+def test_a_stored_blend_ranks_as_the_trained_one(blend, tmp_path):
+    (tmp_path / "blend").write_bytes(to_bytes(blend))
+    stored = from_file(tmp_path / "blend", Blend)
+    assert stored.report == blend.report
+    for purpose in Purpose:
+        a, b = (ranking(each, Row(0, 3), purpose=purpose) for each in (blend, stored))
+        assert np.array_equal(a.score(everything(blend)), b.score(everything(blend)))
