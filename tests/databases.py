@@ -69,7 +69,9 @@ class Server:
         return self
 
     def __exit__(self, *_):
-        self.stop()
+        # Nothing is worth saving, and a clean stop would first write it all out.
+        self.process.send_signal(self.abort_signal)
+        self.process.wait()
         shutil.rmtree(self.folder)
 
     def start(self):
@@ -126,7 +128,7 @@ class Server:
 class Postgres(Server):
     needs = "initdb"
     own_database = "postgres"
-    stop_signal = signal.SIGINT
+    stop_signal, abort_signal = signal.SIGINT, signal.SIGQUIT
 
     def url(self, database):
         return f"postgres://shop@127.0.0.1:{self.port}/{database}"
@@ -154,7 +156,7 @@ class Postgres(Server):
 class Mariadb(Server):
     needs = "mariadbd"
     own_database = "mysql"
-    stop_signal = signal.SIGTERM
+    stop_signal, abort_signal = signal.SIGTERM, signal.SIGKILL
 
     def url(self, database):
         return f"mysql://root@127.0.0.1:{self.port}/{database}"
