@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.arrays import Floats, Longs
+from app.engine.arrays import Doubles, Floats, Longs
 from app.engine.jit import kernel
 from app.engine.lanes import WIDTH, load, spread, store
 
@@ -120,11 +120,12 @@ def learn(
     return unscaled()
 
 
-def loss_of(network: Network, choices: Choices) -> float:
-    """The softmax loss for each unit of what was chosen."""
+def losses_of(network: Network, choices: Choices) -> Doubles:
+    """The softmax loss of each question."""
     rows = choices.inputs.reshape(-1, len(network.linear))
     _, shares = _forward(network, rows, choices.offsets)
-    return float(-(choices.chosen * np.log(shares)).sum() / choices.chosen.sum())
+    losses: Doubles = -(choices.chosen * np.log(shares)).sum(axis=1, dtype=np.float64)
+    return losses
 
 
 def _forward(network: Network, rows: Floats, offsets: Floats) -> tuple[Floats, Floats]:

@@ -50,7 +50,6 @@ def other_settings(first: FactorSettings, options: Options) -> list[dict[str, An
         ("factors", first.factors // 2),
         ("regularization", round(first.regularization / 3, 2)),
         ("alpha", first.alpha / 4),
-        ("factors", first.factors * 2),
     ]
     return [{name: value} for name, value in changes if getattr(options, name) is None]
 

@@ -68,7 +68,7 @@ def latest_window(timeline: Timeline, seed: int, enough: int) -> Window | None:
 
 
 def questions_of(
-    window: Window, purpose: Purpose, seed: int, fade: float = 0.4
+    window: Window, purpose: Purpose, seed: int, fade: float = 0.3
 ) -> Iterator[Question]:
     """Ask at the start of steps in the window what comes next, the most telling steps first.
 

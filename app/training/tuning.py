@@ -10,7 +10,7 @@ import numpy as np
 
 from app.engine.als import Factors
 from app.engine.arrays import Doubles, Floats
-from app.engine.network import loss_of
+from app.engine.network import losses_of
 from app.engine.threads import over_ranges
 from app.model import signals as s
 from app.model.blend import BlendReport, FactorSettings, Validation
@@ -38,7 +38,6 @@ _WINDOW_EVENTS = 1_700_000
 _MOST_WINDOWS = 8
 _QUESTIONS = 14_000
 _TRIAL_QUESTIONS = 1_000
-_WORTH_A_CHANGE = 0.004
 _CHECKED = 8
 """One shopper in this many is kept out of the lessons, to check the weights on."""
 _PLENTY = 5_000
@@ -70,7 +69,7 @@ def tune(timeline: Timeline, descriptions: Descriptions, options: Options) -> Tu
         if len(figures):
             means = figures.mean(axis=0).tolist()
             validation[purpose.name.lower()] = Validation(len(figures), *means)
-        if clearly_below_zero(figures[:, 0] - figures[:, 1]):
+        if _clearly_below_zero(figures[:, 0] - figures[:, 1], errors=2.5):
             learnt = linear_weights({s.TREND: 1})
             gated.append(_LISTS[purpose])
         weights.append(learnt)
@@ -83,8 +82,9 @@ def tune(timeline: Timeline, descriptions: Descriptions, options: Options) -> Tu
     )
 
 
-def clearly_below_zero(leads: Doubles) -> bool:
-    return len(leads) >= 30 and bool(leads.mean() < -2.5 * leads.std() / np.sqrt(len(leads)))
+def _clearly_below_zero(values: Doubles, errors: float) -> bool:
+    """Whether their mean is, by that many standard errors."""
+    return len(values) >= 30 and bool(values.mean() < -errors * values.std() / len(values) ** 0.5)
 
 
 def lessons_of(
@@ -99,6 +99,8 @@ def lessons_of(
             windows.append(window)
     settings = first_settings(timeline, options)
     attention = attention_of(timeline)
+    # What a smaller log saves on fitting is spent on more questions.
+    questions = _QUESTIONS * min(max(count / 2, 1), 1.75)
     shares = 0.8 ** np.arange(len(windows))
     lessons: list[list[Lesson]] = [[] for _ in Purpose]
     start = None
@@ -110,7 +112,7 @@ def lessons_of(
             settings, factors = _search(window, evidence, settings, factors, attention, options)
         start, signals = factors.products, signals_from(evidence, factors, settings, attention)
         for purpose in Purpose:
-            asked = islice(questions_of(window, purpose, options.seed), int(_QUESTIONS * share))
+            asked = islice(questions_of(window, purpose, options.seed), int(questions * share))
             lessons[purpose].append(Lesson(signals, window.known, list(asked)))
     return settings, start, lessons
 
@@ -131,15 +133,17 @@ def _search(
     if len(questions) < _TRIAL_QUESTIONS // 5:
         return settings, factors
 
-    def loss(settings: FactorSettings, factors: Factors) -> float:
+    def loss(settings: FactorSettings, factors: Factors) -> Doubles:
         lesson = Lesson(
             signals_from(evidence, factors, settings, attention), window.known, questions
         )
         weights, choices = learn_cheap([lesson], Purpose.NEW, len(questions) + 1, options.seed)
-        return loss_of(weights.fine, choices)
+        return losses_of(weights.fine, choices)
 
     changes = other_settings(settings, options)[: max(3_000_000 // len(window.past), 2)]
-    lowest = loss(settings, factors) if changes else 0
+    if not changes:
+        return settings, factors
+    lowest = loss(settings, factors)
     changed: set[str] = set()
     for change in changes:
         if changed.isdisjoint(change):
@@ -147,7 +151,7 @@ def _search(
             start = factors.products if other.factors == settings.factors else None
             fitted = fit_factors(evidence.interests, other, options, start)
             figure = loss(other, fitted)
-            if figure < lowest - _WORTH_A_CHANGE:
+            if _clearly_below_zero(figure - lowest, errors=1.5):
                 settings, factors, lowest = other, fitted, figure
                 changed.update(change)
     return settings, factors
