@@ -12,6 +12,7 @@ from app.engine.lanes import WIDTH, load, spread, store
 LEFT_OUT = -1e4
 """The offset of a place in `Choices` that holds no candidate."""
 _BATCH = 32
+_PENALTY = 3
 
 
 class Network(NamedTuple):
@@ -41,6 +42,13 @@ class Choices:
 def linear_network(weights: Floats) -> Network:
     nothing = np.zeros(0, np.float32)
     return Network(weights, np.zeros((0, len(weights)), np.float32), nothing, nothing)
+
+
+def mean_of(networks: list[Network]) -> Network:
+    """The network whose score is the mean of theirs."""
+    linear, *parts = zip(*networks, strict=True)
+    hidden, bias, output = map(np.concatenate, parts)
+    return Network(np.mean(linear, axis=0), hidden, bias, output / len(networks))
 
 
 @kernel
@@ -96,8 +104,6 @@ def learn(
     weights = np.zeros((1 + units, width + 2), np.float32)
     weights[1:, :width] = rng.normal(0, 0.7 * width**-0.5, (units, width))
     weights[1:, -1] = rng.normal(0, 0.05, units)
-    penalty = np.full((1 + units, 1), 3 / questions, np.float32)
-    penalty[0] = 3 / questions
 
     def unscaled() -> Network:
         plain = weights[:, :width] * scale
@@ -111,7 +117,7 @@ def learn(
     for step, batch in enumerate(batches, 1):
         slope = _slope(unscaled(), choices.inputs[batch], chosen[batch], choices.offsets[batch])
         slope[:, :width] = (slope[:, :width] - slope[:, width, None] * mean) * scale
-        slope += penalty * weights
+        slope += _PENALTY / questions * weights
         momentum += 0.1 * (slope - momentum)
         energy += 0.01 * (slope * slope - energy)
         rate = (0.015 if units else 0.04) * (1 - step / (steps + 1))

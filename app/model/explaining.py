@@ -12,20 +12,20 @@ from app.model.scoring import signals_of
 from app.model.shopper import LATEST, LONGER, MOST_SOURCES, OWN, Shopper
 from app.model.signals import Signals
 
-FAMILIES = {
+_FAMILIES = {
     Reason.BEST_SELLER: (s.SHOPPERS,),
     Reason.TRENDING: (s.SURGE, s.TREND, s.SEASON),
     Reason.SIMILAR_SHOPPERS: (s.TASTE,),
-    Reason.BOUGHT_NEXT: (s.NEXT, s.NEXT + 1),
-    Reason.BOUGHT_TOGETHER: (s.TOGETHER, s.TOGETHER + 1),
+    Reason.BOUGHT_NEXT: (s.NEXT, s.NEXT + 1, s.SURELY_NEXT),
+    Reason.BOUGHT_TOGETHER: (s.TOGETHER, s.TOGETHER + 1, s.SURELY_TOGETHER),
     Reason.SIMILAR: (s.CLOSE, s.CLOSE + 1, s.NEARBY, s.NEARBY + 1),
     Reason.ALIKE: (s.ALIKE, s.ALIKE + 1, s.WORDS, s.WORDS + 1),
     Reason.BUY_AGAIN: (s.BOUGHT, s.BOUGHT_STEPS_AGO, s.BOUGHT_DAYS_AGO),
     Reason.SEEN: (s.SEEN,),
 }
 """The signals that speak for each reason. The first two reasons need no history."""
-_REASONS = tuple(map(int, FAMILIES))
-_MEMBERS = tuple((family, row) for family, rows in enumerate(FAMILIES.values()) for row in rows)
+_REASONS = tuple(map(int, _FAMILIES))
+_MEMBERS = tuple((family, row) for family, rows in enumerate(_FAMILIES.values()) for row in rows)
 _NEXT, _TOGETHER, _SIMILAR, _ALIKE, _BUY_AGAIN, _SEEN = _REASONS[3:]
 
 
@@ -51,9 +51,8 @@ def reasons_for(
     for n in range(count):
         most = 0
         for family in range(1, families):
-            if (family == 1 or evidence[family, n] > 0) and left[family * count + n] < left[
-                most * count + n
-            ]:
+            speaks = family == 1 or evidence[family, n] > 0
+            if speaks and left[family * count + n] < left[most * count + n]:
                 most = family
         reason = _REASONS[most]
         # What makes one of the shopper's own products resemble their history is itself.
@@ -89,7 +88,7 @@ def _source(signals: Signals, shopper: Shopper, product: int, reason: int) -> in
                     tie += values[a] * values[b] * np.float32(numbers[a] == numbers[b])
         else:
             row = s.TABLES * np.int64(own) + (s.NEXT if reason == _NEXT else s.TOGETHER) // 2
-            for link in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            for link in range(np.uintp(starts[row]), np.uintp(starts[row + 1])):
                 tie += values[link] * np.float32(numbers[link] == product)
         if weight * tie > most:
             source, most = own, weight * tie

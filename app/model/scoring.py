@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.engine.arrays import Floats, Ints
+from app.engine.arrays import Floats, Ints, Mask
 from app.engine.jit import inlined, kernel
 from app.engine.lanes import WIDTH, load, spread, totals
 from app.engine.ridge import Four
@@ -13,6 +13,9 @@ from app.model.signals import Scorer, Signals
 
 HEAD = 192
 _QUERY_UNIT = 8_000
+_LARGE = 30
+"""A catalogue is large at this many times its popular products."""
+_SEEDS, _DEPTH = 32, 20
 
 
 @inlined
@@ -106,17 +109,41 @@ def cheap_scores(signals: Signals, scorer: Scorer, shopper: Shopper, products: I
 
 @kernel
 def shortlist(signals: Signals, scorer: Scorer, shopper: Shopper) -> tuple[Ints, float]:
-    """The head: the linked or popular products of highest cheap score, and its lowest score."""
-    slots, linked, barred = shopper.slots, shopper.products, shopper.barred
-    products, count = np.empty(len(linked) + len(scorer.popular), np.int32), 0
+    """The head: the candidates of highest cheap score, and its lowest score.
+
+    Candidates are the linked and the popular products. In a large catalogue these miss too much,
+    so the links of the best of them are followed in turn.
+    """
+    linked, barred, popular = shopper.products, shopper.barred, scorer.popular
+    starts, numbers, _ = signals.links
+    room = len(linked) + len(popular) + _SEEDS * s.TABLES * _DEPTH + 1
+    products, scores = np.empty(room, np.int32), np.zeros(room, np.float32)
+    met, count = shopper.slots != 0, 0
     for slot in range(OWN, len(linked)):
         products[count] = linked[slot]
         count += not barred[slot]
-    for product in scorer.popular:
-        products[count] = product
-        count += slots[np.uintp(product)] == 0
-    scores = cheap_scores(signals, scorer, shopper, products[:count])
-    head, bar = best(scores, min(HEAD, count)), 0.0
+    for product in popular:
+        count = _offer(product, met, products, count)
+    scored, hops = 0, int(len(met) > _LARGE * len(popular))
+    for hop in range(hops + 1):
+        for score in cheap_scores(signals, scorer, shopper, products[scored:count]):
+            scores[scored] = score
+            scored += 1
+        head = best(scores[:count], min(HEAD if hop == hops else _SEEDS, count))
+        for seed in head[: len(head) * (hop < hops)]:
+            for row in range(s.TABLES * products[seed], s.TABLES * (products[seed] + 1)):
+                for link in range(starts[row], min(starts[row + 1], starts[row] + _DEPTH)):
+                    count = _offer(numbers[link], met, products, count)
+    bar = 0.0
     for n in range(len(head)):
         head[n], bar = products[head[n]], scores[head[n]]
     return head, bar
+
+
+@inlined
+def _offer(product: int, met: Mask, products: Ints, count: int) -> int:
+    """Add a candidate unless it was met before. Returns their new count."""
+    products[count] = product
+    count += not met[np.uintp(product)]
+    met[np.uintp(product)] = True
+    return count

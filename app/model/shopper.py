@@ -25,6 +25,8 @@ _MOST_SOLVED = 128
 _LINKS = 1_000
 """About how many links are followed in each table. A source's share of them is its weight."""
 _FEWEST_LINKS = 4
+_SURE = 0.45
+"""A link beyond this has a signal of its own, so that it counts even where most links do not."""
 
 BARRED = 1
 """The slot of old products that must not be listed. Slot 0 is for those that nothing touched."""
@@ -201,6 +203,8 @@ def _follow(signals: Signals, weights: Floats, slots: Slots, own: Ints) -> tuple
                 filled += had == 0
                 links[2 * table, place] += latest * value
                 links[2 * table + 1, place] += longer * value
+                if value > _SURE and 2 * table != s.ALIKE:
+                    links[s.SURELY_NEXT + table, place] += latest * (value - _SURE)
                 if against:
                     links[s.NEAR_DISLIKED, place] += against * value
     return products[:filled], links

@@ -24,18 +24,19 @@ class Purpose(IntEnum):
 # Sums over links from the shopper's own products, and 0 for most products.
 NEXT, TOGETHER, ALIKE, NEAR_DISLIKED = 0, 2, 4, 6
 BOUGHT, BOUGHT_STEPS_AGO, BOUGHT_DAYS_AGO, SEEN = range(7, 11)
-LINKS = 11
+SURELY_NEXT, SURELY_TOGETHER = 11, 12
+LINKS = 13
 # Cosines, among the preference factors and then among the positions.
-TASTE, CLOSE, CLOSE_TO_DISLIKED, NEARBY = 11, 12, 14, 15
+TASTE, CLOSE, CLOSE_TO_DISLIKED, NEARBY = 13, 14, 16, 17
 # Likeness in the catalogue, which is too slow for the cheap score.
-WORDS, PRICE_GAP = 17, 19
+WORDS, PRICE_GAP = 19, 21
 # The same for every shopper.
-FACTS = 20
-SURGE, TREND, SEASON, SHOPPERS, REPEATS, AGE, APPROVAL, PRICE, LENGTH, COMPANY = range(20, 30)
+FACTS = 22
+SURGE, TREND, SEASON, SHOPPERS, REPEATS, AGE, APPROVAL, PRICE, LENGTH, COMPANY = range(22, 32)
 # The same for every product: they tell the network whom it is scoring.
-TRAITS = 30
-SIZE, STEPS, IDLE, LAST_SIZE, LAST_WORTH, LOYALTY, BROWSING, PRICE_LEVEL = range(30, 38)
-WIDTH = 38
+TRAITS = 32
+SIZE, STEPS, IDLE, LAST_SIZE, LAST_WORTH, LOYALTY, BROWSING, PRICE_LEVEL = range(32, 40)
+WIDTH = 40
 
 TABLES = 3
 WORD_SLOTS = 4_096

@@ -51,7 +51,7 @@ def _tf_idf(products: Sequence[Product]) -> tuple[Ints, Ints, Floats]:
     # A word that only one product has links nothing. Of too many words, the rarest are kept.
     order = np.argsort(owners.astype(np.int64) << 32 | counts[words], kind="stable")
     order = order[counts[words[order]] > 1]
-    order = order[np.arange(len(order)) - runs(owners[order]).first < _MOST_WORDS]
+    order = order[runs(owners[order]).places < _MOST_WORDS]
     owners, words = owners[order], words[order]
     values = np.log((len(products) + 1) / counts[words])
     # The floor keeps a word that nearly every product has from making them all alike.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.arrays import Floats, Ints, Longs, Mask
+from app.engine.arrays import Floats, Ints, Mask
 from app.engine.jit import kernel
 from app.model.history import KIND, NONE, PRODUCT, UNDATED, History
 from app.model.signals import Purpose
@@ -22,6 +22,7 @@ _STRANGERS = 0.15
 _ON_A_PAGE = 0.1
 _STEPS_AHEAD = 3
 _MOST_SHOWN = 3
+_DRAWS = 3
 
 
 class Question(NamedTuple):
@@ -62,9 +63,8 @@ def latest_window(timeline: Timeline, seed: int, enough: int) -> Window | None:
         return None
     later = steps[step.numbers]
     past = timeline.part(~later)
-    return Window(
-        timeline, later, past, np.bincount(past.products, minlength=past.product_count) > 0
-    )
+    known = np.bincount(past.products, minlength=past.product_count) > 0
+    return Window(timeline, later, past, known)
 
 
 def questions_of(
@@ -111,7 +111,7 @@ def questions_of(
             yield Question(int(timeline.shoppers[begin]), history, context, answers, gains)
 
 
-def _moments(window: Window, purpose: Purpose, rng: np.random.Generator) -> Longs:
+def _moments(window: Window, purpose: Purpose, rng: np.random.Generator) -> Ints:
     """Where the steps to ask about begin: each shopper's first, then their second."""
     timeline = window.whole
     begins, sizes = timeline.by_step.starts[:-1], np.diff(timeline.by_step.starts)
@@ -119,7 +119,7 @@ def _moments(window: Window, purpose: Purpose, rng: np.random.Generator) -> Long
     baskets = wanted & (sizes > 1)
     of_baskets = purpose is Purpose.BASKET and baskets.sum() >= np.clip(wanted.sum() / 10, 1, 200)
     begins = begins[baskets if of_baskets else wanted]
-    turns = np.arange(len(begins)) - runs(timeline.shoppers[begins]).first
+    turns = runs(timeline.shoppers[begins]).places
     # An order says more than a view, so it goes before the views of a few turns earlier.
     priority = turns + rng.random(len(begins)) + 4 * (1 - timeline.say[begins])
     asked = np.ones(len(begins), bool)
@@ -128,12 +128,10 @@ def _moments(window: Window, purpose: Purpose, rng: np.random.Generator) -> Long
         asked[rng.permutation(strangers)[int(_STRANGERS * len(begins)) :]] = False
     order = np.flatnonzero(asked)
     order = order[np.lexsort((priority[order], timeline.shoppers[begins[order]]))]
-    order = order[
-        np.arange(len(order)) - runs(timeline.shoppers[begins[order]]).first < _MOST_TURNS
-    ]
+    order = order[runs(timeline.shoppers[begins[order]]).places < _MOST_TURNS]
     begins = begins[order[np.argsort(priority[order])]]
     # A basket is a new question when other lines of it are shown.
-    return np.tile(begins, 3 if of_baskets else 1).astype(np.int64)
+    return np.tile(begins, _DRAWS if of_baskets else 1)
 
 
 @kernel

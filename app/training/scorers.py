@@ -22,6 +22,8 @@ _CANDIDATES = 112
 """How many products stand for the head, or for the whole catalogue, in one question."""
 _STRAYS = 32
 _FEWEST_QUESTIONS = 30
+_FEWEST_FOR_A_NETWORK = 100
+_MOST_STEPS = 1_200
 _USUAL = {
     s.NEXT: 0.15,
     s.NEXT + 1: 0.05,
@@ -34,6 +36,8 @@ _USUAL = {
     s.BOUGHT_STEPS_AGO: 0.3,
     s.BOUGHT_DAYS_AGO: 0.3,
     s.SEEN: 1.0,
+    s.SURELY_NEXT: 1.0,
+    s.SURELY_TOGETHER: 1.0,
     s.TASTE: 1.5,
     s.CLOSE: 0.7,
     s.CLOSE + 1: 0.7,
@@ -46,7 +50,7 @@ _USUAL = {
     s.SHOPPERS: 0.1,
     s.APPROVAL: 0.5,
 }
-_USUAL_IN_BASKETS = {s.TOGETHER: 0.2, s.TOGETHER + 1: 0.2, s.NEXT: 0.05}
+_USUAL_IN_BASKETS = {s.TOGETHER: 0.2, s.TOGETHER + 1: 0.2, s.NEXT: 0.05, s.SURELY_TOGETHER: 3}
 
 
 class Lesson(NamedTuple):
@@ -96,9 +100,9 @@ def learn_cheap(
 def learn_fine(choices: Choices, among: Mask, weights: Weights, seed: int) -> Weights:
     """Add the network that orders the head, taught by the questions `among` the choices."""
     rows = np.flatnonzero(among)
-    if len(rows) < 100:
+    if len(rows) < _FEWEST_FOR_A_NETWORK:
         return weights
-    steps = min(1_200, len(rows))
+    steps = min(_MOST_STEPS, len(rows))
     return Weights(weights.cheap, learn(choices, rows, weights.cheap, _UNITS, steps, seed))
 
 

@@ -11,6 +11,8 @@ from app.training.stretches import stretches_of
 from app.training.timeline import Timeline
 
 _FARTHEST_STEP = 8
+_REACH = 64
+"""How many lines either side an event meets."""
 _BACKWARDS = 0.35
 _LONGEST_ROW = 100
 _FULL_ROWS = 6_000
@@ -46,10 +48,10 @@ def links_of(timeline: Timeline, alike: Table) -> Table:
     by_gap = np.where(gaps < 0, _BACKWARDS, gaps > 0) / np.maximum(np.abs(gaps), 1)
     first = step.starts.take(step.numbers - _FARTHEST_STEP, mode="clip")
     last = step.starts.take(step.numbers + _FARTHEST_STEP + 1, mode="clip")
-    around = within(np.maximum(first, shopper.first), np.minimum(last, shopper.last), 64)
+    around = within(np.maximum(first, shopper.first), np.minimum(last, shopper.last), _REACH)
     following = table(say * step.sizes**-0.35, 120, around, by_gap.astype(np.float32))
     if timeline.has_baskets:
-        basket = within(step.first, step.last, 64)
+        basket = within(step.first, step.last, _REACH)
         together = table(say * step.sizes**-0.25, 50, basket, np.ones(1, np.float32))
     else:
         together = stretches_of(timeline, ranks)

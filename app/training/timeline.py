@@ -122,6 +122,11 @@ class Runs:
         """One past the end of each entry's run."""
         return self.starts[1:][self.numbers]
 
+    @property
+    def places(self) -> Ints:
+        """Each entry's place in its run."""
+        return np.arange(len(self.numbers), dtype=np.int32) - self.first
+
     @cached_property
     def sizes(self) -> Floats:
         return np.diff(self.starts).astype(np.float32)[self.numbers]

@@ -10,7 +10,7 @@ import numpy as np
 
 from app.engine.als import Factors
 from app.engine.arrays import Doubles, Floats
-from app.engine.network import losses_of
+from app.engine.network import losses_of, mean_of
 from app.engine.threads import over_ranges
 from app.model import signals as s
 from app.model.blend import BlendReport, FactorSettings, Validation
@@ -34,14 +34,17 @@ from app.training.signals import Evidence, attention_of, evidence_of, signals_fr
 from app.training.timeline import Timeline
 
 _WINDOW_EVENTS = 1_700_000
-"""The events that may be fitted for all windows together, and again for all trials of settings."""
+_TRIAL_EVENTS = 3_000_000
+"""The events that may be fitted for all windows together, and for all trials of settings."""
 _MOST_WINDOWS = 8
 _QUESTIONS = 14_000
+_CHEAP_QUESTIONS = 2_000
 _TRIAL_QUESTIONS = 1_000
 _CHECKED = 8
 """One shopper in this many is kept out of the lessons, to check the weights on."""
 _PLENTY = 5_000
-"""With fewer questions than this, the checked ones are then learnt from too."""
+"""With fewer questions one network is erratic, so it is averaged with more that learn from all."""
+_MORE_NETWORKS = 2
 _LISTS = {
     Purpose.NEW: "recommendations of new products",
     Purpose.ANY: "recommendations with repeats",
@@ -77,9 +80,8 @@ def tune(timeline: Timeline, descriptions: Descriptions, options: Options) -> Tu
         "On the latest orders the blend did clearly worse than the trending list, so trending "
         f"products are served in its place for: {', '.join(gated)}."
     )
-    return Tuned(
-        BlendReport(settings, validation, {}, gate if gated else None), weights, embeddings
-    )
+    report = BlendReport(settings, validation, {}, gate if gated else None)
+    return Tuned(report, weights, embeddings)
 
 
 def _clearly_below_zero(values: Doubles, errors: float) -> bool:
@@ -134,13 +136,12 @@ def _search(
         return settings, factors
 
     def loss(settings: FactorSettings, factors: Factors) -> Doubles:
-        lesson = Lesson(
-            signals_from(evidence, factors, settings, attention), window.known, questions
-        )
+        signals = signals_from(evidence, factors, settings, attention)
+        lesson = Lesson(signals, window.known, questions)
         weights, choices = learn_cheap([lesson], Purpose.NEW, len(questions) + 1, options.seed)
         return losses_of(weights.fine, choices)
 
-    changes = other_settings(settings, options)[: max(3_000_000 // len(window.past), 2)]
+    changes = other_settings(settings, options)[: max(_TRIAL_EVENTS // len(window.past), 2)]
     if not changes:
         return settings, factors
     lowest = loss(settings, factors)
@@ -159,21 +160,17 @@ def _search(
 
 def teach(lessons: list[Lesson], purpose: Purpose, seed: int) -> tuple[Weights, Doubles]:
     """The weights, and their figures on the shoppers who were kept out."""
-    kept, checked = (
-        [
-            lesson._replace(
-                questions=[q for q in lesson.questions if (q.shopper % _CHECKED == 0) == out]
-            )
-            for lesson in lessons
-        ]
-        for out in (False, True)
-    )
-    cheap, _ = learn_cheap(kept, purpose, 2_000, seed)
+    kept, checked = [], []
+    for signals, known, questions in lessons:
+        kept.append(Lesson(signals, known, [q for q in questions if q.shopper % _CHECKED]))
+        checked.append(Lesson(signals, known, [q for q in questions if not q.shopper % _CHECKED]))
+    cheap, _ = learn_cheap(kept, purpose, _CHEAP_QUESTIONS, seed)
     choices = choices_of(lessons, cheap, purpose, seed)
     weights = learn_fine(choices, choices.askers % _CHECKED != 0, cheap, seed)
     figures = _check(checked, weights, purpose)
-    if len(choices) < _PLENTY:
-        weights = learn_fine(choices, np.ones(len(choices), bool), cheap, seed)
+    more = range(1, min(_PLENTY // (len(choices) + 1), _MORE_NETWORKS) + 1)
+    others = [learn_fine(choices, np.ones(len(choices), bool), cheap, seed + n).fine for n in more]
+    weights = weights._replace(fine=mean_of([weights.fine, *others]))
     return weights, figures
 
 

@@ -129,6 +129,15 @@ def test_scores_are_one_order_with_the_head_on_top(blend):
     assert np.array_equal(result.score(some), scores[some])
 
 
+def test_with_few_popular_products_the_links_still_find_the_top_ten(blend):
+    few = tuple(each._replace(popular=each.popular[:2]) for each in blend.scorers)
+    for product in range(0, 300, 17):
+        rows = Row(0, product, time=NOW - DAY), Row(0, product + 1)
+        found = top(replace(blend, scorers=few), *rows, k=HEAD)
+        assert found[:10] == top(blend, *rows)
+        assert len(set(found) | {product, product + 1}) == len(found) + 2
+
+
 def test_the_cheap_score_is_its_weights_times_the_signals(blend):
     rows = Row(0, 3), Row(0, 90, Kind.DISLIKE), Row(0, 5, Kind.CART), Row(0, 44, time=NOW + 1)
     shopper = read(blend.signals, history(*rows), NO_CONTEXT, True)
