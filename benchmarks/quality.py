@@ -103,6 +103,7 @@ class Trained:
     def without_each(self):
         """Blends whose weights were learnt again with one part of LEFT_OUT missing."""
         *_, lessons = lessons_of(self.timeline, describe(self.products), self.options)
+        one_network = patch("app.training.tuning._MORE_NETWORKS", 0)
         for rows in LEFT_OUT.values():
             kept = np.ones(s.WIDTH, np.float32)
             kept[list(rows or ())] = 0
@@ -111,7 +112,7 @@ class Trained:
                 choices.inputs[:] *= kept
                 return learn(choices, among, usual * kept, 0 if rows is None else units, *rest)
 
-            with patch("app.training.scorers.learn", blind), serial_blas():
+            with patch("app.training.scorers.learn", blind), one_network, serial_blas():
                 weights = [teach(lessons[each], each, self.options.seed)[0] for each in Purpose]
             scorers = tuple(scorer_of(self.blend.signals, each) for each in weights)
             yield replace(self.blend, scorers=scorers)

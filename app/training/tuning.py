@@ -43,7 +43,7 @@ _TRIAL_QUESTIONS = 1_000
 _CHECKED = 8
 """One shopper in this many is kept out of the lessons, to check the weights on."""
 _PLENTY = 5_000
-"""With fewer questions one network is erratic, so it is averaged with more that learn from all."""
+"""With fewer shoppers one network is erratic, so it is averaged with more that learn from all."""
 _MORE_NETWORKS = 2
 _LISTS = {
     Purpose.NEW: "recommendations of new products",
@@ -168,7 +168,7 @@ def teach(lessons: list[Lesson], purpose: Purpose, seed: int) -> tuple[Weights, 
     choices = choices_of(lessons, cheap, purpose, seed)
     weights = learn_fine(choices, choices.askers % _CHECKED != 0, cheap, seed)
     figures = _check(checked, weights, purpose)
-    more = range(1, min(_PLENTY // (len(choices) + 1), _MORE_NETWORKS) + 1)
+    more = range(1, min(_PLENTY // (len(np.unique(choices.askers)) + 1), _MORE_NETWORKS) + 1)
     others = [learn_fine(choices, np.ones(len(choices), bool), cheap, seed + n).fine for n in more]
     weights = weights._replace(fine=mean_of([weights.fine, *others]))
     return weights, figures
