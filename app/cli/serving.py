@@ -92,8 +92,9 @@ def application(is_demo: bool = False) -> "ASGIApp":
     # A list's one small product is done before a second thread would wake.
     threadpool_limits(1, "blas")
     app = create_app(settings, Database(database_url(settings)), is_demo, _exit_soon)
-    # The collector need not walk the libraries' objects during a request.
+    # The collector need not walk the libraries' objects, nor run for a batch's passing records.
     gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
     return app
 
 

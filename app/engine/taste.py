@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.arrays import Floats, Ints, Mask
+from app.engine.arrays import Floats, Ints
 from app.engine.jit import kernel
 
 
@@ -67,23 +67,6 @@ def fits(
         gap = abs(log_prices[n] - np.float32(log_price))
         found[n] /= np.float32(1) + (gap / np.float32(2) if gap > 0 else np.float32(0))
     return found
-
-
-@kernel
-def best_few(values: Floats, slots: Ints, allowed: Mask, most: int) -> Ints:
-    """The places of the greatest positive values whose slots are allowed, greatest first."""
-    best, size, floor = np.empty(most, np.int32), 0, np.float32(0)
-    for n in range(len(values)):
-        if values[n] > floor and allowed[slots[n]]:
-            size = min(size + 1, most)
-            place = size - 1
-            while place and values[best[place - 1]] < values[n]:
-                best[place] = best[place - 1]
-                place -= 1
-            best[place] = n
-            if size == most:
-                floor = values[best[-1]]
-    return best[:size]
 
 
 @kernel

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from app.domain.events import Kind
-from app.engine.taste import best_few
+from app.engine.similarity import Around, similarities
 from app.model.file import Unreadable, from_file
 from app.model.history import NONE
 from app.model.model import Model
 from app.model.ranking import Purpose, rank
 from app.model.ratings import predict_ratings
 from app.serving.rules import Rules
+from app.serving.selection import best_of
 from app.serving.shop import Shop, Trained
 from app.store.catalogue import read_products, read_totals
 from app.store.database import Database
@@ -36,7 +37,7 @@ def load_shop(database: Database, rules: Rules, model_dir: Path | None) -> Shop:
         slots = np.fromiter(map(shop.catalogue.slot, model.product_ids), np.int32)
         trained = Trained(published.version, model, slots)
     shop.adopt(shop.prepare(trained))
-    _compile_likeness(shop)
+    _compile_kernels(shop)
     return shop
 
 
@@ -57,8 +58,9 @@ def open_model(database: Database, published: Published, folder: Path) -> Model 
     return model
 
 
-def _compile_likeness(shop: Shop) -> None:
+def _compile_kernels(shop: Shop) -> None:
     likeness, first = shop.likeness, np.zeros(1, np.int32)
     fits = likeness.fit(likeness.taste(first, np.ones(1, np.float32)), first)
-    best_few(fits, first, shop.catalogue.listed, 1)
+    best_of(shop.catalogue, first, fits, shop.catalogue.listed, 1)
+    similarities(Around(fits[None], fits, fits, first, fits, 0, False), first, 1)
     likeness.nearest(first, first)

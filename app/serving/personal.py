@@ -6,13 +6,12 @@ import numpy as np
 
 from app.domain.events import Kind
 from app.engine.arrays import Doubles, Floats, Ints
-from app.engine.taste import best_few
 from app.model.history import KIND, NONE, PRODUCT
 from app.model.ranking import Purpose, rank
 from app.model.ratings import predict_ratings
 from app.model.reasons import Reason
 from app.serving.popular import always, logs
-from app.serving.selection import Scores, Source, Why
+from app.serving.selection import Scores, Source, Why, best_of
 from app.serving.shop import Trained
 from app.serving.visit import Visit
 
@@ -59,7 +58,10 @@ def predicted_ratings(visit: Visit, slots: Ints) -> Doubles:
 
 def is_known(visit: Visit) -> bool:
     """Whether the model has anything to go on."""
-    return visit.history[:, PRODUCT].max(initial=NONE) != NONE or len(visit.context) > 0
+    history = visit.history
+    if len(history) and history[-1, PRODUCT] != NONE:
+        return True
+    return len(visit.context) > 0 or bool((history[:, PRODUCT] != NONE).any())
 
 
 class Blended:
@@ -99,15 +101,17 @@ class Blended:
         return Source(self._score, self._explain, None if self._lift else (slots, scores))
 
     def _promote(self, fits: Floats, leading: Floats) -> tuple[Ints, Scores]:
-        listed = self._visit.shop.catalogue.listed
-        best = best_few(fits, self._untrained.slots, listed, PROMOTED)
+        catalogue = self._visit.shop.catalogue
+        slots, best = best_of(
+            catalogue, self._untrained.slots, fits, catalogue.listed, PROMOTED, 1e-6
+        )
         step = min(len(leading) / 12, 5)
         ceilings = leading.take((np.arange(1, len(best) + 1) * step).astype(int), mode="clip")
-        scores = self._placed(fits.take(best), ceilings)
+        scores = self._placed(best, ceilings)
         rises = scores > leading[-1]
-        return self._untrained.slots.take(best[rises]), scores[rises]
+        return slots[rises], scores[rises]
 
-    def _placed(self, fits: Floats, ceilings: Floats | np.float32) -> Scores:
+    def _placed(self, fits: Scores, ceilings: Floats | np.float32) -> Scores:
         rises: Scores = (ceilings - self._bottom) * np.tanh(fits / GOOD_FIT)
         return self._bottom + rises
 
@@ -141,8 +145,8 @@ class Blended:
         numbers = self._visit.shop.catalogue.numbers.take(slots)
         codes, because = self._ranking.explain(np.maximum(numbers, 0))
         reasons: list[int] = codes.tolist()
-        causes: list[int] = np.where(because < 0, NONE, self._trained.slots.take(because)).tolist()
-        for place in (numbers == NONE).nonzero()[0]:
+        causes: list[int] = self._trained.slots_or_none.take(because).tolist()
+        for place in (numbers == NONE).nonzero()[0] if self._fits is not None else ():
             (reasons[place],), (causes[place],) = self._visit.why_alike(slots[place : place + 1])
         if self._lift:
             for place in self._visit.interests_met(slots).nonzero()[0]:

@@ -9,11 +9,13 @@ from msgspec import Struct
 
 from app.domain.products import category_path
 from app.engine.arrays import Doubles, Ints, Mask
+from app.engine.leaders import best_free
 from app.model.history import NONE
 from app.serving.catalogue import Catalogue, Label, labels
 from app.serving.query import Query
 from app.serving.shop import Shop
 
+LARGEST_BATCH = 1_000
 Scores = np.ndarray[Any, np.dtype[np.floating]]
 Why = tuple[Sequence[int], Sequence[int]]
 """A `Reason` for each product, and the slot that it is there because of, or NONE."""
@@ -86,41 +88,46 @@ def select(
     return parts + (quota.set_aside[:wanted] if quota else [])
 
 
+def best_of(
+    catalogue: Catalogue,
+    slots: Ints,
+    scores: Scores,
+    free: Mask,
+    most: int,
+    floor: float = -np.inf,
+    boost_weight: float = 0.0,
+) -> tuple[Ints, Doubles]:
+    lifts = catalogue.log_boosts, boost_weight, catalogue.tie_breaks
+    return best_free(slots, scores.astype(np.float64, copy=False), free, *lifts, floor, most)
+
+
 def _rounds(
     catalogue: Catalogue, source: Source, free: Mask, wanted: int
 ) -> Iterator[tuple[Ints, Doubles]]:
-    """The source's free products, best first, in batches. `free` may shrink between them."""
+    """The source's free products, best first, in batches. Each is struck from `free` in turn."""
+    for slots, scores, floor in _candidates(catalogue, source, free):
+        most = wanted
+        while True:
+            batch = best_of(catalogue, slots, scores, free, most, floor, source.boost_weight)
+            yield batch
+            if len(batch[0]) < most:
+                break
+            most = min(4 * most, LARGEST_BATCH)
 
-    def final(slots: Ints, scores: Scores) -> Doubles:
-        lifts = catalogue.log_boosts.take(slots) * source.boost_weight
-        return lifts + catalogue.tie_breaks.take(slots) + scores
 
+def _candidates(
+    catalogue: Catalogue, source: Source, free: Mask
+) -> Iterator[tuple[Ints, Scores, float]]:
+    """The leaders and whatever a boost lifts among them, and then everything."""
     if source.leaders is not None and len(source.leaders[0]):
-        slots, raw = source.leaders
-        floor = raw.min()
+        slots, scores = source.leaders
+        floor = float(scores[scores.argmin()])
         if len(catalogue.boosted):
             slots = np.union1d(slots, catalogue.boosted[free.take(catalogue.boosted)])
-            raw = source.score(slots)
-        scores = final(slots, raw)
-        places = ((scores >= floor) & free.take(slots)).nonzero()[0]
-        places = places.take((-scores.take(places)).argsort())
-        yield slots.take(places), scores.take(places)
-
-    slots = free.nonzero()[0].astype(np.int32)
-    if not len(slots):
-        return
-    scores = final(slots, source.score(slots))
-    while len(places := ((scores > -np.inf) & free.take(slots)).nonzero()[0]):
-        if len(places) < len(slots):
-            slots, scores = slots.take(places), scores.take(places)
-        best = (
-            np.argpartition(-scores, wanted)[:wanted]
-            if len(slots) > wanted
-            else np.arange(len(slots))
-        )
-        best = best.take((-scores.take(best)).argsort())
-        yield slots.take(best), scores.take(best)
-        wanted *= 4
+            scores = source.score(slots)
+        yield slots, scores, floor
+    if len(slots := free.nonzero()[0].astype(np.int32)):
+        yield slots, source.score(slots), -np.inf
 
 
 class _Quota:

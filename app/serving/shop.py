@@ -27,6 +27,11 @@ class Trained:
     """By number."""
 
     @cached_property
+    def slots_or_none(self) -> Ints:
+        """`slots`, with NONE for NONE."""
+        return np.append(self.slots, np.int32(NONE))
+
+    @cached_property
     def lengths(self) -> Floats:
         embeddings = self.model.blend.embeddings
         squares: Floats = np.einsum("ij,ij->i", embeddings, embeddings)

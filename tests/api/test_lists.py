@@ -151,9 +151,9 @@ def test_a_shopper_with_only_interests_gets_matching_products(shop, interest):
 
 def test_interests_lift_products_for_a_shopper_with_a_history(shop):
     shop.post("events", event("torn", "tool1", "view"))
-    plain = shop.ids("recommendations", user_id="torn", k=200)
+    assert all_of("tool", shop.ids("recommendations", user_id="torn"))
     shop.ok("PUT", "users", {"interests": ["Tea"]}, id="torn")
-    assert shop.ids("recommendations", user_id="torn", k=200).index("tea4") < plain.index("tea4")
+    assert {each[:3] for each in shop.ids("recommendations", user_id="torn")} == {"tea", "too"}
 
 
 def test_a_boost_multiplies_the_odds(shop):
