@@ -29,7 +29,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 # Numba notices a change to a kernel's own file, but not to one that the kernel calls.
-.venv/kernels: $(wildcard app/engine/*.py app/model/*.py) | $(BIN)/python
+.venv/kernels: $(wildcard app/engine/*.py app/model/*.py app/training/*.py) | $(BIN)/python
 	find app -name '*.nb[ic]' -delete
 	touch $@
 

@@ -16,6 +16,8 @@ from app.model.ratings import predict_ratings
 from app.serving.rules import Rules
 from app.serving.selection import best_of
 from app.serving.shop import Shop, Trained
+from app.serving.shoppers import NOBODY
+from app.serving.visit import Visit
 from app.store.catalogue import read_products, read_totals
 from app.store.database import Database
 from app.store.models import Published, model_file, newest_model
@@ -64,3 +66,4 @@ def _compile_kernels(shop: Shop) -> None:
     best_of(shop.catalogue, first, fits, shop.catalogue.listed, 1)
     similarities(Around(fits[None], fits, fits, first, fits, 0, False), first, 1)
     likeness.nearest(first, first)
+    Visit(shop, NOBODY, first).bar(shop.catalogue.listed.copy(), False)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from app.engine.arrays import Floats, Ints
-from app.model.history import NONE, PRODUCT, History
+from app.model.history import NONE
 from app.model.model import Model
 from app.serving.catalogue import Catalogue
 from app.serving.likeness import Likeness, Words
@@ -90,9 +90,3 @@ class Shop:
             model, slots = (trained.model, trained.slots) if trained else (None, catalogue.heads)
             self._popularity = stamp, Popularity(catalogue, model, slots, self.rules.scale)
         return self._popularity[1]
-
-    def numbered(self, history: History, slots: Ints) -> History:
-        """A history as the model reads it, given the slots that its products mean."""
-        numbered = history.copy()
-        numbered[:, PRODUCT] = self.catalogue.numbers.take(slots)
-        return numbered

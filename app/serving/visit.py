@@ -6,9 +6,11 @@ import numpy as np
 
 from app.domain.events import Kind
 from app.engine.arrays import Floats, Ints, Mask
+from app.engine.jit import kernel
 from app.engine.taste import Taste
-from app.model.history import KIND, NONE, PRODUCT, RATING, RATING_STEP
+from app.model.history import KIND, NONE, PRODUCT, RATING, RATING_STEP, History
 from app.model.reasons import Reason
+from app.model.worth import bars
 from app.serving.selection import Why
 from app.serving.shop import Shop
 from app.serving.shoppers import Shopper
@@ -17,23 +19,34 @@ TASTE_EVENTS = 200
 _FADING = (0.98 ** np.arange(TASTE_EVENTS)[::-1]).astype(np.float32)
 _WORTH = np.array([1, 0, 0.3, 0.6, -1], np.float32)
 """By kind. A rating is worth its distance from the middle of the scale."""
-_BARS = {
-    True: np.array([kind is Kind.DISLIKE for kind in Kind]),
-    False: np.array([kind in (Kind.DISLIKE, Kind.PURCHASE, Kind.RATING) for kind in Kind]),
-}
-"""Whether an event of each kind keeps its product out, by whether repeats are allowed."""
+
+
+@kernel
+def _resolved(history: History, heads: Ints, numbers: Ints) -> tuple[Ints, History]:
+    """The slots that a history's products mean, and the history as the model reads it."""
+    slots, numbered = np.empty(len(history), np.int32), history.copy()
+    for row in range(len(history)):
+        slots[row] = heads[history[row, PRODUCT]]
+        numbered[row, PRODUCT] = numbers[slots[row]]
+    return slots, numbered
+
+
+@kernel
+def _strike(free: Mask, slots: Ints, history: History, allow_repeats: bool) -> None:
+    for row in range(len(slots)):
+        if bars(history[row, KIND], allow_repeats):
+            free[slots[row]] = False
 
 
 class Visit:
     def __init__(self, shop: Shop, shopper: Shopper, page: Ints) -> None:
         self.shop, self.shopper, self.page = shop, shopper, page
         self.kinds = shopper.history[:, KIND]
-        self.slots: Ints = shop.catalogue.heads.take(shopper.history[:, PRODUCT])
-        self.history = shop.numbered(shopper.history, self.slots)
-        """As the model reads it."""
+        catalogue = shop.catalogue
+        self.slots, self.history = _resolved(shopper.history, catalogue.heads, catalogue.numbers)
 
     def bar(self, free: Mask, allow_repeats: bool) -> None:
-        free[self.slots[_BARS[allow_repeats].take(self.kinds)]] = False
+        _strike(free, self.slots, self.history, allow_repeats)
 
     @property
     def context(self) -> Ints:

@@ -1,0 +1,41 @@
+"""No request may wait for a kernel to compile."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.api.harness import Api
+from tests.api.test_lists import stock
+
+# In a process of its own, since training in this one has already loaded the kernels.
+SCRIPT = """
+import gc, sys
+from pathlib import Path
+from tests.api.harness import Api, event
+from tests.api.test_lists import ALL_LISTS
+
+def compiled():
+    kernels = [each for each in gc.get_objects() if type(each).__name__ == "CPUDispatcher"]
+    return {(each.__name__, len(each.signatures)) for each in kernels if each.signatures}
+
+with Api(Path(sys.argv[1])) as api:
+    before = compiled()
+    api.post("products", {"product_id": "new", "title": "green leaf", "boost": 2})
+    api.post("events", [event("guest", product, "view") for product in ("tea1", "new")])
+    api.ok("PUT", "users", {"interests": ["Tools"]}, id="guest")
+    guest = "recommendations", {"user_id": "guest", "product_id": "tea2"}
+    for name, params in [*ALL_LISTS, guest]:
+        for more in {}, {"k": 200}, {"only": ["tool3", "new"]}, {"max_per_category": 1}:
+            api.get(name, **params, **more)
+    api.get("predicted-ratings", user_id="tea-fan0", product_id=["tea1", "unknown"])
+    print(len(before) > 5, compiled() - before)
+"""
+
+
+def test_a_ready_service_has_every_kernel_that_its_lists_need(tmp_path):
+    with Api(tmp_path) as api:
+        stock(api)
+        api.train()
+    root = Path(__file__).parents[2]
+    output = subprocess.check_output([sys.executable, "-c", SCRIPT, tmp_path], cwd=root, text=True)
+    assert output == "True set()\n"
