@@ -10,7 +10,7 @@ import tempfile
 
 import numpy as np
 
-from benchmarks.compare import shops
+from benchmarks.shops import shops
 from tests.service import Installation
 
 HIDDEN_SHARE = 0.1
@@ -21,7 +21,6 @@ PAGE = 200
 
 def measure(events, products, folder):
     rng = np.random.default_rng(0)
-    events, products = (t.astype({"product_id": str}) for t in (events, products))
     sold = rng.permutation(sorted(set(events.product_id) & set(products.product_id)))
     hidden = sold[: min(int(len(sold) * HIDDEN_SHARE), MOST_HIDDEN)].tolist()
     is_hidden, is_new = events.product_id.isin(hidden), products.product_id.isin(hidden)

@@ -15,9 +15,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
-import pandas as pd
 
-from benchmarks.shops import SIZES, generate
+from benchmarks.shops import shops
 from benchmarks.stacks import Stack, on_core
 from tests.databases import Postgres, eventually
 
@@ -208,17 +207,6 @@ class Comparison:
                     for s in (our_server, usual_server)
                 )
                 row(f"`POST /v1/events`, {name}, {database}", a, b, a.rate / b.rate)
-
-
-def shops(name):
-    if name in SIZES or name.isdigit():
-        yield name, *generate(*SIZES.get(name) or (int(name), int(name) // 50))
-        return
-    ids = dict.fromkeys(("user_id", "product_id", "order_id"), str)
-    for file in sorted(Path(name).glob("*.events.csv.gz")):
-        catalogue = Path(str(file).replace(".events.", ".products."))
-        products = pd.read_csv(catalogue, dtype=ids) if catalogue.exists() else None
-        yield file.name.partition(".")[0], pd.read_csv(file, dtype=ids), products
 
 
 def main():

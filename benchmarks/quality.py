@@ -32,10 +32,10 @@ from benchmarks.quality_tasks import (
     has_dated_orders,
     next_products,
     rest_of_order,
-    shops,
     tasks,
     young_shop,
 )
+from benchmarks.shops import shops
 
 LEFT_OUT = {
     "nothing": (),

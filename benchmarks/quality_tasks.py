@@ -1,12 +1,9 @@
 """Files of events, cut into a past and questions about what came after it."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-
-from benchmarks.shops import SIZES, generate
 
 DAY = 86_400
 MOST_QUESTIONS = 6_000
@@ -42,23 +39,6 @@ class Task:
             hits = [product in ask.wanted for product in listed[:10]]
             total += _DISCOUNTS[: len(hits)] @ hits / _DISCOUNTS[: len(ask.wanted)].sum()
         return total / len(self.asks)
-
-
-def shops(folder):
-    """Each shop's name, events and catalogue. Without a folder, one generated shop."""
-    if folder is None:
-        events, catalogue = generate(*SIZES["small"])
-        ids = {"user_id": str, "product_id": str, "order_id": str}
-        yield "generated", events.astype(ids), catalogue.astype({"product_id": str})
-        return
-    for path in sorted(Path(folder).glob("*.events.csv.gz")):
-        name = path.name.removesuffix(".events.csv.gz")
-        described = path.with_name(f"{name}.products.csv.gz")
-        yield name, _read(path), _read(described) if described.exists() else None
-
-
-def _read(path):
-    return pd.read_csv(path, dtype={"user_id": str, "product_id": str, "order_id": str})
 
 
 def has_dated_orders(events):

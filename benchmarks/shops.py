@@ -1,4 +1,6 @@
-"""Generated shops with a real shop's skew, in the import format."""
+"""Shops to measure on, in the import format: a folder's, or generated with a real shop's skew."""
+
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,9 +15,28 @@ TASTES_PER_USER = 3
 ON_THEME = 0.75
 REPEATS = 0.15
 
+_IDS = dict.fromkeys(("user_id", "product_id", "order_id"), str)
 _COLOURS = ("red", "blue", "green", "black", "white", "grey", "amber", "violet", "teal", "pink")
 _MATERIALS = ("oak", "steel", "linen", "glass", "wool", "clay", "paper", "copper", "cotton")
 _THINGS = ("mug", "lamp", "scarf", "bowl", "clock", "bag", "frame", "vase", "rug", "box", "tray")
+
+
+def shops(source):
+    """Each shop's name, events and catalogue (or None), with ids as text.
+
+    `source` is a name in SIZES, a number of events, or a folder of NAME.events.csv.gz files with
+    their NAME.products.csv.gz. None is the small generated shop.
+    """
+    source = str(source or "small")
+    if source in SIZES or source.isdigit():
+        events, catalogue = generate(*SIZES.get(source) or (int(source), int(source) // 50))
+        yield source, events.astype(_IDS), catalogue.astype({"product_id": str})
+        return
+    for path in sorted(Path(source).glob("*.events.csv.gz")):
+        name = path.name.removesuffix(".events.csv.gz")
+        described = path.with_name(f"{name}.products.csv.gz")
+        catalogue = pd.read_csv(described, dtype=_IDS) if described.exists() else None
+        yield name, pd.read_csv(path, dtype=_IDS), catalogue
 
 
 def generate(

@@ -22,6 +22,8 @@ from app.serving.catalogue import (
 FADE = 10 * DAY
 LEAST_WEIGHT = 0.1
 """Of a sale that the model has not seen, so that one order cannot bury a whole old export."""
+ENOUGH_RECENT = 100
+"""Undated history counts for half as much once the shop has this many recent sales."""
 PRIOR_RATINGS = 5
 """A product's mean starts from this many ratings at the shop's mean."""
 
@@ -46,7 +48,9 @@ class Popularity:
         if model := self._model:
             since[self._slots] -= model.sales
             kept = 1 + np.minimum(since[self._slots, 0], 0) / np.maximum(model.sales[:, 0], 1)
-            trend[self._slots] = model.blend.trend * kept
+            fading = ENOUGH_RECENT / (ENOUGH_RECENT + model.blend.trend.sum())
+            undated = LEAST_WEIGHT * fading * (model.sales[:, 0] - model.sales[:, 1])
+            trend[self._slots] = (model.blend.trend + undated) * kept
         sold = np.flatnonzero(since[:, 0] > 0)
         sales, dated, time_sum = since[sold].T
         times = np.where(dated > 0, time_sum / np.maximum(dated, 1), 0)

@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from app.domain.events import Event, Kind
+from app.store.apply import apply
 from tests.api.harness import DAY, Api, T, event
 
 TASTES = {"tea": ("Drinks > Tea", "Leafy", "green leaf"), "tool": ("Tools", "Anvil", "steel grip")}
@@ -253,6 +255,14 @@ def test_trending_prefers_recent_sales_and_one_order_does_not_bury_an_old_export
     assert api.ids("popular", k=1) != ["other7"]
     api.post("events", [event(f"w{n}", "other9") for n in range(100)])
     assert api.ids("popular", k=1) == ["other9"]
+
+
+def test_undated_history_leads_the_popular_lists_until_there_are_recent_sales(api):
+    sold = [Event(f"u{n}", f"p{n % 3 % 2}", Kind.PURCHASE) for n in range(90)]
+    apply(api.database, [*sold, Event("u", "reviewed", Kind.RATING, rating=5)], live=False)
+    api.train()
+    api.post("events", event("today", "fresh"))
+    assert api.ids("popular", k=3) == api.ids("recommendations", k=3) == ["p0", "p1", "fresh"]
 
 
 def test_clusters_give_variety_where_there_are_no_categories(api):

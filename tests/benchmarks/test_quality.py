@@ -1,6 +1,11 @@
+import pytest
+
+pytest.importorskip("implicit")
+
 from benchmarks.quality import Trained
 from benchmarks.quality_peers import Peers
-from benchmarks.quality_tasks import shops, tasks
+from benchmarks.quality_tasks import tasks
+from benchmarks.shops import shops
 
 
 def test_the_blend_beats_the_plain_lists_on_a_generated_shop():

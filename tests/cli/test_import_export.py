@@ -94,17 +94,16 @@ def test_a_file_replaces_each_order_that_it_names(run):
 
 def test_loading_again_after_a_failure_counts_nothing_twice(run, monkeypatch):
     text = "user_id,product_id,order_id\n1,a,\n1,a,\n1,a,9\n1,a,9\n"
-    apply = store.apply
 
-    def failing_on_orders(database, records, **options):
-        if isinstance(records[0], Order):
-            raise Unavailable("the database is down")
-        apply(database, records, **options)
+    def failing(*_):
+        raise Unavailable("the database is down")
 
     with monkeypatch.context() as patch:
-        patch.setattr(store, "apply", failing_on_orders)
+        patch.setattr(store, "LONGEST_TURN", 0)
+        patch.setitem(store._IN_BULK, Order, failing)
         with pytest.raises(Problem, match="run it again"):
             run("import", "-", text=text)
+    assert len(rows(run("export", "events"))) == 2
     for _ in range(2):
         run("import", "-", text=text)
         lines = [(row["quantity"], row["timestamp"]) for row in rows(run("export", "events"))]
