@@ -13,8 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
-import numpy as np
-
 from app.domain.errors import Unavailable
 from app.domain.products import Product
 from app.domain.totals import Totals
@@ -22,7 +20,7 @@ from app.serving.answers import Answers
 from app.serving.keyring import Keyring
 from app.serving.loading import load_shop, open_model
 from app.serving.rules import Rules
-from app.serving.shop import Shop, Trained
+from app.serving.shop import Shop, placed
 from app.serving.shoppers import Shoppers
 from app.store.catalogue import read_products, read_totals
 from app.store.database import Database
@@ -165,7 +163,7 @@ class Follower:
         async with self._turn:
             place = shop.catalogue.slot
             await _in_slices(lambda ids: slots.extend(map(place, ids)), model.product_ids, 2_000)
-            trained = Trained(published.version, model, np.array(slots, np.int32))
+            trained = await asyncio.to_thread(placed, published.version, model, slots)
             shop.adopt(await asyncio.to_thread(shop.prepare, trained))
         log.info("serving a new model", extra={"model": published.version})
 

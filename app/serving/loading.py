@@ -15,7 +15,7 @@ from app.model.ranking import Purpose, rank
 from app.model.ratings import predict_ratings
 from app.serving.rules import Rules
 from app.serving.selection import best_of
-from app.serving.shop import Shop, Trained
+from app.serving.shop import Shop, placed
 from app.serving.shoppers import NOBODY
 from app.serving.visit import Visit
 from app.store.catalogue import read_products, read_totals
@@ -36,8 +36,8 @@ def load_shop(database: Database, rules: Rules, model_dir: Path | None) -> Shop:
         shop.catalogue.set_totals(some_totals)
     trained, published = None, newest_model(database)
     if model_dir and published and (model := open_model(database, published, model_dir)):
-        slots = np.fromiter(map(shop.catalogue.slot, model.product_ids), np.int32)
-        trained = Trained(published.version, model, slots)
+        slots = list(map(shop.catalogue.slot, model.product_ids))
+        trained = placed(published.version, model, slots)
     shop.adopt(shop.prepare(trained))
     _compile_kernels(shop)
     return shop

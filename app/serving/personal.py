@@ -145,7 +145,7 @@ class Blended:
         numbers = self._visit.shop.catalogue.numbers.take(slots)
         codes, because = self._ranking.explain(np.maximum(numbers, 0))
         reasons: list[int] = codes.tolist()
-        causes: list[int] = self._trained.slots_or_none.take(because).tolist()
+        causes: list[int] = self._trained.slots.take(because).tolist()
         for place in (numbers == NONE).nonzero()[0] if self._fits is not None else ():
             (reasons[place],), (causes[place],) = self._visit.why_alike(slots[place : place + 1])
         if self._lift:

@@ -1,7 +1,7 @@
 """All that a list is made from, the shopper apart."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -24,28 +24,24 @@ class Trained:
     version: int
     model: Model
     slots: Ints
-    """By number."""
+    """By number, and last NONE for NONE."""
+    lengths: Floats
+    trust: Floats
+    least_sold: Ints
+    """The numbers of a few products whose scores show where the ranking ends."""
 
-    @cached_property
-    def slots_or_none(self) -> Ints:
-        """`slots`, with NONE for NONE."""
-        return np.append(self.slots, np.int32(NONE))
 
-    @cached_property
-    def lengths(self) -> Floats:
-        embeddings = self.model.blend.embeddings
-        squares: Floats = np.einsum("ij,ij->i", embeddings, embeddings)
-        return np.sqrt(squares) + np.float32(1e-9)
-
-    @cached_property
-    def trust(self) -> Floats:
-        shoppers = self.model.blend.shoppers
-        return np.sqrt(shoppers / (shoppers + np.float32(HALF_TRUSTED)))
-
-    @cached_property
-    def least_sold(self) -> Ints:
-        """The numbers of a few products whose scores show where the ranking ends."""
-        return np.argsort(self.model.blend.trend, kind="stable")[:8].astype(np.int32)
+def placed(version: int, model: Model, slots: Sequence[int]) -> Trained:
+    blend = model.blend
+    squares = np.einsum("ij,ij->i", blend.embeddings, blend.embeddings)
+    return Trained(
+        version,
+        model,
+        np.array([*slots, NONE], np.int32),
+        np.sqrt(squares) + np.float32(1e-9),
+        np.sqrt(blend.shoppers / (blend.shoppers + np.float32(HALF_TRUSTED))),
+        np.argsort(blend.trend, kind="stable")[:8].astype(np.int32),
+    )
 
 
 @dataclass(frozen=True)
@@ -73,7 +69,7 @@ class Shop:
         """The slow half of taking on a model or new words. It may run on another thread."""
         numbers = np.full(len(self.catalogue.ids), NONE, np.int32)
         if trained is not None:
-            numbers[trained.slots] = np.arange(len(trained.slots))
+            numbers[trained.slots[:-1]] = np.arange(len(trained.slots) - 1)
         inferred = trained.model.inferred_labels if trained else {}
         return Prepared(trained, numbers, self._words.build(self.catalogue, numbers, inferred))
 
@@ -87,6 +83,8 @@ class Shop:
         catalogue, trained = self.catalogue, self.trained
         stamp = catalogue.version, catalogue.totals_version
         if self._popularity is None or self._popularity[0] != stamp:
-            model, slots = (trained.model, trained.slots) if trained else (None, catalogue.heads)
+            model, slots = (
+                (trained.model, trained.slots[:-1]) if trained else (None, catalogue.heads)
+            )
             self._popularity = stamp, Popularity(catalogue, model, slots, self.rules.scale)
         return self._popularity[1]
