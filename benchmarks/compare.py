@@ -102,6 +102,8 @@ class Comparison:
             "`popular`": ["/v1/popular"],
         }
         with self.usual.serving() as usual:
+            for paths in lists.values():
+                usual.client.get(paths[0], timeout=60)  # implicit prepares itself on first use
             for keep_alive, suffix in (True, ""), (False, ", new connections"):
                 ceiling = usual.load(["/readyz"], self.seconds, keep_alive=keep_alive)
                 row(f"an empty FastAPI route{suffix}", "", ceiling)
