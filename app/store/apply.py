@@ -71,8 +71,6 @@ def apply_in_turns(database: Database, batches: Iterable[Sequence[Record]]) -> N
     for first in batches:
         deadline = time.monotonic() + LONGEST_TURN
         with writing(database, live=False) as ledger:
-            for sql in database.dialect.for_import:
-                ledger.session.cursor.execute(sql)
             _enter(ledger, first)
             is_alone = not ledger.session.rows(_SERVING)
             while is_alone and time.monotonic() < deadline and (batch := next(batches, None)):

@@ -33,7 +33,6 @@ class Dialect:
     driver: ClassVar[str]
     connect_args: ClassVar[dict[str, Any]]
     on_connect: ClassVar[tuple[str, ...]]
-    for_import: ClassVar[tuple[str, ...]] = ()
     among: ClassVar[str]
     """Tests a column against a list that is one parameter, so that one statement serves."""
     clock: ClassVar[str]
@@ -79,8 +78,6 @@ class Sqlite(Dialect):
         "PRAGMA wal_autocheckpoint = 8000",
         "PRAGMA journal_size_limit = 67108864",
     )
-    # An index that outgrows the cache is written out again and again within one transaction.
-    for_import = ("PRAGMA cache_size = -128000",)
     among = "{} IN (SELECT value FROM json_each({}))"
     clock = "CAST(strftime('%s', 'now') AS INTEGER)"
     schema_lock = "BEGIN IMMEDIATE"
