@@ -162,7 +162,13 @@ class Mariadb(Server):
         return f"mysql://root@127.0.0.1:{self.port}/{database}"
 
     def _options(self):
-        return ["--no-defaults", f"--datadir={self.folder}/data", "--innodb-log-file-size=32M"]
+        # A starting server clears out its temporary folder, so no two may share one.
+        return [
+            "--no-defaults",
+            f"--datadir={self.folder}/data",
+            f"--tmpdir={self.folder}",
+            "--innodb-log-file-size=32M",
+        ]
 
     def setup_command(self):
         open_root = "--auth-root-authentication-method=normal"
