@@ -20,6 +20,7 @@ from app.api.problems import Refused, Reply, problem, reply_to
 from app.domain.errors import Invalid, Problem
 from app.domain.keys import Scope
 from app.domain.values import parse_id
+from app.serving.keyring import presented_key
 
 log = logging.getLogger(__name__)
 _encode = msgspec.json.Encoder().encode
@@ -114,9 +115,7 @@ class Front:
         return Reply(answer if isinstance(answer, bytes) else _encode(answer), call.status)
 
     def _authorise(self, headers: dict[bytes, bytes], needed: Scope) -> Scope:
-        if not (key := headers.get(b"x-api-key")):
-            scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-            key = key.strip() if scheme.lower() == b"bearer" else b""
+        key = presented_key(headers)
         scope = self._context.service.keyring.scope_of(key)
         if scope is None:
             advice = (

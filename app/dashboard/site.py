@@ -16,6 +16,7 @@ from app.dashboard.overview import overview
 from app.dashboard.pages import Page, Pages
 from app.domain.errors import Invalid, NotFound, Unavailable
 from app.domain.keys import Scope
+from app.serving.keyring import presented_key
 from app.serving.service import Service
 from app.settings import Settings
 
@@ -52,11 +53,11 @@ def add_dashboard(app: FastAPI, service: Service, settings: Settings, is_demo: b
 
 
 def _key(headers: Headers) -> bytes:
-    if key := headers.get("x-api-key"):
-        return key.encode("latin-1")
+    if key := presented_key(dict(headers.raw)):
+        return key
     scheme, _, given = headers.get("authorization", "").encode("latin-1").partition(b" ")
     if scheme.lower() == b"basic":
         with suppress(ValueError):
             name, _, password = base64.b64decode(given).partition(b":")
             return password or name
-    return given.strip() if scheme.lower() == b"bearer" else b""
+    return b""

@@ -1,10 +1,18 @@
 """Checking a key from memory, so that it costs no query and works during an outage."""
 
 import hmac
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from app.domain.keys import Scope, digest
 from app.store.keys import StoredKey
+
+
+def presented_key(headers: Mapping[bytes, bytes]) -> bytes:
+    """The key in `X-API-Key` or `Authorization: Bearer`, or nothing."""
+    if key := headers.get(b"x-api-key"):
+        return key
+    scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+    return key.strip() if scheme.lower() == b"bearer" else b""
 
 
 class Keyring:

@@ -34,7 +34,7 @@ def load_shop(database: Database, rules: Rules, model_dir: Path | None) -> Shop:
         shop.catalogue.set_products(some_products)
     while some_totals := list(islice(totals, AT_ONCE)):
         shop.catalogue.set_totals(some_totals)
-    trained, published = None, newest_model(database)
+    trained, published = None, newest_model(database) if model_dir else None
     if model_dir and published and (model := open_model(database, published, model_dir)):
         slots = list(map(shop.catalogue.slot, model.product_ids))
         trained = placed(published.version, model, slots)

@@ -134,9 +134,9 @@ class Blended:
         fits = np.zeros(len(self._visit.shop.catalogue.heads), np.float32)
         if self._fits is not None:
             fits[self._untrained.slots] = self._fits
-        leading = self._ranking.scores
-        scores = self._placed(fits.take(slots), leading[-1] if len(leading) else np.float32(0))
-        scores[fits.take(slots) <= 0] = -np.inf  # these are left to the padding
+        fits, leading = fits.take(slots), self._ranking.scores
+        scores = self._placed(fits, leading[-1] if len(leading) else np.float32(0))
+        scores[fits <= 0] = -np.inf  # these are left to the padding
         for slot, score in zip(*self._promoted or ((), ()), strict=True):
             scores[slots == slot] = score
         return scores
