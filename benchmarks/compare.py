@@ -29,10 +29,6 @@ def row(name, ours, usual="", ratio=None):
     print(f"| {name} | {ours} | {usual} | {'' if ratio is None else f'{ratio:.1f}×'} |", flush=True)
 
 
-def cost(run, seconds=None):
-    return f"{seconds or run.seconds:.1f} s, {run.megabytes:,.0f} MB"
-
-
 def never_cached(paths):
     """Each request excludes another unknown product, so no answer can come from our cache."""
     return [f"{paths[n % len(paths)]}&exclude=x{next(SERIALS)}" for n in range(100_000)]
@@ -69,7 +65,7 @@ class Comparison:
             if "retrain" in self.parts:
                 self.retrain(server)
         if "export" in self.parts:
-            row("export events", cost(self.ours.run("export", "events", "--output", "/dev/null")))
+            row("export events", self.ours.run("export", "events", "--output", "/dev/null"))
         if "writes" in self.parts:
             self.writes("SQLite", self.ours, self.usual)
             with Postgres(durable=True) as postgres:
@@ -90,14 +86,14 @@ class Comparison:
         seconds = float(re.search(r"after ([\d.]+) s", trained.output)[1])
         self.usual_seconds = None
         if "usual" not in self.parts:
-            row("import", cost(loaded))
-            row("first training", cost(trained, seconds))
+            row("import", loaded)
+            row("first training", trained._replace(seconds=seconds))
             return
         theirs = self.usual.run("import", self.folder / "events.csv")
-        row("import", cost(loaded), cost(theirs), theirs.seconds / loaded.seconds)
+        row("import", loaded, theirs, theirs.seconds / loaded.seconds)
         theirs = self.usual.run("train")
         self.usual_seconds = usual = float(theirs.output)
-        row("first training", cost(trained, seconds), cost(theirs, usual), usual / seconds)
+        row("first training", trained._replace(seconds=seconds), theirs._replace(seconds=usual), usual / seconds)
 
     def lists(self, server):
         everyone = [f"/v1/recommendations?user_id={user}" for user in self.users]

@@ -9,7 +9,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.compare import cost, row
+from benchmarks.compare import row
 from benchmarks.shops import browse, generate
 from benchmarks.stacks import Stack
 
@@ -30,7 +30,7 @@ def measure(log, events):
         loaded, theirs = ours.run("import", file), usual.run("import", file)
         stored = sum(each.stat().st_size for each in ours.folder.rglob("alsobought.db*"))
     name = f"{log}, {events:,} events ({stored / events:.0f} bytes each)"
-    row(name, cost(loaded), cost(theirs), theirs.seconds / loaded.seconds)
+    row(name, loaded, theirs, theirs.seconds / loaded.seconds)
 
 
 def main():

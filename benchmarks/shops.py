@@ -16,6 +16,7 @@ ON_THEME = 0.75
 REPEATS = 0.15
 VIEWS_PER_VISIT = 5
 RETURNING = 0.1
+EVENTS_PER_CUSTOMER = 150
 
 _IDS = dict.fromkeys(("user_id", "product_id", "order_id"), str)
 _COLOURS = ("red", "blue", "green", "black", "white", "grey", "amber", "violet", "teal", "pink")
@@ -91,32 +92,60 @@ def generate(
     return pd.DataFrame(lines), catalogue.sort_values("product_id", ignore_index=True)
 
 
-def browse(events: int, products: int, seed: int = 0) -> pd.DataFrame:
+def browse(events: int, products: int, seed: int = 0, of: int | None = None) -> pd.DataFrame:
     """Five months of a browsing log, oldest first: views, with some carts and a few purchases.
 
     A visit keeps mostly to one category. Most are by guests, who have a random id and come once.
+    Other seeds give other visits to the same shop, so a log `of` any size can be made in parts.
     """
     rng = np.random.default_rng(seed)
     visit = np.repeat(np.arange(events), rng.geometric(1 / VIEWS_PER_VISIT, events))[:events]
-    visits = int(visit[-1]) + 1
-    visitors = np.array([f"{token:016x}" for token in rng.integers(2**63, size=visits)], object)
-    returning = np.flatnonzero(rng.random(visits) < RETURNING)
-    visitors[returning] = rng.integers(1, visits // 30 + 2, len(returning)).astype(str)
-    appeal = (rng.permutation(products) + 5.0) ** -0.9
-    product = rng.choice(products, events, p=appeal / appeal.sum())
-    width = max(round(products**0.5), 1)
+    visitors = _guests(rng, int(visit[-1]) + 1)
+    returning = np.flatnonzero(rng.random(len(visitors)) < RETURNING)
+    customers = (of or events) // EVENTS_PER_CUSTOMER + 1
+    visitors[returning] = rng.integers(1, customers + 1, len(returning)).astype(str)
+    appeal = (np.random.default_rng(products).permutation(products) + 5.0) ** -0.9
+    product, width = rng.choice(products, events, p=appeal / appeal.sum()), _aisle_width(products)
     first = product[np.searchsorted(visit, visit)]
     nearby = (first // width * width + product % width).clip(max=products - 1)
-    step = np.arange(events) - np.searchsorted(visit, visit)
     log = {
         "user_id": visitors[visit],
         "product_id": np.where(rng.random(events) < ON_THEME, nearby, product) + 1,
         "type": pd.Categorical.from_codes(
             rng.choice(3, events, p=(0.93, 0.05, 0.02)), ["view", "cart", "purchase"]
         ),
-        "timestamp": rng.integers(END - 150 * 86_400, END - 86_400, visits)[visit] + 40 * step,
+        "timestamp": _visit_times(rng, visit),
     }
     return pd.DataFrame(log).sort_values("timestamp", ignore_index=True)
+
+
+def browsed_catalogue(products: int) -> pd.DataFrame:
+    """The products that `browse` names."""
+    category = np.arange(products) // _aisle_width(products)
+    return _catalogue(np.random.default_rng(0), category).assign(product_id=range(1, products + 1))
+
+
+def revisit(real: pd.DataFrame, events: int, seed: int = 0) -> pd.DataFrame:
+    """A real log's visits, repeated by new guests over five months. Each user is one visit."""
+    rng = np.random.default_rng(seed)
+    rows = np.resize(np.argsort(pd.factorize(real.user_id)[0], kind="stable"), events)
+    log = real[["user_id", "product_id", "type"]].iloc[rows]
+    visit = (log.user_id != log.user_id.shift()).to_numpy(bool, na_value=True).cumsum() - 1
+    log = log.assign(user_id=_guests(rng, visit[-1] + 1)[visit], timestamp=_visit_times(rng, visit))
+    return log.sort_values("timestamp", ignore_index=True)
+
+
+def _aisle_width(products):
+    return max(round(products**0.5), 1)
+
+
+def _guests(rng, count):
+    return np.array([f"{token:016x}" for token in rng.integers(2**63, size=count)], object)
+
+
+def _visit_times(rng, visit):
+    step = np.arange(len(visit)) - np.searchsorted(visit, visit)
+    return rng.integers(END - 150 * 86_400, END - 86_400, visit[-1] + 1)[visit] + 40 * step
 
 
 def _buyers(rng, users, order_count):

@@ -23,7 +23,10 @@ CORES = sorted(os.sched_getaffinity(0))
 class Run(NamedTuple):
     seconds: float
     megabytes: float
-    output: str
+    output: str = ""
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
 
 
 class Load(NamedTuple):
@@ -45,26 +48,22 @@ class Stack:
     def __init__(self, folder, *, usual=False, database_url=None):
         self.name = "usual" if usual else "ours"
         self.installation = Installation(folder, api_key=KEY, database_url=database_url)
-        self.folder, self.env, self.command = (
-            self.installation.folder,
-            self.installation.env,
-            COMMAND,
-        )
+        self.folder, self.command = self.installation.folder, COMMAND
+        self.env = self.installation.env | {"PYTHONPATH": str(HERE.parent)}
         if usual:
             url = parse_url(database_url or f"sqlite:///{self.folder}/usual.db")
             self.command = [sys.executable, "-m", "benchmarks.usual_stack"]
             self.env |= {
                 "USUAL_DATABASE_URL": url.render_as_string(hide_password=False),
                 "USUAL_KEY": KEY,
-                "PYTHONPATH": str(HERE.parent),
                 "OPENBLAS_NUM_THREADS": "1",
             }
 
-    def run(self, *arguments):
+    def run(self, *arguments, program=None):
         """Wall time and peak memory of a whole command, which may use every core."""
         # GNU time reports the command's own peak. Ours, inherited through fork, would hide it.
         peak = self.folder / "peak"
-        command = ["time", "-f", "%M", "-o", peak, *self.command, *arguments]
+        command = ["time", "-f", "%M", "-o", peak, *(program or self.command), *arguments]
         started = time.perf_counter()
         done = subprocess.run(
             command, env=self.env, cwd=self.folder, stdout=subprocess.PIPE, check=True
@@ -129,10 +128,19 @@ class Server:
             raise RuntimeError(f"{self.stack.name} failed {errors:.0f} requests:\n{output}")
         return Load(*figures)
 
+    def own_megabytes(self):
+        """What no other process shares, which is what one more process costs."""
+        return self.megabytes("Private_Dirty") + self.megabytes("Private_Clean")
+
     def page_ms(self, visits, *, with_view):
         file = self._file(map("\t".join, visits))
         arguments = self.stack.name, self.url, KEY, file, str(int(with_view))
         return float(self._client("php", HERE / "page.php", *arguments))
+
+    def traffic(self, events, rate):
+        """Visit a page for each of these events, `rate` a second. Gives the times of each call."""
+        file = self._file(map("\t".join, events))
+        return self._client(sys.executable, HERE / "traffic.py", self.url, KEY, file, str(rate))
 
     def _file(self, lines):
         file = self.stack.folder / "requests"

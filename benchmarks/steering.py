@@ -188,11 +188,10 @@ async def time_lists(folder, lines):
 def second_process(stack):
     with stack.serving() as first, stack.serving() as second:
         # Pages that the two share, such as the model's, are paid for by the first.
-        own = second.megabytes("Private_Dirty") + second.megabytes("Private_Clean")
         row(
             "memory of the first and a second API process",
             f"{first.megabytes():,.0f} MB",
-            f"{own:,.0f} MB",
+            f"{second.own_megabytes():,.0f} MB",
             "",
         )
 

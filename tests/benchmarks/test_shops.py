@@ -2,7 +2,9 @@ import pytest
 
 pytest.importorskip("pandas")
 
-from benchmarks.shops import SIZES, browse, generate
+import pandas
+
+from benchmarks.shops import SIZES, browse, browsed_catalogue, generate, revisit
 
 
 def test_a_generated_shop_has_whole_orders_skew_and_repeats():
@@ -27,3 +29,16 @@ def test_a_browsing_log_is_mostly_views_by_guests_who_come_once():
     assert 20 < (log.type == "view").sum() / (log.type == "purchase").sum() < 100
     spans = log.groupby("user_id").timestamp.agg(lambda times: times.max() - times.min())
     assert 0.9 < (spans < 3_600).mean() < 1
+
+
+def test_the_parts_of_a_browsing_log_are_other_guests_in_the_same_shop():
+    one, other = (browse(20_000, 400, seed, of=40_000) for seed in (0, 1))
+    assert one.product_id.value_counts().corr(other.product_id.value_counts()) > 0.9
+    assert one.user_id.isin(other.user_id).mean() < 0.15
+    assert one.product_id.isin(browsed_catalogue(400).product_id).all()
+
+
+def test_real_visits_are_repeated_whole_by_new_guests():
+    real = pandas.DataFrame({"user_id": list("aba"), "product_id": list("xzy"), "type": "view"})
+    visits = revisit(real, 9).groupby("user_id").product_id.sum()
+    assert sorted(visits) == ["xy"] * 3 + ["z"] * 3
