@@ -77,6 +77,11 @@ def test_identical_undated_rows_each_count_and_keep_their_numbers_in_any_order(l
     assert ids[0] == ids[1]
 
 
+def test_identical_dated_rows_count_once_however_far_apart_they_are(load):
+    rows = [f"{n % 900},p{n % 7},view,{1_700_000_000 + n}" for n in range(2_500)]
+    assert len(load("\n".join(["user_id,product_id,type,timestamp", *rows * 3])).events) == 2_500
+
+
 def test_an_orders_lines_are_summed_at_their_weighted_price(load):
     loaded = load("order_id,product_id,quantity,price\n1,a,1,10\n2,a,1,1\n1,a,3,20\n")
     assert loaded.orders["1"].lines == {"a": Line(4, 17.5)}

@@ -3,7 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 from app.domain.events import Event, EventColumns, Kind, gather
@@ -91,16 +92,18 @@ class CheckedEvents:
             alike = ", ".join([*_KEY.values(), "event_id"])
             repeat = f"row_number() OVER (PARTITION BY {alike} ORDER BY line) - 1"
             columns["repeats"] = f'if("at" IS NULL AND event_id IS NULL, {repeat}, 0)'
-        sql = f"SELECT DISTINCT {', '.join(columns.values())} {rows}"
+        sql = f"SELECT {', '.join(columns.values())} {rows}"
         if any(counts):
             last = f"row_number() OVER (PARTITION BY {_IDENTITY} ORDER BY line DESC) = 1"
-            sql = f"SELECT {', '.join(columns.values())} {rows} QUALIFY {last}"
+            sql += f" QUALIFY {last}"
 
         def records(page: list[Any]) -> list[Record]:
             lists = map(list, zip(*page, strict=True))
             return [EventColumns(**dict(zip(columns, lists, strict=True)))]
 
-        return paced(self._workspace.stream(f"{sql} ORDER BY 1, 2, 3, 4"), records)
+        # Once sorted, a row's copies follow it, which spares the memory that DISTINCT would take.
+        sorted_rows = self._workspace.stream(f"{sql} ORDER BY 1, 2, 3, 4")
+        return paced(map(itemgetter(0), groupby(sorted_rows)), records)
 
     def _ratings(self) -> Iterator[RecordBatch]:
         sql = f"""

@@ -13,8 +13,9 @@ import msgspec
 from app.files.findings import Findings
 from app.files.readers.table import DECORATION, TOTALS, FileTable, PlainText
 
-MEMORY = "500MB"
-"""What does not fit waits in the temporary folder."""
+LEAST_BYTES, BYTES_A_ROW = 500_000_000, 25
+"""What does not fit waits in the temporary folder. Sorting from there still takes some memory for
+each row, so a file of over twenty million rows gets more."""
 _ROWS_AT_ONCE = 20_000
 
 T = TypeVar("T")
@@ -23,6 +24,7 @@ T = TypeVar("T")
 class Workspace:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
+        self._bytes = LEAST_BYTES
 
     def run(self, sql: str, *values: object) -> list[Any]:
         return self._connection.execute(sql, values).fetchall()
@@ -68,6 +70,8 @@ class Workspace:
         self.run(
             f"CREATE OR REPLACE VIEW cells AS SELECT {line} AS line, {', '.join(places)} FROM texts"
         )
+        self._bytes = max(self._bytes, BYTES_A_ROW * self.one("SELECT count(*) FROM texts"))
+        self.run(f"SET memory_limit = '{self._bytes}B'")
 
     def _read_whole(
         self, text: PlainText, header: Sequence[str], places: Mapping[str, int]
@@ -102,7 +106,7 @@ class Workspace:
 def open_workspace() -> Iterator[Workspace]:
     with tempfile.TemporaryDirectory(prefix="alsobought-import-") as folder:
         settings: dict[str, Any] = {
-            "memory_limit": MEMORY,
+            "memory_limit": f"{LEAST_BYTES}B",
             "temp_directory": folder,
             # Each thread needs memory of its own, and a shop's server has other work.
             "threads": 2,
