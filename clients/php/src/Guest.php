@@ -44,6 +44,13 @@ final class Guest
         unset($_COOKIE[self::COOKIE]);
     }
 
+    /** Drops this browser's id, and gives it a new one if the shopper consents. */
+    public static function renew(bool $consents): ?string
+    {
+        self::forget();
+        return $consents ? self::id() : null;
+    }
+
     /** The id that the service gives to an order or event with this `email`, or null if it is no address. */
     public static function fromEmail(string $email): ?string
     {

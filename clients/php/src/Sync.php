@@ -96,6 +96,21 @@ final class Sync
         );
     }
 
+    /** A view or a cart that is happening now, unless it is a crawler's. A click counts without a user. */
+    public function track(string $type, ?string $userId, int $productId, ?string $listId = null): void
+    {
+        $client = ($userId === null && $listId === null) || Guest::isBot() ? null : $this->client();
+        if ($client) {
+            $client->event([
+                'type' => $type,
+                'user_id' => $userId,
+                'product_id' => $productId,
+                'recommendation_id' => $listId,
+                'timestamp' => time(),
+            ]);
+        }
+    }
+
     /** @param int|string ...$ids Products or variants that were added, changed or deleted. */
     public function productChanged(...$ids): void
     {

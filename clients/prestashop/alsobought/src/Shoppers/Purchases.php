@@ -35,6 +35,6 @@ final class Purchases
         if ($listId !== null && $cartId) {
             Service::query('REPLACE INTO PREFIX_alsobought_cart VALUES (?, ?, ?)', [$cartId, $productId, $listId]);
         }
-        Tracking::record('cart', Shopper::current(), $productId, null);
+        Service::sync()->track('cart', Shopper::current(), $productId);
     }
 }

@@ -2,7 +2,6 @@
 
 namespace Alsobought\PrestaShop\Shoppers;
 
-use Alsobought\Guest;
 use Alsobought\PrestaShop\Sending\Job;
 use Alsobought\PrestaShop\Service;
 use Alsobought\PrestaShop\Settings;
@@ -36,22 +35,7 @@ final class Tracking
     {
         $sql = 'SELECT 1 FROM PREFIX_product_shop WHERE id_product = ? AND id_shop = ? AND active';
         if (Service::client() && Service::query($sql, [$productId, Settings::shopId()])) {
-            self::record('view', Shopper::identify(), $productId, ProductList::validId($listId));
-        }
-    }
-
-    /** A click counts without a user, and so without consent. */
-    public static function record(string $type, ?string $userId, int $productId, ?string $listId): void
-    {
-        $client = ($userId === null && $listId === null) || Guest::isBot() ? null : Service::client();
-        if ($client) {
-            $client->event([
-                'type' => $type,
-                'user_id' => $userId,
-                'product_id' => $productId,
-                'recommendation_id' => $listId,
-                'timestamp' => time(),
-            ]);
+            Service::sync()->track('view', Shopper::identify(), $productId, ProductList::validId($listId));
         }
     }
 }

@@ -48,12 +48,7 @@ final class Shopper
     /** As current(), but gives a cookie to a guest who consents and takes it from one who does not. */
     public static function identify(): ?string
     {
-        $id = self::current();
-        if ($id === null) {
-            Guest::forget();
-            return self::consents() ? Guest::id() : null;
-        }
-        return $id;
+        return self::current() ?? Guest::renew(self::consents());
     }
 
     /** Gives the guest's history to this user, and makes the next person at this browser a new guest. */

@@ -2,7 +2,6 @@
 
 namespace Alsobought\WooCommerce\Shoppers;
 
-use Alsobought\Guest;
 use Alsobought\ProductList;
 use Alsobought\WooCommerce\Lists\Shown;
 use Alsobought\WooCommerce\Service;
@@ -23,7 +22,7 @@ final class Tracking
         add_action('wc_ajax_alsobought_view', [self::class, 'receiveView']);
         add_action('wp_footer', [self::class, 'addScript']);
         add_action('woocommerce_add_to_cart', static function ($cartKey, $productId): void {
-            self::record('cart', Shopper::current(), (int) $productId, null);
+            Service::sync()->track('cart', Shopper::current(), (int) $productId);
         }, 10, 2);
     }
 
@@ -64,25 +63,7 @@ final class Tracking
         if ($productId < 1 || get_post_type($productId) !== 'product' || get_post_status($productId) !== 'publish') {
             wp_send_json_error(null, 404);
         }
-        self::record('view', Shopper::identify(), $productId, ProductList::validId($_POST['list'] ?? null));
+        Service::sync()->track('view', Shopper::identify(), $productId, ProductList::validId($_POST['list'] ?? null));
         wp_send_json_success();
-    }
-
-    /** A click counts without a user, and so without consent. */
-    private static function record(string $type, ?string $userId, int $productId, ?string $listId): void
-    {
-        if (($userId === null && $listId === null) || Guest::isBot()) {
-            return;
-        }
-        $client = Service::sync()->client();
-        if ($client) {
-            $client->event([
-                'type' => $type,
-                'user_id' => $userId,
-                'product_id' => $productId,
-                'recommendation_id' => $listId,
-                'timestamp' => time(),
-            ]);
-        }
     }
 }
