@@ -15,7 +15,7 @@ from app.domain.products import ProductChange, ProductDeletion
 from app.domain.records import Record
 from app.domain.rules import Rule, RuleDeletion
 from app.domain.users import Erasure, Interests, Merge
-from app.store.database import Database
+from app.store.database import Database, Session
 from app.store.database.dialects import DatabaseTime
 from app.store.tables import write_lock
 from app.store.writes.attribution import update_attribution
@@ -82,7 +82,7 @@ def apply_in_turns(database: Database, batches: Iterable[Sequence[Record]]) -> i
         deadline = time.monotonic() + LONGEST_TURN
         with write_transaction(database, live=False) as write:
             _write_in_order(write, first)
-            is_alone = not write.session.rows(_SERVING)
+            is_alone = not is_serving(write.session)
             while is_alone and time.monotonic() < deadline and (batch := next(batches, None)):
                 _write_in_order(write, batch)
         ignored += len(write.ignored)
@@ -91,8 +91,12 @@ def apply_in_turns(database: Database, batches: Iterable[Sequence[Record]]) -> i
 
 
 def announce_serving(database: Database) -> None:
-    """Tell imports to keep their turns short for the next SERVING_SECONDS."""
+    """Tell imports and the worker to keep their turns short for the next SERVING_SECONDS."""
     database.run(_ANNOUNCE)
+
+
+def is_serving(session: Session) -> bool:
+    return bool(session.rows(_SERVING))
 
 
 def _write_in_order(write: WriteTransaction, records: Sequence[Record]) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +12,9 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, select
 
 from app.store import lease
+from app.store.apply import PAUSE_SECONDS, is_serving
 from app.store.database import Database, Session
-from app.store.database.dialects import among
+from app.store.database.dialects import Row
 from app.store.tables import model_chunks, models, write_lock
 from app.store.writes.transaction import write_transaction
 
@@ -26,11 +27,10 @@ ABANDONED_SECONDS = 60
 _RECENT = select(models).order_by(models.c.version.desc()).limit(bindparam("most"))
 _FORGET = models.delete().where(models.c.version <= bindparam("version"))
 _ADD_CHUNK = model_chunks.insert()
-_CHUNK = select(model_chunks.c.chunk).where(
-    model_chunks.c.checksum == bindparam("checksum"), model_chunks.c.n == bindparam("n")
-)
-_CHECKSUMS = select(model_chunks.c.checksum).distinct()
-_DROP = model_chunks.delete().where(among(model_chunks.c.checksum))
+_IS_CHUNK = model_chunks.c.checksum == bindparam("checksum"), model_chunks.c.n == bindparam("n")
+_CHUNK = select(model_chunks.c.chunk).where(*_IS_CHUNK)
+_STORED = select(model_chunks.c.checksum, model_chunks.c.n)
+_DROP = model_chunks.delete().where(*_IS_CHUNK)
 _DATA_SEQ = select(write_lock.c.data_seq)
 
 
@@ -70,12 +70,9 @@ def publish(
     sweep(database, token)
     # Training on unchanged data gives the same bytes, which are stored again only if damaged.
     if _checksum(_chunks(database, checksum)) != checksum:
-        with database.transaction() as session:
-            lease.renew(session, token)
-            session.run(_DROP, keys=[checksum])
+        _drop(database, token, [key for key in database.rows(_STORED) if key[0] == checksum])
         for n, start in enumerate(range(0, len(content), CHUNK_BYTES)):
-            with database.transaction() as session:
-                lease.renew(session, token)
+            with _turn(database, token) as session:
                 chunk = content[start : start + CHUNK_BYTES]
                 session.run(_ADD_CHUNK, checksum=checksum, n=n, chunk=chunk)
     with write_transaction(database) as write:
@@ -91,11 +88,27 @@ def publish(
 
 def sweep(database: Database, token: str) -> None:
     """Drop the bytes of old and half-stored models."""
+    with _turn(database, token) as session:
+        kept = {model.checksum for model in recent_models(session, KEPT_MODELS)}
+        unwanted = [key for key in session.rows(_STORED) if key[0] not in kept]
+    _drop(database, token, unwanted)
+
+
+def _drop(database: Database, token: str, chunks: Iterable[Row]) -> None:
+    for checksum, n in chunks:
+        with _turn(database, token) as session:
+            session.run(_DROP, checksum=checksum, n=n)
+
+
+@contextmanager
+def _turn(database: Database, token: str) -> Iterator[Session]:
+    """A short transaction under the lease. Waiting writers get their turn after it."""
     with database.transaction() as session:
         lease.renew(session, token)
-        stored = {checksum for (checksum,) in session.rows(_CHECKSUMS)}
-        kept = {model.checksum for model in recent_models(session, KEPT_MODELS)}
-        session.run(_DROP, keys=stored - kept)
+        yield session
+        has_company = is_serving(session)
+    if has_company:
+        time.sleep(PAUSE_SECONDS)
 
 
 def _chunks(database: Database, checksum: str) -> Iterator[bytes]:
