@@ -15,9 +15,9 @@ from app.training.evaluation import Estimate, Evaluation, ListResult, evaluate
 def run(settings: Settings, as_json: bool) -> None:
     with Console(stderr=True).status("Reading events") as status:
         with open_store(settings) as database:
-            data = load(database, settings.scale)
+            log, data = load(database, settings.scale)
         result = evaluate(
-            data.log, data.products, settings.training, lambda step: status.update(step.stage)
+            log, data.products, settings.training, lambda step: status.update(step.stage)
         )
     if as_json:
         print(msgspec.json.format(msgspec.json.encode(result)).decode())

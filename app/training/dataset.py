@@ -28,7 +28,8 @@ MOST_BROWSING, BROWSING_A_PRODUCT = 2_000_000, 40
 
 @dataclass(frozen=True)
 class ShopData:
-    log: Log
+    """What training reads beside the log."""
+
     products: list[Product]
     """By number. A product known only from events has a blank entry."""
     interests: dict[int, tuple[str, ...]]
@@ -37,7 +38,7 @@ class ShopData:
     """How many views and carts were too old to be read."""
 
 
-def load(database: Database, scale: Scale) -> ShopData:
+def load(database: Database, scale: Scale) -> tuple[Log, ShopData]:
     catalogue = {product.product_id: product for product in read_products(database)}
     families = sum(product.parent_id is None for product in catalogue.values())
     since, unread = scans.latest_browsing(
@@ -50,7 +51,7 @@ def load(database: Database, scale: Scale) -> ShopData:
     pages: list[list[np.ndarray]] = [[np.zeros(0, kind)] for kind in _TYPES]
     for size, *page in _pages(database, users, serials, as_sent, since):
         for column, values, kind in zip(pages, page, _TYPES, strict=True):
-            column.append(np.full(size, values, kind))
+            column.append(np.broadcast_to(np.asarray(values, kind), size))
     user_numbers, sent_numbers, *rest = (np.concatenate(pages.pop(0)) for _ in _TYPES)
 
     parents = {p.product_id: p.parent_id for p in catalogue.values() if p.parent_id is not None}
@@ -61,12 +62,8 @@ def load(database: Database, scale: Scale) -> ShopData:
     log = Log(
         user_numbers, products, kinds, ratings, times, orders, next(serials), len(numbers), scale
     )
-    return ShopData(
-        log,
-        [catalogue.get(product_id) or Product(product_id) for product_id in numbers],
-        declared,
-        unread,
-    )
+    entries = [catalogue.get(product_id) or Product(product_id) for product_id in numbers]
+    return log, ShopData(entries, declared, unread)
 
 
 def _pages(
@@ -87,14 +84,13 @@ def _pages(
         who, what = _numbered(user_ids, users), _numbered(product_ids, products)
         yield len(page), who, what, Kind.RATING, ratings, _times(times), NONE
     met: dict[int, int] | None = None
-    for page in scans.EVENTS.pages(database, browsing_since=since):
+    for numbers, ids, moments, kinds in scans.EVENTS.columns(database, browsing_since=since):
         # Events name users by the store's numbers, so only those met above need their ids.
         if met is None:
             met = {n: users[u] for u, n in scans.user_numbers(database, [u for u in users if u])}
-        stored_numbers, product_ids, times, kinds = zip(*page, strict=True)
-        distinct, places = np.unique(stored_numbers, return_inverse=True)
+        distinct, places = np.unique(np.array(numbers, np.int64), return_inverse=True)
         who = np.array([met[n] if n in met else next(serials) for n in distinct.tolist()])[places]
-        yield len(page), who, _numbered(product_ids, products), kinds, 0, _times(times), NONE
+        yield len(who), who, _numbered(ids, products), kinds, 0, moments, NONE
 
 
 def _numbered(ids: Iterable[str | None], numbers: IdNumbers) -> Ints:

@@ -14,11 +14,12 @@ from app.training.ranker.fit import fit_ranker
 from app.training.ratings import fit_ratings
 from app.training.related.fit import fit_related
 from app.training.reorder import fit_reorder
-from app.training.timeline import timeline_of
+from app.training.timeline import Timeline
 
 
-def fit(data: ShopData, options: Options, progress: Progress, previous: Model | None) -> Model:
-    timeline = timeline_of(data.log, options.seed)
+def fit(
+    timeline: Timeline, data: ShopData, options: Options, progress: Progress, previous: Model | None
+) -> Model:
     ids = tuple(product.product_id for product in data.products)
     if previous is None:
         ranker = fit_ranker(timeline, data.products, options, progress)

@@ -18,6 +18,7 @@ from app.store.trainings import Loss, TrainingRecord
 from app.training.dataset import load
 from app.training.fit import fit
 from app.training.options import Options, Progress, Step
+from app.training.timeline import timeline_of
 
 RENEW_SECONDS = 2
 
@@ -58,13 +59,15 @@ def _train(job: Job, token: str, progress: Progress) -> models.Published | None:
     models.sweep(database, token)
     read_at = models.data_seq(database)
     progress(Step("Reading events"))
-    data = load(database, job.scale)
-    if not len(log := data.log):
+    log, data = load(database, job.scale)
+    if not len(log):
         return None
-    model = fit(data, job.options, recorded, _previous(job))
-    progress(Step("Publishing"))
     # The worker compares this count with the store's, to tell whether the shop has grown.
-    events, report = len(log) + data.unread_events, model.report()
+    events = len(log) + data.unread_events
+    log = timeline_of(log, job.options.seed)  # In its place, since both would take much memory.
+    model = fit(log, data, job.options, recorded, _previous(job))
+    progress(Step("Publishing"))
+    report = model.report()
     record = as_json(
         TrainingRecord(
             FORMAT, repr(job.options), events, log.user_count, log.product_count, losses, report

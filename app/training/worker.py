@@ -1,6 +1,5 @@
 """When to train."""
 
-import ctypes
 import gc
 import logging
 import threading
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from app.domain.errors import Conflict, StoreError, Unavailable
+from app.engine.memory import release_freed_memory
 from app.model.file import FORMAT
 from app.store import lease, models
 from app.store.database import Database
@@ -90,14 +90,8 @@ def _train_if_due(job: Job, schedule: Schedule) -> None:
     log.info("training")
     if model := train(job, token, lambda _: None):
         log.info("published", extra={"model": model.version, "seconds": round(model.seconds, 1)})
-    _return_memory()
-
-
-def _return_memory() -> None:
-    """glibc would keep what a training freed, though the worker now idles for a long time."""
     gc.collect()
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
+    release_freed_memory()
 
 
 def _beat(database: Database, file: Path) -> NoReturn:

@@ -73,6 +73,7 @@ def fit_als(
                 validation = _held_out_loss(held_out, users, products, eigenvalues, weight)
                 since_best += 1
                 if validation < best_loss:
+                    del best  # Two copies at once would raise the peak of memory.
                     best = Factors(users.vectors.copy(), products.vectors.copy(), eigenvalues)
                     best_loss, since_best = validation, 0
             if on_iteration:

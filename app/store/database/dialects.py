@@ -35,6 +35,9 @@ class Dialect:
     on_connect: ClassVar[tuple[str, ...]]
     among: ClassVar[str]
     """Tests a column against a list that is one parameter, so that one statement serves."""
+    array_of_numbers: ClassVar[str]
+    array_of_texts: ClassVar[str]
+    """These two aggregate a column that has no NULLs into the text of a JSON array."""
     clock: ClassVar[str]
     schema_lock: ClassVar[str]
     """Lets one process migrate at a time, until its connection closes."""
@@ -78,6 +81,7 @@ class Sqlite(Dialect):
         "PRAGMA journal_size_limit = 67108864",
     )
     among = "{} IN (SELECT value FROM json_each({}))"
+    array_of_numbers = array_of_texts = "json_group_array({})"
     clock = "CAST(strftime('%s', 'now') AS INTEGER)"
     schema_lock = "BEGIN IMMEDIATE"
     begin = "BEGIN IMMEDIATE"
@@ -131,6 +135,7 @@ class Postgres(Dialect):
         "SET extra_float_digits = 3",
     )
     among = "{} = ANY(ARRAY(SELECT json_array_elements_text({}::json){}))"
+    array_of_numbers = array_of_texts = "array_to_json(array_agg({}))::text"
     clock = "CAST(floor(extract(epoch FROM clock_timestamp())) AS BIGINT)"
     schema_lock = "SELECT pg_advisory_lock(hashtext('alsobought'))"
     begin_snapshot = ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",)
@@ -172,8 +177,12 @@ class Mysql(Dialect):
         # Limits that suit a shop's pages would cut a backup or a migration short.
         f"SET sql_safe_updates = 0, sql_select_limit = {2**64 - 1}"
         " /*M!100100 , max_statement_time = 0 */ /*!80000 , max_execution_time = 0 */",
+        f"SET group_concat_max_len = {1 << 30}",
     )
     among = "{} IN {}"
+    # MariaDB has JSON_ARRAYAGG only from 10.5 on.
+    array_of_numbers = "CONCAT('[', GROUP_CONCAT({}), ']')"
+    array_of_texts = "CONCAT('[', GROUP_CONCAT(JSON_QUOTE({})), ']')"
     clock = "UNIX_TIMESTAMP()"
     schema_lock = "SELECT GET_LOCK(CONCAT('alsobought.', CRC32(DATABASE())), 3600)"
     begin_snapshot = (
@@ -212,6 +221,20 @@ def _compile_among(element: _Among, compiler: Any, **options: Any) -> str:
 def among(column: ColumnElement[Any]) -> ColumnElement[bool]:
     """`column` is one of the ids or numbers passed as the parameter `keys`."""
     return _Among(column, bindparam("keys", type_=Text))
+
+
+class JsonArray(FunctionElement[str]):
+    """All the values of a column as one text."""
+
+    type = Text()
+    inherit_cache = True
+
+
+@compiles(JsonArray)
+def _compile_array(element: JsonArray, compiler: Any, **options: Any) -> str:
+    (column,), dialect = element.clauses, DIALECTS[compiler.dialect.name]
+    form = dialect.array_of_texts if column.type.python_type is str else dialect.array_of_numbers
+    return form.format(compiler.process(column, **options))
 
 
 class DatabaseTime(FunctionElement[int]):

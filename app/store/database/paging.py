@@ -1,12 +1,14 @@
 """Reading a whole table a page at a time, so that no snapshot or lock is held for long."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
-from sqlalchemy import Select, bindparam
+import msgspec
+from sqlalchemy import Select, bindparam, select
 
 from app.store.database import Database
-from app.store.database.dialects import Row
+from app.store.database.dialects import JsonArray, Row
 
 PAGE = 10_000
 
@@ -19,6 +21,7 @@ class Scan:
         self._size = size
         self._before_all = key.type.python_type()
         self._page = statement.where(key > bindparam("after")).order_by(key).limit(size)
+        self._page_by_column = select(*map(JsonArray, self._page.subquery().c))
         self._rest = statement.where(key == bindparam("after"))
 
     def pages(self, database: Database, **values: Any) -> Iterator[Sequence[Row]]:
@@ -31,4 +34,22 @@ class Scan:
                 end -= 1
             yield [*page[:end], *database.rows(self._rest, after=after, **values)]
         if page:
+            yield page
+
+    def columns(self, database: Database, **values: Any) -> Iterator[Sequence[Sequence[Any]]]:
+        """Such pages by column, if no cell is NULL. A driver takes far longer over single rows."""
+        after = self._before_all
+        while True:
+            (texts,) = database.rows(self._page_by_column, after=after, **values)
+            page = [msgspec.json.decode(text or "[]") for text in texts]
+            if len(keys := page[0]) < self._size:
+                break
+            after = max(keys)
+            is_earlier = list(map(after.__ne__, keys))
+            page = [list(compress(column, is_earlier)) for column in page]
+            for row in database.rows(self._rest, after=after, **values):
+                for column, cell in zip(page, row, strict=True):
+                    column.append(cell)
+            yield page
+        if keys:
             yield page

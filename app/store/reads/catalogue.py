@@ -27,6 +27,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "deleted": bool,
     "attributes": lambda text: decode_attributes(text) if text else {},
 }
+_DECODED = [(Product.__struct_fields__.index(name), decode) for name, decode in _DECODERS.items()]
 _PARENTS = select(products.c.id, products.c.parent_id).where(
     among(products.c.id), products.c.parent_id.is_not(None)
 )
@@ -60,7 +61,7 @@ def read_parents(session: Session, ids: set[str]) -> dict[str, str]:
 
 
 def product_of(row: Row) -> Product:
-    fields = dict(zip(Product.__struct_fields__, row, strict=True))
-    for name, decode in _DECODERS.items():
-        fields[name] = decode(fields[name])
-    return Product(**fields)
+    cells = list(row)
+    for place, decode in _DECODED:
+        cells[place] = decode(cells[place])
+    return Product(*cells)

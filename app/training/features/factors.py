@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from app.engine.als.fit import AlsSettings, Factors, fit_als
 from app.engine.arrays import Floats
 from app.engine.jit import kernel
+from app.engine.memory import release_freed_memory
 from app.model.event_weights import VETO, confidence_of
 from app.model.ranker import FactorSettings
 from app.training.options import Options, Progress, Step
@@ -67,6 +68,8 @@ def fit_factors(
     progress: Progress | None = None,
 ) -> Factors:
     """With `progress`, a few pairs are held out, to report a validation loss."""
+    # The shoppers' vectors are a training's largest arrays, and do not reuse what it has freed.
+    release_freed_memory()
     values = _confidences(interests.data, float(settings.alpha))
     confidence = csr_array((values, interests.indices, interests.indptr), interests.shape)
     iterations = settings.iterations if start is None else options.iterations or _WARM_ITERATIONS
