@@ -1,14 +1,14 @@
 """The route class of every call. It checks the key first, and reads requests as PHP sends them."""
 
 import inspect
-from collections.abc import Callable, Coroutine, Iterator
-from typing import Any, get_args
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute, iter_route_contexts
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from app.api.decoding import PhpRequest, parse_query
@@ -29,7 +29,7 @@ register_url_convertor("id", IdConvertor())
 
 
 class ApiRoute(APIRoute):
-    """A route takes its query parameters as one model, in an argument named `query`."""
+    """A route takes its query parameters as one model named `query`, and its body as `body`."""
 
     @property
     def key_check(self) -> RequireKey | None:
@@ -38,25 +38,33 @@ class ApiRoute(APIRoute):
 
     def get_route_handler(self) -> Handler:
         fastapi_handler, key_check = super().get_route_handler(), self.key_check
-        arguments = inspect.signature(self.endpoint).parameters
-        model = get_args(arguments["query"].annotation)[0] if "query" in arguments else Parameters
-        # FastAPI would read the query again, field by field, which takes as long as making a list.
-        # A route that needs nothing else from FastAPI is therefore called with what we have.
-        is_direct = arguments.keys() == {"request", "query"} and len(self.dependencies) == 1
+        endpoint: Callable[..., Awaitable[Response]] = self.endpoint
+        signature = inspect.signature(endpoint)
+        types = {name: each.annotation for name, each in signature.parameters.items()}
+        query_type = TypeAdapter[Any](types.get("query", Parameters))
+        body_type = TypeAdapter[Any](types.get("body", Any))
+        # FastAPI takes as long to fill in a route's arguments as we take to make a list. A route
+        # that needs only what we have read, and that makes its own response, is called with that.
+        is_direct = (
+            types.keys() in ({"request", "query"}, {"request", "body"})
+            and signature.return_annotation is Response
+            and len(self.dependencies) == 1
+        )
 
         async def handle(request: Request) -> Response:
             current_settings.set(await get_settings(request))
             if key_check:
                 # FastAPI reads the body before it runs dependencies, and a stranger's is not read.
                 await key_check(request)
-                query = _read_query(request, model)
-                if is_direct:
-                    response: Response = await self.endpoint(request=request, query=query)
-                    return response
+                query = _validate(query_type, parse_query(request.scope["query_string"]), "query")
+                if is_direct and "query" in types:
+                    return await endpoint(request=request, query=query)
             _check_path(request)
             request = PhpRequest(request.scope, request.receive)
             if self.body_field:
                 await request.read_json()
+                if is_direct and (value := await request.json()) is not None:
+                    return await endpoint(request=request, body=_validate(body_type, value, "body"))
             return await fastapi_handler(request)
 
         return handle
@@ -68,11 +76,11 @@ def api_routes(app: FastAPI) -> Iterator[ApiRoute]:
             yield context.original_route
 
 
-def _read_query(request: Request, model: type[Parameters]) -> Parameters:
+def _validate(adapter: TypeAdapter[Any], value: Any, source: str) -> Any:
     try:
-        return model.model_validate(parse_query(request.scope["query_string"]))
+        return adapter.validate_python(value, from_attributes=True)
     except ValidationError as error:
-        faults = [{**each, "loc": ("query", *each["loc"])} for each in error.errors()]
+        faults = [{**each, "loc": (source, *each["loc"])} for each in error.errors()]
         raise RequestValidationError(faults) from None
 
 

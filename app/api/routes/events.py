@@ -3,12 +3,13 @@
 from functools import partial
 from typing import Annotated, Any, Required
 
-from fastapi import APIRouter, Body, Path, Query
+from fastapi import APIRouter, Body, Path, Query, Request, Response
+from fastapi.responses import JSONResponse
 from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from app.api.decoding import as_object
-from app.api.dependencies import WRITE_KEY, ServiceDep
+from app.api.dependencies import WRITE_KEY, ServiceDep, get_service
 from app.api.fields import (
     CLOSED,
     Amount,
@@ -142,21 +143,23 @@ _ORDER = {
 @router.post(
     "/events",
     summary="Record purchases, ratings, views, carts and dislikes",
+    response_model=Accepted,
     responses=answers({"accepted": len(_EVENTS)}),
 )
 async def post_events(
-    service: ServiceDep, body: Annotated[Events, Body(examples=[_EVENTS])]
-) -> Accepted:
+    request: Request, body: Annotated[Events, Body(examples=[_EVENTS])]
+) -> Response:
     """
     One event or a list. Sending again never counts twice: a user has one rating for a product and
     an order one line, and any other event is known by its user and `event_id`, or else by its
     user, product, type and `timestamp`. With neither, each call counts.
     """
     events: list[Any] = body
+    service = await get_service(request)
     ignored = await service.writer.write(gather(events, whole=False))
     orders = {record.order_id for record in ignored if isinstance(record, Order)}
     lines = sum(order_of(event) in orders for event in events)
-    return tally(len(events), len(ignored) - len(orders) + lines)
+    return JSONResponse(tally(len(events), len(ignored) - len(orders) + lines))
 
 
 @router.put(
