@@ -93,7 +93,12 @@ class Comparison:
         row("import", loaded, theirs, theirs.seconds / loaded.seconds)
         theirs = self.usual.run("train")
         self.usual_seconds = usual = float(theirs.output)
-        row("first training", trained._replace(seconds=seconds), theirs._replace(seconds=usual), usual / seconds)
+        row(
+            "first training",
+            trained._replace(seconds=seconds),
+            theirs._replace(seconds=usual),
+            usual / seconds,
+        )
 
     def lists(self, server):
         everyone = [f"/v1/recommendations?user_id={user}" for user in self.users]

@@ -5,12 +5,13 @@ import numpy as np
 from app.engine.arrays import Doubles, Floats, Ints, Mask
 from app.engine.jit import kernel
 from app.engine.sparse import SparseRows
-from app.engine.topk import admit
+from app.engine.topk import admit, best
 
 _NOISE = 0.04
 """A lower similarity comes from a stray piece of a word, and counts as none."""
 _RING = 0.002
 _EXACT = 16
+_BLOCK = 128
 
 
 @kernel
@@ -161,13 +162,24 @@ def closest_on_a_ring(found: Floats, own: int, positions: Doubles, most: int) ->
     0 to 1 places them. So each page shows other ones, and all are shown equally often. Their
     entries in `found` are lowered by a trace to keep that order.
     """
+    # The best of each block set a floor that the answer must pass, so that few blocks are read.
+    # The bits of positive floats sort as the floats do, and only a maximum of integers vectorises.
+    bits, peaks = found.view(np.int32), np.zeros(len(found) // _BLOCK + 1, np.float32)
+    for block in range(len(peaks)):
+        highest = np.int32(0)
+        for at in range(np.uintp(block * _BLOCK), np.uintp(min((block + 1) * _BLOCK, len(found)))):
+            highest = max(highest, bits[at])
+        peaks[block] = np.int32(highest).view(np.float32)
+    floor = peaks[best(peaks, most + 1)[-1]] * (1 - 2 * _RING) if len(peaks) > most else 0.0
+
     values, products, size = np.empty(most), np.empty(most, np.int32), 0
-    floor = 0.0
-    for product in range(len(found)):
-        if found[product] > floor and product != own:
-            beyond = positions[product] - positions[own]
-            found[product] *= 1 - _RING * (beyond + (beyond < 0))
-            if found[product] > floor:
-                size = admit(values, products, size, float(found[product]), product)
-                floor = values[-1] if size == most else 0.0
+    for block in range(len(peaks)):
+        end = min((block + 1) * _BLOCK, len(found)) if peaks[block] > floor else 0
+        for product in range(block * _BLOCK, end):
+            if found[product] > floor and product != own:
+                beyond = positions[product] - positions[own]
+                found[product] *= 1 - _RING * (beyond + (beyond < 0))
+                if found[product] > floor:
+                    size = admit(values, products, size, float(found[product]), product)
+                    floor = values[-1] if size == most else floor
     return products[:size]

@@ -18,6 +18,7 @@ from app.domain.errors import Unavailable
 from app.domain.products import Product
 from app.domain.proof.experiment import Experiment
 from app.domain.totals import Totals
+from app.engine.memory import release_freed_memory
 from app.model.model import Model
 from app.runtime.background import log_failure
 from app.runtime.keys import Keyring
@@ -119,6 +120,7 @@ class Follower:
             # Lists do without a model that cannot be had, so only an outage delays the start.
             self.is_ready |= not isinstance(error, Unavailable)
             raise
+        await asyncio.to_thread(release_freed_memory)
         self.is_ready = True
 
     async def _follow(self) -> None:

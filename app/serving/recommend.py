@@ -138,8 +138,7 @@ def _shown_scores(picks: list[Picks]) -> list[float]:
     if not picks:
         return []
     parts = [np.exp(each.scores) if each.source.is_log else each.scores for each in picks]
-    joined = parts[0] if len(parts) == 1 else np.concatenate(parts)
-    shown: list[float] = np.minimum.accumulate(joined).round(5).tolist()
+    shown: list[float] = np.minimum.accumulate(np.concatenate(parts)).round(5).tolist()
     return shown
 
 

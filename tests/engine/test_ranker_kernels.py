@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.engine.cooccurrence import Entries, neighbours, within
+from app.engine.cosine import closest_on_a_ring
 from app.engine.mlp import Batch, Mlp, fit_mlp, predict
 from app.engine.topk import best
 
@@ -69,3 +70,15 @@ def test_the_hidden_layer_learns_what_no_line_can():
     mlp = fit_mlp(batch, batch.users, np.zeros(3, np.float32), 8, 600, 0)
     left, middle, right = predict(mlp, np.array([[0, 1, 2], [0] * 3, [0] * 3], np.float32))
     assert middle - max(left, right) > 1.3
+
+
+@pytest.mark.parametrize("count", [1, 40, 128, 700, 20_000])
+@pytest.mark.parametrize("levels", [1, 30, 10_000])
+def test_the_closest_products_are_those_of_a_full_sort_with_ties_in_ring_order(count, levels):
+    rng = np.random.default_rng(count)
+    found = (rng.integers(levels + 1, size=count) / levels).astype(np.float32)
+    positions, own = rng.random(count), count // 2
+    lowered = found * (1 - 0.002 * ((positions - positions[own]) % 1))
+    lowered[own] = 0
+    expected = -np.sort(-lowered[lowered > 0])[:48]
+    assert lowered[closest_on_a_ring(found, own, positions, 48)] == pytest.approx(expected)

@@ -10,7 +10,6 @@ from app.engine.arrays import Floats, Ints, Longs, Mask
 from app.model.reasons import Reason
 from app.model.related.associations import kind_of, no_associations
 from app.model.related.evidence import (
-    CONTENT_MATCHES,
     Evidence,
     Numbering,
     PageProduct,
@@ -85,7 +84,7 @@ def loosely_related(context: RequestContext) -> Source:
     """
     shop, slot = context.shop, int(context.page[-1])
     associations, own = _related(shop).associations, int(shop.catalogue.numbers[slot])
-    content = partial(shop.content.around(slot, 1)[0].take, mode="clip")
+    content = partial(shop.content.around(slot)[0].take, mode="clip")
 
     def score(slots: Slots) -> Scores:
         factors = factor_similarity(
@@ -117,7 +116,7 @@ def _embeddings(shop: Shop) -> Floats:
 def _evidence(context: RequestContext, slot: int, rough_weights: RoughWeights) -> Evidence:
     shop = context.shop
     catalogue, associations = shop.catalogue, _related(shop).associations
-    content, matches = shop.content.around(slot, CONTENT_MATCHES)
+    content, matches = shop.content.around(slot)
     page = PageProduct(
         product=slot,
         kind=kind_of(catalogue.entries[slot].categories, associations.kind_rows),

@@ -152,7 +152,7 @@ class Catalogue:
         slots = np.array([self.slot(each.product_id) for each in changed])
         fresh = np.array([astuple(each)[1:] for each in changed], np.float64)
         added, parents = fresh - self._own_totals[slots], self.parents[slots]
-        distinct = Slots(np.unique(parents))
+        distinct = Slots(np.fromiter(set(parents.tolist()), np.int32))
         self._cover(distinct, sign=-1)
         self._own_totals[slots] = fresh
         np.add.at(self.totals, parents, added)
@@ -179,7 +179,7 @@ class Catalogue:
         if self.version != version:
             self.has_boosts = bool(self.log_boosts.any())
             self._coverage = Coverage()
-            self._cover(slice(None))
+            self._cover(Slots(np.arange(len(self.ids), dtype=np.int32)))
             self._relist(slice(None))
         return reworded
 
@@ -245,9 +245,8 @@ class Catalogue:
         if is_new and self.listed.item(parent) and not was_listed:
             self.new_in_stock_at = self.clock
 
-    def _cover(self, slots: Slots | slice, sign: int = 1) -> None:
-        titled = self.titled[slots] & self.catalogued[slots]
-        self._coverage.add(titled, self.totals[slots, EVENTS : SALES + 1], sign)
+    def _cover(self, slots: Slots, sign: int = 1) -> None:
+        self._coverage.add(slots, self.titled, self.catalogued, self.totals, sign)
 
     def _may_list(self, slots: Slots | slice | int) -> Mask:
         known = self.catalogued[slots]

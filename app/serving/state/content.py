@@ -1,7 +1,7 @@
 """Content similarity among the live catalogue's products. It needs no training."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from app.engine.cosine import (
 from app.engine.sparse import SparseRows
 from app.model.content import Vectoriser, log_prices_of
 from app.model.history import NONE, Numbers
+from app.model.related.evidence import CONTENT_MATCHES
 from app.model.terms import label_term
 from app.serving.state.catalogue import TIE_BREAK, Catalogue
 from app.serving.state.slots import Slots
@@ -58,6 +59,8 @@ class ContentIndex:
     ring: Doubles
     """A place from 0 to 1 for each row, the same in every process."""
     scratch: Floats
+    _latest: dict[int, tuple[Floats, Slots]] = field(default_factory=dict)
+    """The last answer of `around`, since all the lists of a page ask about one product."""
 
     def profile(self, slots: Slots, weights: Floats) -> ContentProfile:
         rows, log_prices = self._rows(slots), self.everything.log_prices
@@ -66,13 +69,17 @@ class ContentIndex:
     def similarity(self, profile: ContentProfile, slots: Slots) -> Floats:
         return self.everything.similarities(profile).take(slots, mode="clip")
 
-    def around(self, slot: int, most: int) -> tuple[Floats, Slots]:
-        """One product's similarity to each slot, and the `most` slots where it is highest."""
+    def around(self, slot: int) -> tuple[Floats, Slots]:
+        """One product's similarity to each slot, and the slots where it is highest."""
         row = min(slot, len(self.everything.slots) - 1)
-        terms, values = self.vectors.row(row)
-        profile = ContentProfile(terms, values, float(self.everything.log_prices[row]))
-        found = self.everything.similarities(profile)
-        return found, Slots(closest_on_a_ring(found, row, self.ring, most))
+        if row not in self._latest:
+            terms, values = self.vectors.row(row)
+            profile = ContentProfile(terms, values, float(self.everything.log_prices[row]))
+            found = self.everything.similarities(profile)
+            self._latest.clear()
+            matches = closest_on_a_ring(found, row, self.ring, CONTENT_MATCHES)
+            self._latest[row] = found, Slots(matches)
+        return self._latest[row]
 
     def fits(self, slots: Slots, liked: Slots, weights: Floats) -> tuple[Floats, Slots]:
         """How well each slot matches some of `liked`, and the one that it matches best."""

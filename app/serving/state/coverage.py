@@ -7,27 +7,26 @@ listed. Sales tell, or any events until the first sale.
 import numpy as np
 
 from app.engine.arrays import Doubles, Mask
+from app.engine.jit import kernel
+from app.serving.state.slots import Slots
 
 _EVENTS, _SALES = range(2)
+_TITLED_PRODUCTS, _TITLED_COUNTS, _UNTITLED_PRODUCTS, _UNTITLED_COUNTS = range(4)
 
 
 class Coverage:
     def __init__(self) -> None:
-        self._titled_products = 0
-        self._titled_counts, self._untitled_counts = np.zeros(2), np.zeros(2)
-        self._untitled_products = np.zeros(2)
+        self._sums = np.zeros((4, 2))
 
-    def add(self, titled: Mask, counts: Doubles, sign: int = 1) -> None:
-        """Count products in, or out with a sign of -1. `counts` has their events and sales."""
-        untitled = counts[~titled]
-        self._titled_products += sign * int(titled.sum())
-        self._titled_counts += sign * (titled @ counts)
-        self._untitled_counts += sign * untitled.sum(axis=0)
-        self._untitled_products += sign * (untitled > 0).sum(axis=0)
+    def add(
+        self, slots: Slots, titled: Mask, catalogued: Mask, totals: Doubles, sign: int = 1
+    ) -> None:
+        """Count products in, or out with a sign of -1. `totals` begins with events and sales."""
+        _add(self._sums, slots, titled, catalogued, totals, sign)
 
     @property
     def has_sales(self) -> bool:
-        return bool(self._titled_counts[_SALES] + self._untitled_counts[_SALES])
+        return bool(self._sums[_TITLED_COUNTS, _SALES] + self._sums[_UNTITLED_COUNTS, _SALES])
 
     @property
     def is_whole(self) -> bool:
@@ -35,8 +34,22 @@ class Coverage:
 
         The second test is for a young shop, where postage is in every one of a few orders.
         """
-        column = _SALES if self.has_sales else _EVENTS
+        sums = self._sums[:, _SALES if self.has_sales else _EVENTS].tolist()
         return bool(
-            self._titled_counts[column] > self._untitled_counts[column]
-            or self._titled_products >= 2 * max(self._untitled_products[column], 1)
+            sums[_TITLED_COUNTS] > sums[_UNTITLED_COUNTS]
+            or sums[_TITLED_PRODUCTS] >= 2 * max(sums[_UNTITLED_PRODUCTS], 1)
         )
+
+
+@kernel
+def _add(
+    sums: Doubles, slots: Slots, titled: Mask, catalogued: Mask, totals: Doubles, sign: int
+) -> None:
+    for slot in slots:
+        for column in (_EVENTS, _SALES):
+            if titled[slot] and catalogued[slot]:
+                sums[_TITLED_PRODUCTS, column] += sign
+                sums[_TITLED_COUNTS, column] += sign * totals[slot, column]
+            else:
+                sums[_UNTITLED_PRODUCTS, column] += sign * (totals[slot, column] > 0)
+                sums[_UNTITLED_COUNTS, column] += sign * totals[slot, column]

@@ -104,8 +104,9 @@ class ShopperCache:
         for user in users:
             if (key := user_hash(user.user_id)) not in self._known and user.events:
                 self._keep(user.user_id, self._entry(user.user_id, user))
-                if key in self._known:
-                    self._known.move_to_end(key, last=False)
+                for entries in (self._known, self._strangers):
+                    if key in entries:
+                        entries.move_to_end(key, last=False)
 
     def forget(self, hashes: set[int]) -> None:
         for key in hashes:
