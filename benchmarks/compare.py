@@ -160,18 +160,15 @@ class Comparison:
     def retrain(self, server):
         """Through the running worker, from the request to the published model."""
 
-        def model():
-            return server.client.get("/v1/status").json()["model"]
-
         def request():
             lines = [
                 {"user_id": u, "product_id": p, "type": "purchase"}
                 for u, p in zip(self.users[:100], self.catalogue, strict=False)
             ]
             server.client.post("/v1/events", json=lines).raise_for_status()
-            before = model()["version"]
+            before = server.model()["version"]
             server.client.post("/v1/train").raise_for_status()
-            return lambda: (now := model())["version"] > before and now["training_seconds"]
+            return lambda: (now := server.model())["version"] > before and now["training_seconds"]
 
         with self.ours.started("worker"):
             seconds = [eventually(request(), 3_600, 1) for _ in range(2)][-1]

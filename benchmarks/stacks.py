@@ -1,6 +1,7 @@
 """Running and measuring each stack from outside: the server on one core, the load on another."""
 
 import contextlib
+import json
 import os
 import re
 import subprocess
@@ -105,6 +106,9 @@ class Server:
         with contextlib.suppress(httpx.TransportError):
             return self.client.get("/readyz").is_success
 
+    def model(self):
+        return self.client.get("/v1/status", timeout=60).json()["model"]
+
     def megabytes(self, field="Rss"):
         """Of the server with all its processes."""
         pids = self.pid, *children(self.pid)
@@ -138,9 +142,10 @@ class Server:
         return float(self._client("php", HERE / "page.php", *arguments))
 
     def traffic(self, events, rate):
-        """Visit a page for each of these events, `rate` a second. Gives the times of each call."""
+        """Visit a page for each of these events, `rate` a second. Gives each call's time in ms."""
         file = self._file(map("\t".join, events))
-        return self._client(sys.executable, HERE / "traffic.py", self.url, KEY, file, str(rate))
+        arguments = self.url, KEY, file, str(rate)
+        return json.loads(self._client(sys.executable, HERE / "traffic.py", *arguments))
 
     def _file(self, lines):
         file = self.stack.folder / "requests"

@@ -16,7 +16,6 @@ from collections import defaultdict
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import numpy as np
 import uvloop
 
 CHANGE_EVERY = 50
@@ -70,8 +69,7 @@ def main(url, key, file, rate):
     traffic = Traffic(url, key)
     visits = [line.split("\t") for line in Path(file).read_text().splitlines()]
     uvloop.run(traffic.run(visits, int(rate)))
-    times = {name: 1000 * np.array(seconds) for name, seconds in traffic.seconds.items()}
-    print(json.dumps({name: [*np.percentile(ms, [50, 99, 100])] for name, ms in times.items()}))
+    print(json.dumps({name: [1000 * s for s in each] for name, each in traffic.seconds.items()}))
 
 
 if __name__ == "__main__":

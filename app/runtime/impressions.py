@@ -4,7 +4,6 @@ import secrets
 import time
 from collections import Counter
 from functools import lru_cache
-from itertools import count
 
 from app.domain.attribution import MOST_PLACEMENTS, OTHER, id_suffix
 from app.domain.proof.experiment import Group
@@ -20,7 +19,8 @@ class Impressions:
         """By quarter of an hour and placement."""
         self.by_group: Counter[tuple[int, Group]] = Counter()
         """Lists asked for during an experiment, by its number and the visitor's group."""
-        self._serials = count(secrets.randbits(63))
+        self.issued = secrets.randbits(63)
+        """The serial number of the latest list."""
         self._suffix = lru_cache(MOST_PLACEMENTS)(id_suffix)
 
     def issue(self, placement: str, is_withheld: bool = False) -> str:
@@ -30,4 +30,5 @@ class Impressions:
             key = key[0], OTHER
         if not is_withheld:
             self.served[key] += 1
-        return f"{next(self._serials):016x}{self._suffix(placement)}"
+        self.issued += 1
+        return f"{self.issued:016x}{self._suffix(placement)}"

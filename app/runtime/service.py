@@ -38,8 +38,8 @@ class Service:
         self.database = database
         self.keyring = Keyring(admin_key)
         self.follower = Follower(database, options, model_dir, self.keyring)
-        self.writer = Writer(database, self.follower)
         self.impressions = Impressions()
+        self.writer = Writer(database, self.follower, self.impressions)
         self.trade = RecentTrade(database)
         self.failing_tasks: set[str] = set()
         self._flushing = asyncio.Lock()

@@ -11,12 +11,16 @@ from app.domain.errors import Unavailable
 from app.domain.records import Record
 from app.runtime.background import log_failure
 from app.runtime.follower import Follower
+from app.runtime.impressions import Impressions
 from app.store.apply import apply
 from app.store.database import Database
 
 WAIT_SECONDS = 8
 GROUP_RECORDS = 10_000
 MOST_WAITING_RECORDS = 200_000
+FEW_RECORDS, GATHER_SECONDS = 10, 0.005
+"""A commit costs about the same for one view as for ten. So when both lists and further writes
+arrive during one, the next waits a moment for more writes, which leaves the processor to lists."""
 Result = TypeVar("Result")
 
 
@@ -35,8 +39,8 @@ class _Write(NamedTuple):
 
 
 class Writer:
-    def __init__(self, database: Database, follower: Follower) -> None:
-        self._database, self._follower = database, follower
+    def __init__(self, database: Database, follower: Follower, impressions: Impressions) -> None:
+        self._database, self._follower, self._impressions = database, follower, impressions
         self._thread = ThreadPoolExecutor(1, "writer")
         self._queue: deque[_Write] = deque()
         self._waiting = 0
@@ -60,7 +64,7 @@ class Writer:
         while not (group := self._next_group()):
             self._has_work.clear()
             await self._has_work.wait()
-        loop = asyncio.get_running_loop()
+        loop, issued = asyncio.get_running_loop(), self._impressions.issued
         outcomes = await loop.run_in_executor(self._thread, self._commit, group)
         if any(isinstance(outcome, list) for outcome in outcomes):
             await self._follower.show_commit()
@@ -71,6 +75,8 @@ class Writer:
                 write.committed.set_exception(outcome)
             else:
                 write.committed.set_result(outcome)
+        if 0 < self._waiting < FEW_RECORDS and self._impressions.issued != issued:
+            await asyncio.sleep(GATHER_SECONDS)
 
     def _next_group(self) -> list[_Write]:
         group, size = [], 0

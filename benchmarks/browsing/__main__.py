@@ -8,17 +8,20 @@ Linux with two cores and GNU time.
 """
 
 import argparse
-import json
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from contextlib import nullcontext
+from itertools import count
 from pathlib import Path
+
+import numpy as np
 
 from benchmarks.browsing.log import BrowsingLog
 from benchmarks.browsing.upkeep import fill_first_schema
 from benchmarks.compare import row
-from benchmarks.stacks import Run, Stack
+from benchmarks.stacks import Run, Stack, on_core
 from tests.databases import SERVERS
 
 PARTS = ("usual", "training", "start-up", "pages", "backup", "expiry", "migration")
@@ -87,10 +90,27 @@ class Life:
             with self.ours.serving() as second:
                 row("a second API process", f"{second.own_megabytes():,.0f} MB")
             if "pages" in self.parts:
-                coming = self.log.coming(PAGES_A_SECOND * self.seconds, seed=1)
-                for calls, times in json.loads(server.traffic(coming, PAGES_A_SECOND)).items():
-                    shown = "median {:.1f}, p99 {:.1f}, slowest {:.0f} ms".format(*times)
-                    row(f"{calls} at {PAGES_A_SECOND} pages a second", shown)
+                self.pages(server)
+
+    def pages(self, server):
+        """The worker shares the visitors' core, since on two cores it would find none free."""
+        spells = (
+            server.traffic(self.log.coming(PAGES_A_SECOND * self.seconds, seed), PAGES_A_SECOND)
+            for seed in count(int(time.time()))
+        )
+        show_times(f"{PAGES_A_SECOND} pages a second", [next(spells)])
+        with self.ours.started("worker", prefix=on_core(-1)):
+            version, retraining = server.model()["version"], []
+            server.client.post("/v1/train").raise_for_status()
+            while server.model()["version"] == version:
+                retraining.append(next(spells))
+        show_times("the same through a retraining and its swap", retraining)
+
+
+def show_times(name, spells):
+    for calls in spells[0]:
+        times = np.percentile([ms for spell in spells for ms in spell[calls]], [50, 99, 100])
+        row(f"{name}: {calls}", "median {:.1f}, p99 {:.1f}, slowest {:.0f} ms".format(*times))
 
 
 def main():
