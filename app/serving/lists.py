@@ -6,6 +6,8 @@ Sources are yielded one at a time, so a source that the list never reaches costs
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from app.domain.errors import Invalid
 from app.domain.values import shown
 from app.model.ranker import Purpose
@@ -61,6 +63,7 @@ def _bought_together(context: RequestContext) -> Iterator[Source]:
     if len(context.page):
         yield bought_together(context)
         if context.query.fallback:
+            yield replace(similar(context), relevant=0)
             yield loosely_related(context)
 
 

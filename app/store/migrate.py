@@ -1,12 +1,14 @@
 """Bring a database to the schema that this version needs."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, column, inspect, select, table
 
-from app.domain.errors import Problem
+from app.domain.errors import Problem, StoreError
 from app.store.database import Database
+from app.store.scrubbing import rewrite_after_erasures
 from app.store.tables import metadata
 
 if TYPE_CHECKING:
@@ -32,6 +34,9 @@ def migrate(database: Database, target: str = SCHEMA) -> bool:
                 connection.exec_driver_sql("BEGIN")
             _upgrade(connection, target)
             connection.exec_driver_sql("COMMIT")
+    if target == SCHEMA:
+        with suppress(StoreError):  # It stays due, so a full disk need not stop the service.
+            rewrite_after_erasures(database)
     return True
 
 

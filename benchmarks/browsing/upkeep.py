@@ -22,6 +22,7 @@ def fill_first_schema(url, log):
     with Database(parse_url(url)) as database:
         migrate(database, "0001")
         (found := MetaData()).reflect(database.engine)
+        database.run(found.tables["head"].update().values(seq=1))
         expires = int(time.time()) + KEPT_DAYS * DAY
         for part in log.parts():
             ids = sorted(secrets.token_hex(16) for _ in range(len(part)))

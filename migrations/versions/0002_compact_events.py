@@ -47,6 +47,9 @@ def upgrade() -> None:
     # From here on, a process of the old version that is still running cannot write.
     if has_table("head"):
         op.rename_table("head", "write_lock")
+    if op.get_bind().dialect.name == "sqlite":
+        # Overwriting the old tables is slow, and `scrub_due` has the whole file rewritten anyway.
+        _run("PRAGMA secure_delete = OFF").scalar()
     _add_tables()
     _add_proof_tables()
     _add_columns()

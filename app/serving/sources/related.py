@@ -35,7 +35,8 @@ _NO_SLOTS = np.zeros(0, np.int32)
 
 
 def similar(context: RequestContext) -> Source:
-    slot, scorer = int(context.page[0]), _related(context.shop).similar
+    """Alternatives to the page's last product."""
+    slot, scorer = int(context.page[-1]), _related(context.shop).similar
     evidence = _evidence(context, slot, scorer.rough_weights)
 
     def explain(row: int) -> tuple[Reason, int]:

@@ -59,4 +59,6 @@ def true_of(holds: Mask, reason: Reason) -> Explanations:
 
 def logs(values: Scores) -> Scores:
     """The logarithms, with minus infinity where a value is not positive."""
-    return np.log(values, out=np.full(len(values), -np.inf), where=values > 0)
+    with np.errstate(divide="ignore"):
+        found: Scores = np.log(np.fmax(values, 0)).astype(np.float64, copy=False)
+    return found

@@ -19,7 +19,8 @@ from app.store.writes.attribution import update_attribution
 from app.store.writes.events import count_rows
 from app.store.writes.transaction import WriteTransaction, write_transaction
 
-USERS_AT_ONCE = 500
+USERS_AT_ONCE = 3_000
+"""A turn of about a tenth of a second. Each rewrites most pages of the totals, however short."""
 
 _TICK = write_lock.update().values(age=bindparam("seconds"), aged_at=DatabaseTime())
 _SWEPT_ON = select(write_lock.c.swept_on)
