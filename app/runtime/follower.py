@@ -7,7 +7,7 @@ that a list needs no lock and never waits long.
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ from app.serving.state.loading import load_shop, open_model
 from app.serving.state.shop import ServedModel, Shop
 from app.serving.state.shoppers import ShopperCache
 from app.store.database import Database
-from app.store.database.dialects import Row
+from app.store.database.paging import in_batches
 from app.store.feed import FeedPage, Position, read_feed
 from app.store.keys import read_keys
 from app.store.lease import request_training
@@ -199,7 +199,7 @@ class Follower:
 
     async def _fill(self, memory: Memory) -> None:
         active = await asyncio.to_thread(most_recently_active, self._database, MOST_WARMED_USERS)
-        for user_ids in _in_batches(active):
+        for user_ids in in_batches(active, EVENTS_WARMED_AT_ONCE):
             # Under the lock, a change to these users can only be applied after they are cached.
             async with self._updating:
                 if not memory.shoppers.has_room:
@@ -214,16 +214,6 @@ async def _adopt(shop: Shop, version: int, model: Model) -> None:
     await _in_slices(lambda ids: slots.extend(map(slot_of, ids)), model.product_ids, 2_000)
     trained = await asyncio.to_thread(ServedModel, version, model, slots)
     shop.adopt(await asyncio.to_thread(shop.prepare, trained))
-
-
-def _in_batches(active: Sequence[Row]) -> Iterator[list[str]]:
-    user_ids, size = [], 0
-    for user_id, events in active:
-        user_ids.append(user_id)
-        if (size := size + events) >= EVENTS_WARMED_AT_ONCE:
-            yield user_ids
-            user_ids, size = [], 0
-    yield user_ids
 
 
 async def _in_slices(

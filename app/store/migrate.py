@@ -1,6 +1,6 @@
 """Bring a database to the schema that this version needs."""
 
-from contextlib import suppress
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 SCHEMA = "0002"
 """The newest migration. Knowing it spares every command the loading of Alembic."""
 VERSION_TABLE = "alembic_version"
+
+log = logging.getLogger(__name__)
 
 
 def migrate(database: Database, target: str = SCHEMA) -> bool:
@@ -35,8 +37,11 @@ def migrate(database: Database, target: str = SCHEMA) -> bool:
             _upgrade(connection, target)
             connection.exec_driver_sql("COMMIT")
     if target == SCHEMA:
-        with suppress(StoreError):  # It stays due, so a full disk need not stop the service.
+        try:
             rewrite_after_erasures(database)
+        except StoreError as error:
+            # It stays due, so a full disk need not stop the service.
+            log.warning("the old tables are still in the file", extra={"error": str(error)})
     return True
 
 

@@ -97,11 +97,16 @@ def _holding(database: Database, token: str) -> Iterator[None]:
                 lease.renew(session, token)
 
     threading.Thread(target=keep, daemon=True).start()
+    is_stopping = False
     try:
         yield
+    except (SystemExit, KeyboardInterrupt):
+        is_stopping = True  # There is only time to give the lease back. The next training sweeps.
+        raise
     finally:
         done.set()
-        with suppress(Problem):
-            models.sweep(database, token)
+        if not is_stopping:
+            with suppress(Problem):
+                models.sweep(database, token)
         with suppress(StoreError):
             lease.release(database, token)

@@ -3,8 +3,9 @@
     python -m benchmarks.browsing [EVENTS...] [--parts usual,training,...] [--database sqlite]
 
 The shop is generated, with a product for every 50 events up to 200,000. With `--visits FILE` it is
-that log's visits, repeated by new guests. Times and memory are those of whole commands. It needs
-Linux with two cores and GNU time.
+that log's visits, repeated by new guests. Times and memory are those of whole commands. The
+usual stack trains from nothing on every event, while we read only the latest browsing and retrain
+from the last model. It needs Linux with two cores and GNU time.
 """
 
 import argparse
@@ -13,7 +14,6 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import nullcontext
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +25,9 @@ from benchmarks.stacks import Run, Stack, on_core
 from tests.databases import SERVERS
 
 PARTS = ("usual", "training", "start-up", "pages", "backup", "expiry", "migration")
+USING_UP = {"expiry", "migration"}
 PAGES_A_SECOND = 500
+LONGER_UNDER_LOAD = 2.5
 
 
 class Life:
@@ -94,23 +96,20 @@ class Life:
 
     def pages(self, server):
         """The worker shares the visitors' core, since on two cores it would find none free."""
-        spells = (
-            server.traffic(self.log.coming(PAGES_A_SECOND * self.seconds, seed), PAGES_A_SECOND)
-            for seed in count(int(time.time()))
-        )
-        show_times(f"{PAGES_A_SECOND} pages a second", [next(spells)])
+
+        def visit(name, seconds):
+            coming = self.log.coming(PAGES_A_SECOND * seconds, seed=int(time.time()))
+            for calls, ms in server.traffic(coming, PAGES_A_SECOND).items():
+                shown = "median {:.1f}, p99 {:.1f}, slowest {:.0f} ms"
+                row(f"{name}: {calls}", shown.format(*np.percentile(ms, [50, 99, 100])))
+
+        visit(f"{PAGES_A_SECOND} pages a second", self.seconds)
         with self.ours.started("worker", prefix=on_core(-1)):
-            version, retraining = server.model()["version"], []
+            model = server.model()
             server.client.post("/v1/train").raise_for_status()
-            while server.model()["version"] == version:
-                retraining.append(next(spells))
-        show_times("the same through a retraining and its swap", retraining)
-
-
-def show_times(name, spells):
-    for calls in spells[0]:
-        times = np.percentile([ms for spell in spells for ms in spell[calls]], [50, 99, 100])
-        row(f"{name}: {calls}", "median {:.1f}, p99 {:.1f}, slowest {:.0f} ms".format(*times))
+            seconds = round(LONGER_UNDER_LOAD * model["training_seconds"]) + 10
+            visit(f"the same for {seconds} s, through a retraining and its swap", seconds)
+            assert server.model()["version"] > model["version"], "the pages ended before the swap"
 
 
 def main():
@@ -124,6 +123,8 @@ def main():
     parser.add_argument("--seconds", type=int, default=60, help="of pages")
     parser.add_argument("--keep", type=Path, help="a folder in which SQLite shops are kept")
     options = parser.parse_args()
+    if options.keep and (options.database != "sqlite" or USING_UP & {*options.parts.split(",")}):
+        parser.error("--keep needs SQLite, and --parts without expiry and migration")
     runs = defaultdict(list)
     for size in options.sizes:
         print(f"\n| {size:,} events | ours | usual stack | ratio |\n|---|---|---|---|")

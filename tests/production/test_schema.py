@@ -108,6 +108,14 @@ def test_a_database_of_the_first_schema_opens_whole(empty, database_url, tmp_pat
         assert api.get("status").items() >= {"events": 4, "users": 2}.items()
 
 
+def test_a_migrated_sqlite_file_keeps_nothing_of_its_old_tables(tmp_path):
+    with Database(parse_url(f"sqlite:///{tmp_path}/shop.db")) as database:
+        write_first_schema(database)
+        migrate(database)
+        assert sql(database, "PRAGMA freelist_count") == [(0,)]
+        assert sql(database, "PRAGMA secure_delete") == [(1,)]
+
+
 def test_a_first_migration_that_was_cut_short_is_finished(empty):
     migrate(empty, "0001")
     sql(empty, f"DELETE FROM {VERSION_TABLE}")

@@ -17,6 +17,7 @@ from app.store.reads.figures import count_events_and_users, events_by_quarter, p
 from app.store.reads.histories import LATEST_ORDERS, LATEST_OTHERS, read_history, read_user
 from app.store.reads.scans import all_events
 from app.store.tables import write_lock
+from app.store.writes import expiry
 from app.store.writes.expiry import expire_events
 
 T = 1_700_000_000
@@ -43,6 +44,13 @@ def expired_after(database, days):
     """Lets that much time pass at once, by making the last look at the clock older."""
     database.run(write_lock.update().values(aged_at=write_lock.c.aged_at - days * DAY))
     return sum(expire_events(database))
+
+
+def test_users_with_long_histories_expire_in_short_turns(database, monkeypatch):
+    monkeypatch.setattr(expiry, "EVENTS_AT_ONCE", 20)
+    apply(database, [Event(f"u{n % 5}", "p", Kind.VIEW, T + n) for n in range(50)])
+    database.run(write_lock.update().values(age=write_lock.c.age + 200 * DAY))
+    assert list(expire_events(database)) == [20, 20, 10]
 
 
 def test_an_event_id_is_known_together_with_its_user(database):

@@ -177,7 +177,7 @@ class Mysql(Dialect):
         # Limits that suit a shop's pages would cut a backup or a migration short.
         f"SET sql_safe_updates = 0, sql_select_limit = {2**64 - 1}"
         " /*M!100100 , max_statement_time = 0 */ /*!80000 , max_execution_time = 0 */",
-        f"SET group_concat_max_len = {1 << 30}",
+        "SET group_concat_max_len = 16000000",
     )
     among = "{} IN {}"
     # MariaDB has JSON_ARRAYAGG only from 10.5 on.

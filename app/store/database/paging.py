@@ -1,6 +1,6 @@
 """Reading a whole table a page at a time, so that no snapshot or lock is held for long."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any
 
@@ -41,7 +41,7 @@ class Scan:
         after = self._before_all
         while True:
             (texts,) = database.rows(self._page_by_column, after=after, **values)
-            page = [msgspec.json.decode(text or "[]") for text in texts]
+            page = [msgspec.json.decode("[]" if text is None else text) for text in texts]
             if len(keys := page[0]) < self._size:
                 break
             after = max(keys)
@@ -53,3 +53,15 @@ class Scan:
             yield page
         if keys:
             yield page
+
+
+def in_batches(sized: Iterable[Row], enough: int) -> Iterator[list[str]]:
+    """The ids of rows that hold an id and a size. A batch ends once its sizes sum to `enough`."""
+    ids, total = [], 0
+    for each, size in sized:
+        ids.append(each)
+        if (total := total + size) >= enough:
+            yield ids
+            ids, total = [], 0
+    if ids:
+        yield ids

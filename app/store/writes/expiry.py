@@ -5,13 +5,14 @@ event is due, and those rows are swept once a day.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 from sqlalchemy import bindparam, func, select
 
 from app.domain.values import DAY
 from app.store.database import Database
 from app.store.database.dialects import DatabaseTime, among
-from app.store.database.paging import Scan
+from app.store.database.paging import Scan, in_batches
 from app.store.proof.removal import expire_clicks
 from app.store.rows import EventRow
 from app.store.tables import events, users, write_lock
@@ -19,13 +20,13 @@ from app.store.writes.attribution import update_attribution
 from app.store.writes.events import count_rows
 from app.store.writes.transaction import WriteTransaction, write_transaction
 
-USERS_AT_ONCE = 3_000
+EVENTS_AT_ONCE = 15_000
 """A turn of about a tenth of a second. Each rewrites most pages of the totals, however short."""
 
 _TICK = write_lock.update().values(age=bindparam("seconds"), aged_at=DatabaseTime())
 _SWEPT_ON = select(write_lock.c.swept_on)
 _SWEPT = write_lock.update().values(swept_on=bindparam("today"))
-_DUE = Scan(select(users.c.id).where(users.c.expires_on <= bindparam("today")), USERS_AT_ONCE)
+_DUE = Scan(select(users.c.id, users.c.events).where(users.c.expires_on <= bindparam("today")))
 _HAS_EXPIRED = among(events.c.user_number), events.c.expires_on <= bindparam("today")
 _EXPIRED = select(events).where(*_HAS_EXPIRED)
 _REMOVE = events.delete().where(*_HAS_EXPIRED)
@@ -44,9 +45,10 @@ def expire_events(database: Database) -> Iterator[int]:
     today = write.age // DAY
     if swept_on == today:
         return
-    for page in _DUE.pages(database, today=today):
+    due = chain.from_iterable(_DUE.pages(database, today=today))
+    for user_ids in in_batches(due, EVENTS_AT_ONCE):
         with write_transaction(database) as write:
-            expired = _expire(write, [user_id for (user_id,) in page], today)
+            expired = _expire(write, user_ids, today)
         yield expired
     expire_clicks(database, today)
     database.run(_SWEPT, today=today)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from tests.api.harness import Api
+from tests.api.harness import Api, T, event
 from tests.api.lists import planted_shop as planted
 from tests.api.lists.planted_shop import MACHINES, MUGS, NAPKINS, PARTY, THIN_COUNT, refill, rivals
 
@@ -118,3 +118,20 @@ def test_only_what_sells_well_is_called_a_best_seller(shop):
     listed = shop.products("popular", by="sales", k=200)
     assert {p["reason"] for p in listed[:50]} == {"best_seller"}
     assert {p["reason"] for p in listed[70:]} == {"popular"}
+
+
+def test_with_only_views_bought_together_is_filled_with_what_is_viewed_alongside(api):
+    groups = [[f"{kind}{n}" for n in range(4)] for kind in "abcdef"]
+    visits = enumerate(groups * 8)
+    api.post(
+        "events",
+        [
+            event(f"guest{n}", product, "view", timestamp=T + step)
+            for n, group in visits
+            for step, product in enumerate(group)
+        ],
+    )
+    api.train()
+    listed = together(api, "c0", k=3)
+    assert {(p["product_id"], p["reason"]) for p in listed} == {(f"c{n}", "similar") for n in "123"}
+    assert together(api, "c0", fallback=False) == []
