@@ -188,6 +188,8 @@ def _fill_users_and_events() -> None:
         recommendation_id=TEXT,
     )
     create_index("events_by_id", "events", "user_number", "event_id", sparse=True)
+    if op.get_bind().dialect.name == "sqlite":
+        _sort_old_events()
     latest_expiry = _run("SELECT age FROM write_lock").scalar_one() + KEPT_DAYS * DAY
     first_expiry = "(SELECT MIN(expires) FROM old_events WHERE user_id = old_users.id)"
     numbered = 0
@@ -204,6 +206,14 @@ def _fill_users_and_events() -> None:
         nobody=NOBODY,
     )
     _run("DELETE FROM users WHERE merged_into = :nobody", nobody=NOBODY)
+
+
+def _sort_old_events() -> None:
+    """They lie in no order, and each scattered read would search an ever longer write-ahead log."""
+    for index in "events_by_user", "events_by_expiry":
+        op.drop_index(index, "old_events")
+    cells = "kind", "at", "product_id", "id", "expires", "quantity", "price", "recommendation_id"
+    create_index("old_events_in_order", "old_events", "user_id", *cells)
 
 
 def _user(old: Any, number: int, latest_expiry: int) -> dict[str, Any]:
