@@ -86,11 +86,13 @@ class Stack:
             process.wait()
 
     @contextlib.contextmanager
-    def serving(self, command="serve"):
+    def serving(self, command="serve", processes=1):
+        """One process has a core to itself. More share every core with the load."""
         port = str(free_port())
-        options = [port] if self.name == "usual" else ["--port", port, "--no-worker"]
+        ours = ["--port", port, "--no-worker", "--workers", str(processes)]
+        options, prefix = [port] if self.name == "usual" else ours, on_core(0) * (processes == 1)
         started = time.perf_counter()
-        with self.started(command, *options, prefix=on_core(0)) as process:
+        with self.started(command, *options, prefix=prefix) as process:
             server = Server(self, f"http://127.0.0.1:{port}", process.pid)
             eventually(server.is_ready, 600, 0.05)
             server.start_seconds = time.perf_counter() - started

@@ -44,6 +44,8 @@ STALL_SECONDS = 3
 READERS = 4
 MOST_WARMED_USERS = 200_000
 EVENTS_WARMED_AT_ONCE = 2_000
+FETCHING_SHARE = 0.1
+"""Of a core, for fetching a model while another is served. Pages need the rest."""
 
 Item = TypeVar("Item")
 log = logging.getLogger(__name__)
@@ -144,7 +146,7 @@ class Follower:
         if self._published is None:
             self._opened = None
         if self._opened and (trained := self.memory.shop.trained):
-            await _adopt(shop, trained.version, trained.model)
+            await _adopt(shop, await _placed(shop, trained.version, trained.model))
         shoppers = ShopperCache(self._database, shop.catalogue, self._readers)
         self.memory, self._is_filled = Memory(shop, shoppers, AnswerCache(shop)), False
 
@@ -182,18 +184,26 @@ class Follower:
         await _in_slices(shop.set_products, products, 100)
         await _in_slices(shop.catalogue.set_totals, totals, 1_000)
         if shop.catalogue.content_changed:
-            shop.adopt(await asyncio.to_thread(shop.prepare, shop.trained))
+            await _adopt(shop, shop.trained)
 
     async def _swap_model(self, published: Published) -> None:
+        share = FETCHING_SHARE if self.memory.shop.trained else 1
         try:
-            model = await asyncio.to_thread(open_model, self._database, published, self._model_dir)
+            model = await asyncio.to_thread(
+                open_model, self._database, published, self._model_dir, share
+            )
         except DamagedModel as error:
             log_failure("asking the worker for a new model", error)
             await asyncio.to_thread(request_training, self._database)
             model = None
+        # Writes wait for the lock, so the slow part comes before it.
+        shop = self.memory.shop
+        trained = await _placed(shop, published.version, model) if model else None
         async with self._updating:
-            if model is not None:
-                await _adopt(self.memory.shop, published.version, model)
+            if shop is not self.memory.shop:
+                return  # The reload that replaced it has asked for warming again.
+            if trained:
+                await _adopt(shop, trained)
                 log.info("serving a new model", extra={"model": published.version})
             self._opened = published
 
@@ -208,11 +218,14 @@ class Follower:
         self._is_filled = memory is self.memory
 
 
-async def _adopt(shop: Shop, version: int, model: Model) -> None:
+async def _placed(shop: Shop, version: int, model: Model) -> ServedModel:
     slots: list[int] = []
     slot_of = shop.catalogue.slot
     await _in_slices(lambda ids: slots.extend(map(slot_of, ids)), model.product_ids, 2_000)
-    trained = await asyncio.to_thread(ServedModel, version, model, slots)
+    return await asyncio.to_thread(ServedModel, version, model, slots)
+
+
+async def _adopt(shop: Shop, trained: ServedModel | None) -> None:
     shop.adopt(await asyncio.to_thread(shop.prepare, trained))
 
 

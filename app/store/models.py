@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -125,8 +126,8 @@ def _checksum(chunks: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
-def model_file(database: Database, checksum: str, folder: Path) -> Path:
-    """This host's copy of a model, fetched if it is missing or damaged."""
+def model_file(database: Database, checksum: str, folder: Path, share: float = 1) -> Path:
+    """This host's copy of a model, fetched if it is missing or damaged, with `share` of a core."""
     path = folder / f"{checksum}.safetensors"
     folder.mkdir(parents=True, exist_ok=True)
     # Older copies go first, to make room. A process that maps one keeps it until it lets go.
@@ -135,12 +136,12 @@ def model_file(database: Database, checksum: str, folder: Path) -> Path:
             age = abs(time.time() - other.stat().st_mtime)
             if other != path and (other.suffix != ".part" or age > ABANDONED_SECONDS):
                 other.unlink()
-    if not _holds(path, checksum):
+    if not _holds(path, checksum, share):
         part = folder / f"{secrets.token_hex(8)}.part"
         try:
             with part.open("wb") as file:
-                file.writelines(_chunks(database, checksum))
-            if not _holds(part, checksum):
+                file.writelines(_paced(_chunks(database, checksum), share))
+            if not _holds(part, checksum, share):
                 raise DamagedModel("the stored model is damaged, and training replaces it")
             part.replace(path)
         finally:
@@ -148,7 +149,16 @@ def model_file(database: Database, checksum: str, folder: Path) -> Path:
     return path
 
 
-def _holds(path: Path, checksum: str) -> bool:
+def _holds(path: Path, checksum: str, share: float) -> bool:
     with suppress(FileNotFoundError), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == checksum
+        return _checksum(_paced(iter(partial(file.read, CHUNK_BYTES), b""), share)) == checksum
     return False
+
+
+def _paced(chunks: Iterable[bytes], share: float) -> Iterator[bytes]:
+    """Rests after each chunk, in proportion to the processor time of its reading and its use."""
+    started = time.thread_time()
+    for chunk in chunks:
+        yield chunk
+        time.sleep((time.thread_time() - started) * (1 / share - 1))
+        started = time.thread_time()

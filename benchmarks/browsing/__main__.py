@@ -27,13 +27,14 @@ from tests.databases import SERVERS
 PARTS = ("usual", "training", "start-up", "pages", "backup", "expiry", "migration")
 USING_UP = {"expiry", "migration"}
 PAGES_A_SECOND = 500
-LONGER_UNDER_LOAD = 2.5
+LONGER_UNDER_LOAD = 4
 
 
 class Life:
     def __init__(self, folder, log, server, options):
         self.folder, self.log, self.server = folder, log, server
         self.parts, self.seconds = options.parts.split(","), options.seconds
+        self.processes = options.processes
         self.ours = Stack(folder / "ours", database_url=server and server.new_database())
         self.usual = Stack(
             folder / "usual", usual=True, database_url=server and server.new_database()
@@ -45,8 +46,12 @@ class Life:
             self.load()
         if "training" in self.parts:
             self.train()
-        if {"start-up", "pages"} & {*self.parts}:
-            self.serve()
+        if "start-up" in self.parts:
+            self.start()
+        for processes in self.processes if "pages" in self.parts else ():
+            with self.ours.serving(processes=processes) as server:
+                time.sleep(server.start_seconds)  # so far, only the quickest process is known ready
+                self.pages(server, f"{PAGES_A_SECOND} pages a second, --workers {processes}")
         if "backup" in self.parts:
             self.note("backup", self.ours.run("backup", "backup.gz"))
         if "expiry" in self.parts:
@@ -86,15 +91,13 @@ class Life:
         self.ours.run("import", file)
         self.note("routine retraining", self.ours.run("train"), usual)
 
-    def serve(self):
+    def start(self):
         with self.ours.serving() as server:
             self.note("start-up", Run(server.start_seconds, server.megabytes()))
             with self.ours.serving() as second:
                 row("a second API process", f"{second.own_megabytes():,.0f} MB")
-            if "pages" in self.parts:
-                self.pages(server)
 
-    def pages(self, server):
+    def pages(self, server, title):
         """The worker shares the visitors' core, since on two cores it would find none free."""
 
         def visit(name, seconds):
@@ -103,7 +106,7 @@ class Life:
                 shown = "median {:.1f}, p99 {:.1f}, slowest {:.0f} ms"
                 row(f"{name}: {calls}", shown.format(*np.percentile(ms, [50, 99, 100])))
 
-        visit(f"{PAGES_A_SECOND} pages a second", self.seconds)
+        visit(title, self.seconds)
         with self.ours.started("worker", prefix=on_core(-1)):
             model = server.model()
             server.client.post("/v1/train").raise_for_status()
@@ -121,6 +124,7 @@ def main():
     parser.add_argument("--database", choices=["sqlite", *SERVERS], default="sqlite")
     parser.add_argument("--visits", type=Path, help="events whose users are visits")
     parser.add_argument("--seconds", type=int, default=60, help="of pages")
+    parser.add_argument("--processes", type=int, nargs="+", default=[2], help="that serve pages")
     parser.add_argument("--keep", type=Path, help="a folder in which SQLite shops are kept")
     options = parser.parse_args()
     if options.keep and (options.database != "sqlite" or USING_UP & {*options.parts.split(",")}):

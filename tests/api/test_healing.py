@@ -7,6 +7,7 @@ import pytest
 
 from app.runtime import background, follower
 from app.store import lease
+from app.store.tables import models
 from app.store.writes.transaction import write_transaction
 from tests.api.harness import Api, event
 from tests.databases import eventually
@@ -50,6 +51,24 @@ def test_a_reload_keeps_the_model_without_opening_it_again(trained, monkeypatch)
     assert trained.ids("recommendations", user_id="tea-fan0") == [p["product_id"] for p in before]
     assert trained.get("popular")["model"] == 1
     assert opened == []
+
+
+def test_a_model_that_arrives_during_a_reload_names_the_right_products(trained, monkeypatch):
+    before, served_model = trained.ids("recommendations", user_id="tea-fan0"), follower.ServedModel
+
+    def reload_meanwhile(*given):
+        monkeypatch.undo()
+        # This product comes first in the reloaded catalogue, and so moves every other one's slot.
+        force_a_reload(trained)
+        trained.post("products", {"product_id": "0", "available": False})
+        return served_model(*given)
+
+    monkeypatch.setattr(follower, "ServedModel", reload_meanwhile)
+    with write_transaction(trained.database) as write:
+        write.session.run(models.update().values(version=2))
+        write.changes.model = True
+    eventually(lambda: trained.get("popular")["model"] == 2)
+    assert trained.ids("recommendations", user_id="tea-fan0") == before
 
 
 def test_a_full_cache_disk_stops_only_the_new_model_and_only_while_it_is_full(trained, monkeypatch):

@@ -51,10 +51,12 @@ def load_shop(database: Database, options: ServingOptions, model_dir: Path | Non
     return shop
 
 
-def open_model(database: Database, published: Published, folder: Path) -> Model | None:
+def open_model(
+    database: Database, published: Published, folder: Path, share: float = 1
+) -> Model | None:
     """Mapped, and with its kernels compiled so that no request waits for that."""
     try:
-        model = from_file(model_file(database, published.checksum, folder), Model)
+        model = from_file(model_file(database, published.checksum, folder, share), Model)
     except Unreadable as error:
         log.warning("serving without the stored model", extra={"error": str(error)})
         return None
