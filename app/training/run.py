@@ -39,6 +39,7 @@ def train(job: Job, token: str, progress: Progress) -> models.Published | None:
         except Conflict:
             raise
         except Exception as error:
+            _pass_on_a_stop(error)
             kind = "" if isinstance(error, Problem) else f"{type(error).__name__}: "
             # A database with no room for a model may well have room for the error.
             with suppress(StoreError):
@@ -46,6 +47,14 @@ def train(job: Job, token: str, progress: Progress) -> models.Published | None:
             raise
         lease.note_outcome(job.database, None)
         return published
+
+
+def _pass_on_a_stop(error: BaseException | None) -> None:
+    """A signal that comes during a kernel ends in a SystemError, though nothing has failed."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    if isinstance(error, SystemExit | KeyboardInterrupt):
+        raise error from None
 
 
 def _train(job: Job, token: str, progress: Progress) -> models.Published | None:

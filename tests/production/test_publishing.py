@@ -1,5 +1,10 @@
 """The lease, and what a training that is cut short leaves behind."""
 
+import ctypes
+import signal
+
+import numba
+import numpy as np
 import pytest
 
 from app.domain.errors import Conflict, Unavailable
@@ -62,6 +67,24 @@ def test_a_training_that_fills_the_disk_frees_it_and_says_so(database, tmp_path)
     check_no_debris(database)
     state = lease.worker_state(database)
     assert (state.error, state.training) == ("the disk is full", False)
+
+
+def test_a_stop_during_a_kernel_is_not_a_failed_training(database, tmp_path):
+    send = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(("raise", ctypes.CDLL(None)))
+
+    @numba.njit
+    def interrupted(number):
+        send(number)
+        return np.zeros(1), np.zeros(1)
+
+    interrupted(0)  # This sends nothing, and compiles the kernel.
+    usual = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    token, number = lease.acquire(database), int(signal.SIGUSR1)
+    with pytest.raises(KeyboardInterrupt):
+        run.train(job_of(database, tmp_path), token, lambda _: interrupted(number))
+    signal.signal(signal.SIGUSR1, usual)
+    state = lease.worker_state(database)
+    assert (state.error, state.training) == (None, False)
 
 
 def test_a_damaged_copy_is_fetched_again_and_damaged_stored_bytes_are_replaced(database, tmp_path):
