@@ -27,7 +27,7 @@ from tests.databases import SERVERS
 PARTS = ("usual", "training", "start-up", "pages", "backup", "expiry", "migration")
 USING_UP = {"expiry", "migration"}
 PAGES_A_SECOND = 500
-LONGER_UNDER_LOAD = 4
+SPELL_SECONDS = 30
 
 
 class Life:
@@ -100,19 +100,24 @@ class Life:
     def pages(self, server, title):
         """The worker shares the visitors' core, since on two cores it would find none free."""
 
-        def visit(name, seconds):
+        def spell(seconds):
             coming = self.log.coming(PAGES_A_SECOND * seconds, seed=int(time.time()))
-            for calls, ms in server.traffic(coming, PAGES_A_SECOND).items():
+            return server.traffic(coming, PAGES_A_SECOND)
+
+        def show(name, spells):
+            for calls in spells[0]:
+                ms = np.concatenate([each[calls] for each in spells])
                 shown = "median {:.1f}, p99 {:.1f}, slowest {:.0f} ms"
                 row(f"{name}: {calls}", shown.format(*np.percentile(ms, [50, 99, 100])))
 
-        visit(title, self.seconds)
+        show(title, [spell(self.seconds)])
         with self.ours.started("worker", prefix=on_core(-1)):
-            model = server.model()
+            version, spells = server.model()["version"], []
             server.client.post("/v1/train").raise_for_status()
-            seconds = round(LONGER_UNDER_LOAD * model["training_seconds"]) + 10
-            visit(f"the same for {seconds} s, through a retraining and its swap", seconds)
-            assert server.model()["version"] > model["version"], "the pages ended before the swap"
+            while server.model()["version"] == version:
+                spells.append(spell(SPELL_SECONDS))
+            seconds = len(spells) * SPELL_SECONDS
+            show(f"the same for {seconds} s, through a retraining and its swap", spells)
 
 
 def main():
