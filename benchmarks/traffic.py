@@ -69,7 +69,8 @@ def main(url, key, file, rate):
     traffic = Traffic(url, key)
     visits = [line.split("\t") for line in Path(file).read_text().splitlines()]
     uvloop.run(traffic.run(visits, int(rate)))
-    print(json.dumps({name: [1000 * s for s in each] for name, each in traffic.seconds.items()}))
+    times = {name: [1000 * s for s in each] for name, each in traffic.seconds.items()}
+    json.dump(times, sys.stdout)
 
 
 if __name__ == "__main__":
