@@ -90,7 +90,8 @@ class Stack:
         """One process has a core to itself. More share every core with the load."""
         port = str(free_port())
         ours = ["--port", port, "--no-worker", "--workers", str(processes)]
-        options, prefix = [port] if self.name == "usual" else ours, on_core(0) * (processes == 1)
+        options = [port] if self.name == "usual" else ours
+        prefix = on_core(0) if processes == 1 else ()
         started = time.perf_counter()
         with self.started(command, *options, prefix=prefix) as process:
             server = Server(self, f"http://127.0.0.1:{port}", process.pid)

@@ -27,7 +27,7 @@ from tests.databases import SERVERS
 PARTS = ("usual", "training", "start-up", "pages", "backup", "expiry", "migration")
 USING_UP = {"expiry", "migration"}
 PAGES_A_SECOND = 500
-SPELL_SECONDS = 30
+SPELL_SECONDS, MOST_SPELLS = 30, 20
 
 
 class Life:
@@ -114,10 +114,11 @@ class Life:
         with self.ours.started("worker", prefix=on_core(-1)):
             version, spells = server.model()["version"], []
             server.client.post("/v1/train").raise_for_status()
-            while server.model()["version"] == version:
+            while server.model()["version"] == version and len(spells) < MOST_SPELLS:
                 spells.append(spell(SPELL_SECONDS))
             seconds = len(spells) * SPELL_SECONDS
             show(f"the same for {seconds} s, through a retraining and its swap", spells)
+            assert server.model()["version"] > version, "the pages ended before the swap"
 
 
 def main():
