@@ -120,7 +120,7 @@ final class Connection
     {
         self::$abandoned[] = [$this->multi, $this->curl];
         $this->multi = $this->curl = null;
-        AfterPage::run([AfterPage::class, 'releaseBrowser']);
+        AfterPage::last([AfterPage::class, 'releaseBrowser']);
     }
 
     /** @return resource|\CurlHandle */

@@ -73,7 +73,7 @@ final class Outbox
         $this->held++;
         if (!$this->awaitsShutdown) {
             $this->awaitsShutdown = true;
-            AfterPage::run(function (): void {
+            AfterPage::last(function (): void {
                 $this->awaitsShutdown = false;
                 if ($this->writes) {
                     $this->send(true, !AfterPage::releaseBrowser());

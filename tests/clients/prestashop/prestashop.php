@@ -50,7 +50,7 @@ class_alias(Presenter::class, 'PrestaShop\PrestaShop\Adapter\Presenter\Product\P
 foreach (['Image\ImageRetriever', 'Product\PriceFormatter', 'Product\ProductColorsRetriever'] as $name) {
     class_alias(Anything::class, "PrestaShop\\PrestaShop\\Adapter\\$name");
 }
-foreach (['Cache', 'Shop', 'ProductAssembler', 'ProductPresenterFactory', 'PrestaShopLogger'] as $name) {
+foreach (['Cache', 'Shop', 'ProductAssembler', 'ProductPresenterFactory'] as $name) {
     class_alias(Anything::class, $name);
 }
 

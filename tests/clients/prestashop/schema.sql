@@ -1,5 +1,6 @@
 -- Only the columns that the module reads. Products 1 to 6 cost ten times their number.
 CREATE TABLE ps_configuration (name VARCHAR(64) PRIMARY KEY, value TEXT);
+CREATE TABLE ps_log (severity INT, message TEXT, in_all_shops BOOL, date_add DATETIME, date_upd DATETIME);
 CREATE TABLE ps_shop_url (id_shop INT, main BOOL, domain TEXT, physical_uri TEXT, virtual_uri TEXT);
 CREATE TABLE ps_currency (id_currency INT, iso_code TEXT);
 CREATE TABLE ps_customer (id_customer INT PRIMARY KEY, email TEXT, is_guest BOOL, deleted BOOL DEFAULT 0);

@@ -16,11 +16,12 @@ final class Service
     private const LOG_WARNING = 2;
 
     private static ?Sync $sync = null;
+    private static ?PdoDatabase $database = null;
 
     public static function sync(): Sync
     {
         return self::$sync ??= new Sync(Settings::get('url'), Settings::get('key'), new Adapter(), self::database(), [
-            'log' => static fn (string $message) => \PrestaShopLogger::addLog("alsobought: $message", self::LOG_WARNING),
+            'log' => [self::class, 'log'],
             'temp_dir' => _PS_CACHE_DIR_,
         ]);
     }
@@ -32,6 +33,16 @@ final class Service
         self::sync()->connect();
     }
 
+    /** PrestaShop's own logger no longer works after the page, which is when views are sent. */
+    public static function log(string $message): void
+    {
+        $now = date('Y-m-d H:i:s');
+        self::database()->run(
+            'INSERT INTO ' . _DB_PREFIX_ . 'log (severity, message, in_all_shops, date_add, date_upd) VALUES (?, ?, 1, ?, ?)',
+            [self::LOG_WARNING, "alsobought: $message", $now, $now]
+        );
+    }
+
     /** For a shopper's request. It is null wherever nothing may be sent. */
     public static function client(): ?Client
     {
@@ -41,7 +52,7 @@ final class Service
     /** PrestaShop's own connection, without its cache of queries, which could be stale. */
     public static function database(): PdoDatabase
     {
-        return new PdoDatabase(\Db::getInstance()->getLink(), _DB_PREFIX_);
+        return self::$database ??= new PdoDatabase(\Db::getInstance()->getLink(), _DB_PREFIX_);
     }
 
     /** The rows of a query in which `PREFIX_` stands for the prefix of the shop's tables. */

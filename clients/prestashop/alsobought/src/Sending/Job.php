@@ -27,11 +27,16 @@ final class Job
             : null;
     }
 
+    /** Only for the module's own requests, which write no cookie: the job needs PrestaShop's objects, so it cannot come last. */
     public static function runAfterPage(): void
     {
         if (Settings::isServed() && self::isDue()) {
             AfterPage::run(static function (): void {
                 AfterPage::releaseBrowser();
+                if ($client = Service::client()) {
+                    // This request's view should not wait for the job.
+                    $client->flush();
+                }
                 self::run(self::SECONDS);
             });
         }
