@@ -1,6 +1,7 @@
 """The catalogue's records."""
 
 import html
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -30,12 +31,17 @@ DEEPEST_CATEGORY = 12
 MOST_ANCESTORS = 10
 MOST_ATTRIBUTES = 100
 LONGEST_ATTRIBUTE_NAME = 100
+LONGEST_SOURCE = 40
+SHOP_SOURCE = "shop"
+"""The source that a shop platform's own attributes have, from a plugin or from its export."""
 _MARKUP = re.compile(
     r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)|</?[a-z!][^<>]*>", re.I | re.S
 )
 
 AttributeValue = str | int | float | tuple[str, ...]
 Attributes = dict[str, AttributeValue]
+AttributeChanges = dict[str, AttributeValue | None]
+"""None removes an attribute."""
 
 
 class Product(Struct, frozen=True, gc=False):
@@ -55,6 +61,19 @@ class Product(Struct, frozen=True, gc=False):
     description: str | None = None
     created_at: int | None = None
     attributes: Attributes = field(default_factory=dict)
+    sale_price: float | None = None
+    sale_starts_at: int | None = None
+    sale_ends_at: int | None = None
+    """The first second at which the regular price holds again."""
+    attribute_sources: dict[str, str] = field(default_factory=dict)
+    """The source that set each attribute, for the attributes whose writer named one."""
+
+    def price_at(self, now: float) -> float | None:
+        """What a shopper pays. Shops write a sale price of 0 for none."""
+        sale = self.sale_price
+        if sale and (self.sale_starts_at or 0) <= now < (self.sale_ends_at or math.inf):
+            return sale if self.price is None else min(sale, self.price)
+        return self.price
 
 
 class ProductChange(Struct, frozen=True, gc=False):
@@ -67,8 +86,8 @@ class ProductChange(Struct, frozen=True, gc=False):
     """As an order's revision."""
     bare_categories: bool = False
     """The source names categories without their parents, so a stored path is worth keeping."""
-    keeps_attributes: bool = False
-    """Attributes that `fields` does not name stay, and one that it sets to None goes."""
+    source: str | None = None
+    """Who is writing. The given attributes replace all that the same source set before."""
 
 
 class ProductDeletion(Struct, frozen=True):
@@ -133,7 +152,7 @@ def parse_attribute_value(value: object) -> AttributeValue | None:
     return (labels if isinstance(value, list | tuple) else "".join(labels)) or None
 
 
-def parse_attributes(value: object) -> Attributes:
+def parse_attributes(value: object) -> AttributeChanges:
     """PHP writes an empty object as an empty list."""
     if not value:
         return {}
@@ -143,8 +162,7 @@ def parse_attributes(value: object) -> Attributes:
     attributes = {}
     for name, given in value.items():
         try:
-            if (parsed := parse_attribute_value(given)) is not None:
-                attributes[parse_attribute_name(name)] = parsed
+            attributes[parse_attribute_name(name)] = parse_attribute_value(given)
         except Invalid as error:
             raise Invalid(f"{shown(name)}: {error.message}") from None
     return attributes
@@ -165,6 +183,7 @@ FIELDS: dict[str, Callable[[object], Any]] = {
     "tags": parse_labels,
     "brand": _text(LONGEST_LABEL),
     "price": parse_amount,
+    "sale_price": parse_amount,
     "url": _text(LONGEST_URL),
     "image_url": _text(LONGEST_URL),
     "sku": parse_id,
@@ -175,7 +194,7 @@ FIELDS: dict[str, Callable[[object], Any]] = {
 }
 """What a shop may set on a product, with the reader of each value.
 
-It may also set `attributes` and `created_at`, a time.
+It may also set `attributes`, and the times `created_at`, `sale_starts_at` and `sale_ends_at`.
 """
 
 _BLANK = Product("")
@@ -191,18 +210,43 @@ def parse_field(name: str, value: object) -> Any:
 def changed(stored: Product | None, change: ProductChange, zero_exists: bool = False) -> Product:
     """Shops write parent 0 for none, so it is a parent only where product 0 exists."""
     product = Product(change.product_id) if stored is None or stored.deleted else stored
-    fields = dict(change.fields)
+    fields = _ended_sale(change.fields) | change.fields
     if change.bare_categories and "categories" in fields:
         fields["categories"] = _known_paths(fields["categories"], product.categories)
-    if change.keeps_attributes and "attributes" in fields:
-        both = product.attributes | fields["attributes"]
-        fields["attributes"] = {name: value for name, value in both.items() if value is not None}
-        _check_attribute_count(len(fields["attributes"]))
+    if "attributes" in fields:
+        fields["attributes"], fields["attribute_sources"] = _merged_attributes(
+            product, fields["attributes"], change.source
+        )
     fields["created_at"] = fields.get("created_at") or product.created_at
     parent_id = fields.get("parent_id")
     if parent_id == change.product_id or (parent_id == "0" and not zero_exists):
         fields["parent_id"] = None
     return structs.replace(product, **fields)
+
+
+def _ended_sale(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A price alone is what the shopper pays now, and a sale price alone starts a new sale."""
+    if "price" in fields:
+        return dict.fromkeys(("sale_price", "sale_starts_at", "sale_ends_at"))
+    return dict.fromkeys(("sale_starts_at", "sale_ends_at")) if "sale_price" in fields else {}
+
+
+def _merged_attributes(
+    product: Product, given: AttributeChanges, source: str | None
+) -> tuple[Attributes, dict[str, str]]:
+    """The attributes and their sources. Names match in any letter case, as they do in filters."""
+    if not given and source is None:
+        return {}, {}
+    named, sources = set(map(str.casefold, given)), product.attribute_sources
+    kept = {
+        name: value
+        for name, value in product.attributes.items()
+        if name.casefold() not in named and (source is None or sources.get(name) != source)
+    }
+    added = {name: value for name, value in given.items() if value is not None}
+    _check_attribute_count(len(kept) + len(added))
+    kept_sources = {name: sources[name] for name in kept if name in sources}
+    return kept | added, kept_sources | (dict.fromkeys(added, source) if source else {})
 
 
 def _known_paths(names: Iterable[str], stored: tuple[str, ...]) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from app.domain.products import Attributes
 decode_items = msgspec.json.Decoder(dict[str, Line]).decode
 decode_labels = msgspec.json.Decoder(tuple[str, ...]).decode
 decode_attributes = msgspec.json.Decoder(Attributes).decode
+decode_sources = msgspec.json.Decoder(dict[str, str]).decode
 encode_items = msgspec.json.Encoder(order="deterministic").encode
 """In the order of product ids, so that an unchanged order is the same text."""
 

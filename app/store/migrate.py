@@ -14,7 +14,7 @@ from app.store.tables import metadata
 if TYPE_CHECKING:
     from alembic.config import Config
 
-SCHEMA = "0002"
+SCHEMA = "0003"
 """The newest migration. Knowing it spares every command the loading of Alembic."""
 VERSION_TABLE = "alembic_version"
 

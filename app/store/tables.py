@@ -62,6 +62,7 @@ write_lock = _table(
     aged_at=BigInteger,
     swept_on=BigInteger,  # the day of its age on which old views were last removed
     scrub_due=BigInteger,  # the last erasure whose ids may linger in a SQLite file, or 0
+    catalogue_loaded_at=BigInteger,  # when one write last more than doubled the catalogue
 )
 changes = _table("changes", 1, seq=BigInteger, nonce=BigInteger, at=BigInteger, names=Text)
 
@@ -96,6 +97,10 @@ products = _table(
     description=Text,
     created_at=BigInteger,
     attributes=Text,
+    sale_price=Double,
+    sale_starts_at=BigInteger,
+    sale_ends_at=BigInteger,
+    attribute_sources=Text,
 )
 
 Index("products_by_parent", products.c.parent_id)

@@ -209,7 +209,7 @@ def contents(database):
 def test_an_export_stays_text_in_a_spreadsheet_and_reads_back_the_same(texts, number):
     records = []
     for text in texts:
-        values = dict.fromkeys(FIELDS, text) | {"price": number, "boost": number}
+        values = dict.fromkeys(FIELDS, text) | {"price": number, "boost": number, "sale_price": ""}
         values |= {"available": len(text) % 2, "tags": [text, "x"], "parent_id": text + "p"}
         fields = {name: parse_field(name, value) for name, value in values.items()}
         attributes = {"Text": text, "text": [text], "several": [text, "x"], "number": number}

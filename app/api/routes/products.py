@@ -1,5 +1,6 @@
 """The calls that keep the catalogue."""
 
+from datetime import tzinfo
 from typing import Annotated, Any, Required
 
 import msgspec
@@ -9,13 +10,14 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from app.api.dependencies import WRITE_KEY, ServiceDep
-from app.api.fields import CLOSED, ID, LABEL, LABELS, Id, Read, in_shop_zone, records
+from app.api.fields import CLOSED, ID, LABEL, LABELS, Id, Read, in_shop_zone, optional, records
 from app.api.openapi import answers
 from app.api.routes.writes import ONE, Accepted, accept
 from app.api.routing import ApiRoute
-from app.domain.errors import NotFound
+from app.domain.errors import Invalid, NotFound
 from app.domain.products import (
     LONGEST_HTML,
+    LONGEST_SOURCE,
     LONGEST_TITLE,
     LONGEST_URL,
     ProductChange,
@@ -23,7 +25,7 @@ from app.domain.products import (
     parse_attributes,
     parse_field,
 )
-from app.domain.values import as_list, as_rfc3339, parse_time
+from app.domain.values import as_list, as_rfc3339, parse_bound, parse_text, parse_time
 from app.store.reads.catalogue import read_product
 
 router = APIRouter(prefix="/v1", tags=["Products"], route_class=ApiRoute, dependencies=[WRITE_KEY])
@@ -37,7 +39,9 @@ _EXAMPLES = [
     _EXAMPLE,
     _EXAMPLE | {"product_id": "example-teapot", "title": "Example teapot", "price": 19},
 ]
-_ATTRIBUTE = {"anyOf": [LABEL, {"type": "number"}, LABELS]}
+_ATTRIBUTE = {"anyOf": [LABEL, {"type": "number"}, LABELS, {"type": "null"}]}
+_TIME: dict[str, Any] = {"type": ["string", "integer", "null"]}
+_YEAR_10000 = 253_402_300_800
 
 
 def _field(name: str, **schema: Any) -> Read:
@@ -52,6 +56,24 @@ def _field(name: str, **schema: Any) -> Read:
     return Read(parse, **schema)
 
 
+def _sale_bound(is_end: bool) -> Read:
+    def parse(value: Any, zone: tzinfo) -> int | None:
+        seconds = parse_bound(value, zone)
+        if seconds is None:
+            return None
+        if seconds >= _YEAR_10000:
+            raise Invalid("is after the year 9999; give seconds rather than milliseconds")
+        if is_end and (last_second := parse_bound(value, zone, "23:59:59")) != seconds:
+            return min((last_second or 0) + 1, _YEAR_10000 - 1)
+        return seconds
+
+    return Read(in_shop_zone(parse), **_TIME)
+
+
+def _parse_source(value: Any) -> str | None:
+    return parse_text(value, LONGEST_SOURCE).strip() or None
+
+
 class ProductFields(TypedDict, total=False):
     __pydantic_config__ = CLOSED  # type: ignore[misc]
 
@@ -62,7 +84,20 @@ class ProductFields(TypedDict, total=False):
     ]
     tags: Annotated[list[str], _field("tags", **LABELS)]
     brand: Annotated[str | None, _field("brand", **LABEL)]
-    price: Annotated[float | None, _field("price", type="number", minimum=0)]
+    price: Annotated[
+        float | None,
+        _field("price", type="number", minimum=0),
+        Field(description="The regular price. Sent without `sale_price`, it ends any sale."),
+    ]
+    sale_price: Annotated[
+        float | None,
+        _field("sale_price", type="number", minimum=0),
+        Field(description="Replaces a higher `price` while the sale runs."),
+    ]
+    sale_starts_at: Annotated[int | None, _sale_bound(is_end=False)]
+    sale_ends_at: Annotated[
+        int | None, _sale_bound(is_end=True), Field(description="A date includes that whole day.")
+    ]
     url: Annotated[str | None, _field("url", type="string", maxLength=LONGEST_URL)]
     image_url: Annotated[str | None, _field("image_url", type="string", maxLength=LONGEST_URL)]
     sku: Annotated[str | None, _field("sku", **ID)]
@@ -86,17 +121,25 @@ class ProductFields(TypedDict, total=False):
     ]
     created_at: Annotated[
         int | None,
-        Read(in_shop_zone(parse_time), type=["string", "integer", "null"]),
-        Field(description="By default, when it was first sent."),
+        Read(in_shop_zone(parse_time), **_TIME),
+        Field(description="By default, when it was first sent, except in a first load."),
     ]
     attributes: Annotated[
         dict[str, Any],
         Read(parse_attributes, type="object", additionalProperties=_ATTRIBUTE),
-        Field(description="Such as size, colour or margin, for filters and rules."),
+        Field(description="Such as size, colour or margin, for filters and rules. Merged by name."),
     ]
 
 
-Products = Annotated[list[ProductFields], Field(fail_fast=True), records()]
+class SentProduct(ProductFields, total=False):
+    source: Annotated[
+        str | None,
+        Read(optional(_parse_source), type="string", maxLength=LONGEST_SOURCE),
+        Field(description="Names the sender. Its `attributes` replace all that it set before."),
+    ]
+
+
+Products = Annotated[list[SentProduct], Field(fail_fast=True), records()]
 
 
 @router.post(
@@ -109,7 +152,10 @@ async def post_products(
     One product or a list. The given fields are set and the rest are kept; null clears a field.
     """
     entries: list[Any] = body
-    changes = [ProductChange(fields.pop("product_id"), fields) for fields in entries]
+    changes = [
+        ProductChange(fields.pop("product_id"), fields, source=fields.pop("source", None))
+        for fields in entries
+    ]
     return await accept(service, changes)
 
 
@@ -126,8 +172,9 @@ async def get_product(
     if product is None or product.deleted:
         raise NotFound("the catalogue has no product with this id")
     fields = msgspec.structs.asdict(product)
-    del fields["deleted"]
-    fields["created_at"] = product.created_at and as_rfc3339(product.created_at)
+    del fields["deleted"], fields["attribute_sources"]
+    for name in "created_at", "sale_starts_at", "sale_ends_at":
+        fields[name] = fields[name] and as_rfc3339(fields[name])
     return JSONResponse(fields)
 
 
@@ -135,5 +182,5 @@ async def get_product(
 async def delete_product(
     service: ServiceDep, product_id: Annotated[Id, Path(examples=["example-pan"])]
 ) -> Accepted:
-    """It is never listed again, whatever events arrive, until it is posted anew."""
+    """It is never listed again, whatever events or files arrive, until it is posted anew."""
     return await accept(service, [ProductDeletion(product_id)])

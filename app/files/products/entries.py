@@ -10,6 +10,7 @@ from app.domain.errors import Invalid, Problem
 from app.domain.products import (
     LONGEST_TITLE,
     MOST_ATTRIBUTES,
+    SHOP_SOURCE,
     ProductChange,
     parse_attribute_name,
     parse_attributes,
@@ -46,7 +47,7 @@ class Entry:
         if len(texts) == 1 and _IS_PLAIN_NUMBER(texts[0]):
             value = float(texts[0])
         with suppress(Invalid):
-            if len(held) < MOST_ATTRIBUTES:
+            if texts and len(held) < MOST_ATTRIBUTES:
                 held |= parse_attributes({name.replace(":", ""): value})
 
     def make_variant(
@@ -114,7 +115,7 @@ def read_products(sheet: ProductSheet) -> list[ProductChange]:
     # A platform lists all of a product's attributes, and a column names only its own.
     by_column = any(name.startswith(ATTRIBUTE) for name in sheet.columns.places)
     return [
-        ProductChange(product_id, entry.fields, keeps_attributes=by_column)
+        ProductChange(product_id, entry.fields, source=None if by_column else SHOP_SOURCE)
         for product_id, entry in first.items()
     ]
 

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from app.domain.products import Product
 from app.domain.totals import Totals
-from app.store.codecs import decode_attributes, decode_labels
+from app.store.codecs import decode_attributes, decode_labels, decode_sources
 from app.store.database import Database, Session
 from app.store.database.dialects import Row, among
 from app.store.database.paging import Scan
@@ -26,6 +26,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "available": bool,
     "deleted": bool,
     "attributes": lambda text: decode_attributes(text) if text else {},
+    "attribute_sources": lambda text: decode_sources(text) if text else {},
 }
 _DECODED = [(Product.__struct_fields__.index(name), decode) for name, decode in _DECODERS.items()]
 _PARENTS = select(products.c.id, products.c.parent_id).where(

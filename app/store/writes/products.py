@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from itertools import starmap
 
 from msgspec.structs import asdict, replace
-from sqlalchemy import select
+from sqlalchemy import bindparam, func, select
 
 from app.domain.errors import Invalid
 from app.domain.orders import deleted_revision, is_stale
 from app.domain.products import MOST_ANCESTORS, Product, ProductChange, ProductDeletion, changed
-from app.domain.values import shown
+from app.domain.values import DAY, shown
 from app.store.codecs import as_json
 from app.store.database.dialects import Row, among
 from app.store.reads.catalogue import PRODUCT_COLUMNS, product_of, read_parents
-from app.store.tables import products
+from app.store.tables import products, write_lock
 from app.store.writes.transaction import WriteTransaction
 
 _STORED = select(products.c.revision, *PRODUCT_COLUMNS).where(among(products.c.id))
@@ -21,6 +21,9 @@ _CHILDREN = select(products.c.id).where(
     among(products.c.parent_id), products.c.parent_id.is_not(None)
 )
 _COLUMN_NAMES = products.c.keys()
+_HELD = select(func.count()).select_from(select(products.c.id).limit(bindparam("most")).subquery())
+_LOADED_AT = select(write_lock.c.catalogue_loaded_at)
+_MARK_LOADED = write_lock.update().values(catalogue_loaded_at=bindparam("now"))
 
 
 def write_products(
@@ -32,7 +35,7 @@ def write_products(
         product = product_of(cells)
         stored[product.product_id] = product, revision
     zero_exists = "0" in ids or "0" in stored
-    written, adopted = {}, set()
+    written, adopted, arrived = {}, set(), set()
     for record in records:
         was = held, revision = stored.get(record.product_id, (None, None))
         if isinstance(record, ProductDeletion):
@@ -41,21 +44,42 @@ def write_products(
             revision = deleted_revision(revision, write.now)
         elif is_stale(record.revision, revision, write.now):
             continue
-        elif held and held.deleted and not record.fields.get("title"):
-            # A stock or price feed goes on naming a product for a while after its deletion.
+        elif held and held.deleted and not (write.default_time and record.fields.get("title")):
+            # A file may be of any age, and a stock feed goes on naming a product for a while.
             write.ignored.append(record)
             continue
         else:
             product, revision = changed(held, record, zero_exists), record.revision or revision
-            if product.created_at is None and (held is None or held.deleted):
-                product = replace(product, created_at=write.now)
+            if held is None or held.deleted:
+                arrived.add(record.product_id)
         if (product, revision) != was:
             stored[record.product_id] = written[record.product_id] = product, revision
             if product.parent_id not in (None, held and held.parent_id):
                 adopted.add(record.product_id)
+    undated = [written[each][0] for each in arrived if written[each][0].created_at is None]
+    if not _is_first_load(write, undated, len(ids)):
+        for product in undated:
+            dated = replace(product, created_at=write.now)
+            written[product.product_id] = dated, written[product.product_id][1]
     write.session.upsert(products, list(starmap(_row, written.values())))
     write.changes.products.update(written)
     _check_depth(write, adopted)
+
+
+def _is_first_load(write: WriteTransaction, arrived: list[Product], named: int) -> bool:
+    """Whether these products are new only to us, so that their arrival says nothing of their age.
+
+    A load begins with a write that more than doubles the catalogue, and its later batches may take
+    a day. One product alone, or a few among many known ones, has just been added to the shop.
+    """
+    if len({each.parent_id or each.product_id for each in arrived}) < 2:
+        return False
+    ((held,),) = write.session.rows(_HELD, most=len(arrived))
+    if held < len(arrived):
+        write.session.run(_MARK_LOADED, now=write.now)
+        return True
+    ((loaded_at,),) = write.session.rows(_LOADED_AT)
+    return 2 * len(arrived) > named and 0 <= write.now - (loaded_at or 0) < DAY
 
 
 def _check_depth(write: WriteTransaction, adopted: set[str]) -> None:
@@ -85,6 +109,7 @@ def _row(product: Product, revision: int | None) -> Row:
         "categories": as_json(product.categories),
         "tags": as_json(product.tags),
         "attributes": as_json(product.attributes) if product.attributes else None,
+        "attribute_sources": as_json(sources) if (sources := product.attribute_sources) else None,
         "available": int(product.available),
         "deleted": int(product.deleted),
         "revision": revision,
