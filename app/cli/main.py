@@ -61,9 +61,12 @@ def main() -> None:
 def _settings(*, is_daemon: bool = False) -> "Settings":
     """A daemon names its store itself, since its standard error is a log in JSON."""
     from app.cli.stores import name_store
+    from app.scratch import clear_abandoned
     from app.settings import read_settings
 
     settings = read_settings()
+    clear_abandoned()
+    clear_abandoned(settings.data_dir)
     if not is_daemon:
         print(name_store(settings), file=sys.stderr)
     return settings

@@ -1,7 +1,7 @@
 """DuckDB holds the rows of event files, so that they are checked and sorted beyond memory."""
 
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, islice, starmap
@@ -12,6 +12,7 @@ import msgspec
 
 from app.files.findings import Findings
 from app.files.readers.table import DECORATION, TOTALS, FileTable, PlainText
+from app.scratch import scratch_folder
 
 LEAST_BYTES, BYTES_A_ROW = 500_000_000, 25
 """What does not fit waits in the temporary folder. Sorting from there still takes some memory for
@@ -27,14 +28,14 @@ class Workspace:
         self._bytes = LEAST_BYTES
 
     def run(self, sql: str, *values: object) -> list[Any]:
-        return self._connection.execute(sql, values).fetchall()
+        return _execute(self._connection, sql, values).fetchall()
 
     def one(self, sql: str, *values: object) -> Any:
         return self.run(sql, *values)[0][0]
 
     def stream(self, sql: str) -> Iterator[Any]:
         """A result of any length, which other statements do not disturb."""
-        cursor = self._connection.cursor().execute(sql)
+        cursor = _execute(self._connection.cursor(), sql, ())
         return chain.from_iterable(iter(partial(cursor.fetchmany, _ROWS_AT_ONCE), []))
 
     def records(self, kind: type[T], sql: str) -> Iterator[T]:
@@ -102,12 +103,25 @@ class Workspace:
         return False
 
 
+def _execute(
+    connection: duckdb.DuckDBPyConnection, sql: str, values: Sequence[object]
+) -> duckdb.DuckDBPyConnection:
+    """In a thread, since inside a statement DuckDB can keep a signal waiting for minutes."""
+    with ThreadPoolExecutor(1) as thread:
+        statement = thread.submit(connection.execute, sql, values)
+        try:
+            return statement.result()
+        finally:
+            while wait([statement], timeout=0.01).not_done:
+                connection.interrupt()
+
+
 @contextmanager
 def open_workspace() -> Iterator[Workspace]:
-    with tempfile.TemporaryDirectory(prefix="alsobought-import-") as folder:
+    with scratch_folder() as folder:
         settings: dict[str, Any] = {
             "memory_limit": f"{LEAST_BYTES}B",
-            "temp_directory": folder,
+            "temp_directory": str(folder),
             # Each thread needs memory of its own, and a shop's server has other work.
             "threads": 2,
             # By default DuckDB downloads an extension when a query could use one.
