@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec import Struct
 
@@ -13,6 +13,10 @@ from app.domain.products import top_parent
 from app.domain.values import DAY, parse_text, quarter_of
 
 WINDOW = 7 * DAY
+"""How long a click can earn a purchase, and how long its shopper's reloads are the same click."""
+RELOAD_WINDOW = 30 * 60
+"""How long reloads by a shopper with no id are the same click. It is short, because a cached page
+gives one list id to many such shoppers."""
 MOST_PLACEMENTS = 200
 LONGEST_PLACEMENT = 64
 OTHER = "other"
@@ -78,28 +82,34 @@ def click_credit(at: int, recommendation_id: str) -> Credit:
     return Credit(quarter_of(at), placement_of(recommendation_id), clicks=1)
 
 
-def attribute(events: Iterable[Event], parents: Mapping[str, str]) -> list[Credit]:
-    """What lists earned from one shopper's purchases.
+def earners(events: Iterable[Event], parents: Mapping[str, str]) -> Iterator[tuple[Event, Event]]:
+    """One shopper's purchases that a list earned, each with the event that names the list.
 
-    A purchase earns for the list that it names, or else for the last click on its product.
+    That is the purchase itself, or else the last click on its product.
     """
-    credits: dict[tuple[int, str, str], Credit] = {}
     clicked: dict[str, Event] = {}
-    counted: set[tuple[object, ...]] = set()
     # A click in the very second of a purchase came before it.
     for event in sorted(events, key=lambda each: (each.at or 0, each.kind is Kind.PURCHASE)):
-        product, list_id = top_parent(event.product_id, parents), event.recommendation_id
+        product = top_parent(event.product_id, parents)
         if event.at is None:
             continue
         if event.kind is not Kind.PURCHASE:
             clicked[product] = event
-            continue
-        if not list_id and (click := clicked.get(product)) and event.at - (click.at or 0) <= WINDOW:
-            list_id = click.recommendation_id
-        if list_id:
-            key = quarter_of(event.at), placement_of(list_id), event.currency or ""
-            credit, order = credits.setdefault(key, Credit(*key)), (key, event.order_id or event.at)
-            credit.revenue += revenue_of(event.quantity, event.price)
-            credit.orders += order not in counted
-            counted.add(order)
+        elif event.recommendation_id:
+            yield event, event
+        elif (click := clicked.get(product)) and event.at - (click.at or 0) <= WINDOW:
+            yield event, click
+
+
+def attribute(events: Iterable[Event], parents: Mapping[str, str]) -> list[Credit]:
+    """What lists earned from one shopper's purchases."""
+    credits: dict[tuple[int, str, str], Credit] = {}
+    counted: set[tuple[object, ...]] = set()
+    for sale, earner in earners(events, parents):
+        placement = placement_of(earner.recommendation_id or "")
+        key = quarter_of(sale.at or 0), placement, sale.currency or ""
+        credit, order = credits.setdefault(key, Credit(*key)), (key, sale.order_id or sale.at)
+        credit.revenue += revenue_of(sale.quantity, sale.price)
+        credit.orders += order not in counted
+        counted.add(order)
     return list(credits.values())

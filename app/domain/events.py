@@ -53,7 +53,7 @@ class Event(Struct, frozen=True, gc=False):
     recommendation_id: str | None = None
     currency: str | None = None
     repeat: int = 0
-    """For an undated row of a file, how many identical rows came before it."""
+    """For a row of a file with no time of day, how many identical rows came before it."""
     visitor_id: str | None = None
 
     @property
@@ -83,6 +83,7 @@ class EventColumns(Struct, frozen=True):
     currencies: list[str | None] | None = None
     event_ids: list[str | None] | None = None
     recommendation_ids: list[str | None] | None = None
+    visitor_ids: list[str | None] | None = None
 
     def where(self, wanted: Sequence[bool]) -> "EventColumns":
         return EventColumns(*(cells and list(compress(cells, wanted)) for cells in astuple(self)))
@@ -101,6 +102,7 @@ class EventColumns(Struct, frozen=True):
                 recommendation_id=(self.recommendation_ids or empty)[n],
                 currency=(self.currencies or empty)[n],
                 repeat=self.repeats[n] if self.repeats else 0,
+                visitor_id=(self.visitor_ids or empty)[n],
             )
             for n, user_id in enumerate(self.user_ids)
         ]
@@ -109,6 +111,8 @@ class EventColumns(Struct, frozen=True):
 class RatingRemoval(Struct, frozen=True):
     user_id: str
     product_id: str
+    reversible: bool = False
+    """Whether the same dated rating counts again if it is sent again."""
 
 
 def parse_kind(value: object) -> Kind:

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from msgspec import Struct
 
+from app.domain.events import BROWSING
 from app.domain.proof.experiment import Group
 
 NO_LINES = "{}"
@@ -38,6 +39,11 @@ class EventRow(Struct, gc=False):
     @property
     def key(self) -> EventKey:
         return self.user_number, self.kind, self.at, self.product_id, self.nth
+
+    @property
+    def is_click(self) -> bool:
+        """An undated one is in no report."""
+        return self.recommendation_id is not None and self.kind in BROWSING and self.at > 0
 
 
 def nth_of(event_id: str) -> int:
@@ -108,6 +114,9 @@ class ClickRow(Struct, gc=False):
     """The `id_digest` of the user or visitor."""
     side: int
     expires_on: int
+    recommendation_id: str | None
+    link: str | None
+    """For a click by nobody, the `CountedClicks.link` by which its reloads are known."""
 
 
 class SaleRow(Struct, gc=False):

@@ -125,6 +125,7 @@ placement_figures = _table(
 
 list_clicks = _table("list_clicks", 1, **_columns(ClickRow))
 Index("list_clicks_by_visitor", list_clicks.c.visitor)
+Index("list_clicks_by_link", list_clicks.c.link)
 
 experiments = _table("experiments", 1, **_columns(Experiment))
 experiment_lists = _table(

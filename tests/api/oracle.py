@@ -35,7 +35,8 @@ class Oracle:
             if "order_id" in event:
                 orders.setdefault(event["order_id"], []).append(event)
             elif sent == "0" and "recommendation_id" in event:
-                self.anonymous_clicks[event["type"], product, at] = event
+                if not self._is_reload(event, 1_800):
+                    self.anonymous_clicks[event["type"], product, at] = event
             elif sent == "0" or (at < STARTED and self._was_deleted(event)):
                 ignored += 1
             elif event["type"] == "rating":
@@ -68,8 +69,22 @@ class Oracle:
             return [each[field] != event[field] for field in ("product_id", "type", "timestamp")]
 
         if twins := [each for each in self.others if name(each) == name(event)]:
-            self.others.remove(min(twins, key=differences))
+            self.others.remove(twin := min(twins, key=differences))
+            event = event | {k: v for k, v in twin.items() if k == "recommendation_id"}
+        if "recommendation_id" in event and not (twins and "recommendation_id" in twin):
+            if self._is_reload(event, WEEK):
+                del event["recommendation_id"]
         self.others.append(event)
+
+    def _is_reload(self, event, seconds):
+        return any(
+            all(
+                click[same] == event[same]
+                for same in ("user_id", "product_id", "recommendation_id")
+            )
+            and abs(click["timestamp"] - event["timestamp"]) <= seconds
+            for click in self.clicks()
+        )
 
     def _rate(self, user, product, rating):
         held = max(self.rated(user, product).values(), key=lambda each: each[:2], default=None)

@@ -162,3 +162,41 @@ def test_days_are_the_shops_own(tmp_path, zone):
         assert figures(api, **{"from": "20250330", "to": "20250330"})["home"][-1] == 6
         rows = api.get("reports", by="day")["placements"]
         assert {row["day"]: row["revenue"] for row in rows} == days
+
+
+def view(user, after, product="a", **more):
+    return event(
+        user, product, "view", recommendation_id=listed("home"), timestamp=T + after, **more
+    )
+
+
+@pytest.mark.parametrize(
+    "shopper", [{"user": "ada"}, {"user": None, "visitor_id": "cookie"}, {"user": "0"}]
+)
+def test_a_reload_of_the_products_page_is_not_another_click(any_api, shopper):
+    any_api.post("products", {"product_id": "a-xl", "parent_id": "a"})
+    reloads = [view(after=after, event_id=f"e{after}", **shopper) for after in (0, 5, 900)]
+    added = view(after=950, product="a-xl", **shopper) | {"type": "cart"}
+    for sent in *reloads, added, [*reloads, added]:
+        assert "ignored" not in any_api.post("events", sent)
+        assert figures(any_api) == {"home": (0, 1, 0, 0)}
+    any_api.post("events", view(after=960, product="b", **shopper))
+    assert figures(any_api) == {"home": (0, 2, 0, 0)}
+
+
+def test_each_shopper_of_a_cached_list_makes_a_click_of_their_own(api):
+    known = [view("ada", 0), view("bob", 0), view(None, 0, visitor_id="cookie")]
+    unknown = [view(None, 0), view(None, 3_600)]
+    api.post("events", known + unknown)
+    assert figures(api)["home"][1] == 5
+    api.post("events", [click | {"timestamp": T + 6 * DAY} for click in known])
+    assert figures(api)["home"][1] == 5
+
+
+def test_a_reload_stays_in_the_history_and_its_click_still_earns(api):
+    api.post("events", [view("guest", 0), view("guest", 60)])
+    api.post("merges", {"from": "guest", "into": "ada"})
+    api.post("events", view("ada", 120))
+    sell(api, "1", 10, placement=None, user_id="ada", timestamp=T + 180)
+    assert figures(api) == {"home": (0, 1, 1, 10)}
+    assert len(api.ok("GET", "users", id="ada")["events"]) == 4

@@ -139,7 +139,7 @@ def test_erasure_removes_all_that_names_a_visitor_or_customer(api):
         api.ok("DELETE", "users", id=name)
     assert revenue(api) == [0, 0, 0]
     order(api, "b", 20, visitor_id="bob's cookie")
-    assert revenue(api) == [0, 0, 20]
+    assert revenue(api) == [0, 0, 0]
     sales = [line for line in stored(api).splitlines() if "experiment_sales" in line]
     for name in "ada", "ada's cookie", "bob's cookie":
         assert id_digest(name) not in str(sales)

@@ -101,3 +101,11 @@ def test_what_was_done_with_the_clock_a_year_ahead_does_not_outrank_what_follows
         ("u", 5),
         ("v", None),
     ]
+
+
+def test_a_rating_that_was_removed_reversibly_counts_when_it_is_sent_again(database):
+    rating = Event("u", "mug", Kind.RATING, T, 4.0)
+    apply(database, [rating, RatingRemoval("u", "mug", reversible=True)])
+    assert list(all_events(database)) == []
+    apply(database, [rating])
+    assert list(all_events(database)) == [rating]

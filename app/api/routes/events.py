@@ -12,6 +12,7 @@ from app.api.decoding import as_object
 from app.api.dependencies import WRITE_KEY, ServiceDep, get_service
 from app.api.fields import (
     CLOSED,
+    FLAG,
     Amount,
     Id,
     MaybeId,
@@ -89,6 +90,9 @@ class OrderSnapshot(_Occasion, total=False):
 class RatingKey(Parameters):
     user_id: Annotated[Id, Field(examples=["example-ada"])]
     product_id: Annotated[Id, Field(examples=["example-mug"])]
+    reversible: Annotated[
+        bool, FLAG, Field(description="Lets the same dated rating count if it is sent again.")
+    ] = False
 
 
 def _shopper(given: _Occasion) -> str | None:
@@ -199,4 +203,4 @@ async def cancel_order(
 
 @router.delete("/ratings", summary="Take down a rating", responses=answers(ONE))
 async def remove_rating(service: ServiceDep, query: Annotated[RatingKey, Query()]) -> Accepted:
-    return await accept(service, [RatingRemoval(query.user_id, query.product_id)])
+    return await accept(service, [RatingRemoval(query.user_id, query.product_id, query.reversible)])

@@ -2,9 +2,10 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 from sqlalchemy import bindparam, select
 
 from app.domain.attribution import click_credit, placement_of
@@ -16,9 +17,9 @@ from app.domain.values import NOBODY, quarter_of
 from app.store.codecs import id_digest
 from app.store.database import Database
 from app.store.database.dialects import Row, among
-from app.store.reads.catalogue import read_parents
 from app.store.rows import ClickRow
 from app.store.tables import list_clicks
+from app.store.writes.clicks import CountedClicks
 from app.store.writes.deletions import Deleted, deleted_at, predates
 from app.store.writes.transaction import WriteTransaction
 
@@ -26,6 +27,12 @@ MOST_COMPARED_CLICKS = 300_000
 """It keeps a report quick in a busy shop that goes on comparing long after it has its answer."""
 _C = list_clicks.c
 _KNOWN = select(_C.id).where(among(_C.id))
+_OF_LINKS = select(_C.link, _C.at).where(_C.link.is_not(None), among(_C.link))
+_MOVE = (
+    list_clicks.update()
+    .where(_C.visitor == bindparam("source"))
+    .values(visitor=bindparam("target"))
+)
 _COMPARED = (
     select(_C.placement, _C.draw, _C.visitor, _C.side)
     .where(_C.draw.is_not(None), _C.at.between(bindparam("first"), bindparam("last")))
@@ -34,43 +41,60 @@ _COMPARED = (
 )
 
 
-def write_clicks(write: WriteTransaction, clicks: Sequence[Event], expires_on: int) -> None:
-    """A known user's click reaches the reports with their event. Nobody's is added here."""
-    wanted = [
-        click for click in clicks if draw_of(click.recommendation_id or "") or click.is_anonymous
-    ]
-    by_id = {_identity(click): click for click in wanted if click.at or write.default_time}
-    if not by_id:
-        return
+def write_anonymous_clicks(write: WriteTransaction, clicks: Sequence[Event], expiry: int) -> None:
+    """These have no event to take them to the reports, so they are added here."""
+    by_id = {_identity(click): click for click in clicks if click.at or write.default_time}
     for (known,) in write.session.rows(_KNOWN, keys=list(by_id)):
         del by_id[known]
     erased = deleted_at(write, Deleted.USER, {c.visitor_id for c in by_id.values() if c.visitor_id})
-    parents = read_parents(write.session, {click.product_id for click in by_id.values()})
-    write.load_users([click.user_id for click in by_id.values() if not click.is_anonymous])
+    counted = CountedClicks(write, list(by_id.values()))
+    links = {counted.link(_visitor(click), click) for click in by_id.values()}
+    for link, at in write.session.rows(_OF_LINKS, keys=links):
+        counted.add(link, at)
     rows = []
     for click_id, click in by_id.items():
-        issued, at = click.recommendation_id or "", click.at or write.now
-        visitor = click.visitor_id if click.visitor_id != NOBODY else None
-        if not click.is_anonymous:
-            visitor = write.resolve(click.user_id or NOBODY)
-        elif predates(write, click.at, erased.get(visitor or "")):
+        visitor, at = _visitor(click), click.at or write.now
+        if predates(write, click.at, erased.get(visitor or "")):
             write.ignored.append(click)
-            continue
-        else:
-            write.credits.append((1, click_credit(at, issued)))
-        draw, products = draw_of(issued), (click.product_id, top_parent(click.product_id, parents))
-        rows.append(
-            ClickRow(
-                id=click_id,
-                placement=placement_of(issued),
-                at=at,
-                draw=draw,
-                visitor=visitor and id_digest(visitor),
-                side=int(side_of(issued, products) if draw else Side.NEITHER),
-                expires_on=expires_on,
-            )
-        )
+        elif counted.admit(visitor, click, at):
+            write.credits.append((1, click_credit(at, click.recommendation_id or "")))
+            row = _row(click_id, replace(click, at=at), counted.parents, expiry)
+            rows.append(replace(row, link=counted.link(visitor, click)))
     write.session.save(list_clicks, rows)
+
+
+def write_compared_clicks(
+    write: WriteTransaction, clicks: Sequence[Event], parents: Mapping[str, str], expiry: int
+) -> None:
+    """Takes users' new clicks, dated and under the ids that their merges lead to."""
+    compared = [click for click in clicks if draw_of(click.recommendation_id or "")]
+    write.session.save(list_clicks, [_row(_identity(c), c, parents, expiry) for c in compared])
+
+
+def move_clicks(write: WriteTransaction, source_id: str, target_id: str) -> None:
+    """A guest and the customer that they turn out to be have one vote between them."""
+    write.session.run(_MOVE, source=id_digest(source_id), target=id_digest(target_id))
+
+
+def _row(click_id: str, click: Event, parents: Mapping[str, str], expiry: int) -> ClickRow:
+    issued, visitor = click.recommendation_id or "", _visitor(click)
+    draw, products = draw_of(issued), (click.product_id, top_parent(click.product_id, parents))
+    return ClickRow(
+        id=click_id,
+        placement=placement_of(issued),
+        at=click.at or 0,
+        draw=draw,
+        visitor=visitor and id_digest(visitor),
+        side=int(side_of(issued, products) if draw else Side.NEITHER),
+        expires_on=expiry,
+        recommendation_id=issued,
+        link=None,
+    )
+
+
+def _visitor(click: Event) -> str | None:
+    visitor = click.visitor_id if click.is_anonymous else click.user_id
+    return None if visitor == NOBODY else visitor
 
 
 def read_comparisons(database: Database, start: int, end: int) -> dict[str, Comparison]:

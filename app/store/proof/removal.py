@@ -2,17 +2,25 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, func, select
 
-from app.store.database import Database, Session
+from app.store.database import Session
 from app.store.database.dialects import among
 from app.store.tables import experiment_sales, list_clicks
+from app.store.writes.clicks import record_expiry
+from app.store.writes.transaction import WriteTransaction
 
 _ERASURES = [
     column.table.delete().where(among(column))
     for column in (list_clicks.c.visitor, experiment_sales.c.visitor, experiment_sales.c.customer)
 ]
-_EXPIRE = list_clicks.delete().where(list_clicks.c.expires_on <= bindparam("today"))
+_HAS_EXPIRED = list_clicks.c.expires_on <= bindparam("today")
+_EXPIRE = list_clicks.delete().where(_HAS_EXPIRED)
+_EXPIRING = (
+    select(list_clicks.c.recommendation_id, func.max(list_clicks.c.at))
+    .where(_HAS_EXPIRED, list_clicks.c.recommendation_id.is_not(None))
+    .group_by(list_clicks.c.recommendation_id)
+)
 
 
 def erase_visitors(session: Session, digests: Collection[str]) -> None:
@@ -21,5 +29,6 @@ def erase_visitors(session: Session, digests: Collection[str]) -> None:
         session.run(erasure, keys=digests)
 
 
-def expire_clicks(database: Database, today: int) -> None:
-    database.run(_EXPIRE, today=today)
+def expire_clicks(write: WriteTransaction, today: int) -> None:
+    record_expiry(write, [(name, at) for name, at in write.session.rows(_EXPIRING, today=today)])
+    write.session.run(_EXPIRE, today=today)

@@ -1,15 +1,16 @@
 """The orders placed during an experiment, each in its visitor's group."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from sqlalchemy import bindparam, select
 
-from app.domain.events import Event
+from app.domain.events import Event, Kind
 from app.domain.money import PARTS, revenue_of
 from app.domain.orders import Line, Order
-from app.domain.proof.experiment import Group, Sale, visitor_of
+from app.domain.proof.experiment import Experiment, Group, Sale, visitor_of
 from app.domain.proof.forecast import Trade, trade_of
 from app.domain.values import DAY
 from app.store.codecs import decode_items, id_digest
@@ -41,39 +42,52 @@ class Purchase(NamedTuple):
     """An order, or a purchase with no order, as a write leaves it."""
 
     name: str
-    """The same each time that it is written."""
+    former_name: str
+    """What it was called before this write. A purchase with no order is named by its row's key."""
     at: int | None
+    is_new: bool
+    """Whether this write brought it, or changed its time."""
     currency: str | None
     lines: Iterable[Line]
     customer: str | None
     user_id: str | None
-    """As this write sent it, and so is `visitor_id`."""
+    """As sent, if this write gave it its customer. So a merge and an export move nobody."""
     visitor_id: str | None
 
 
-def purchase_of_order(order: Order, row: OrderRow) -> Purchase:
+def purchase_of_order(order: Order, was: OrderRow | None, row: OrderRow) -> Purchase:
+    is_new = was is None or was.at != row.at
     return Purchase(
         name=_order_name(row.id),
+        former_name=_order_name(row.id),
         at=row.at,
+        is_new=is_new,
         currency=row.currency,
         lines=decode_items(row.items).values(),
         customer=row.user_id,
-        user_id=order.user_id,
+        user_id=order.user_id if is_new or (was and was.user_id != row.user_id) else None,
         visitor_id=order.visitor_id,
     )
 
 
-def purchase_of_event(event: Event, row: EventRow, customer: str) -> Purchase:
-    what = row.event_id or f"{row.at}\0{row.product_id}\0{row.nth}"
+def purchase_of_event(event: Event, was: EventRow | None, row: EventRow, customer: str) -> Purchase:
+    is_new = was is None or (was.kind, was.at) != (row.kind, row.at)
     return Purchase(
-        name=f"event\0{event.user_id}\0{what}",
-        at=row.at,
+        name=event_name(customer, row),
+        former_name=event_name(customer, was or row),
+        # An `event_id` may have been sent again with another type.
+        at=row.at if row.kind == Kind.PURCHASE else None,
+        is_new=is_new,
         currency=row.currency,
         lines=[Line(row.quantity or 0, row.price)],
         customer=customer,
-        user_id=event.user_id,
+        user_id=event.user_id if is_new else None,
         visitor_id=event.visitor_id,
     )
+
+
+def event_name(customer: str, row: EventRow) -> str:
+    return f"event\0{customer}\0{row.kind}\0{row.at}\0{row.product_id}\0{row.nth}"
 
 
 def write_sales(write: WriteTransaction, purchases: Iterable[Purchase]) -> None:
@@ -81,38 +95,46 @@ def write_sales(write: WriteTransaction, purchases: Iterable[Purchase]) -> None:
     experiments = read_experiments(write.session)
     if not experiments:
         return
-    named = [(id_digest(each.name), each) for each in purchases]
-    found = write.session.load(SaleRow, _STORED, keys={sale_id for sale_id, _ in named})
-    rows = {row.id: row for row in found}
-    erased = deleted_at(
-        write, Deleted.USER, {each.visitor_id for _, each in named if each.visitor_id}
-    )
-    for sale_id, purchase in named:
-        held = rows.pop(sale_id, None)
-        # An order of the very second in which one experiment gave way to the next stays put.
-        covering = [each for each in experiments if each.covers(purchase.at or 0)]
-        covering.sort(key=lambda each: held is None or each.number != held.experiment)
-        if not covering:
-            continue
-        experiment = covering[0]
-        row = (
-            held
-            if held and held.experiment == experiment.number
-            else SaleRow(sale_id, experiment.number)
-        )
-        visitor = visitor_of(purchase.visitor_id, None if row.visitor else purchase.user_id)
-        if visitor and not predates(write, purchase.at, erased.get(visitor)):
-            row.visitor, row.in_group = id_digest(visitor), int(experiment.group_of(visitor))
-        row.customer = purchase.customer and id_digest(purchase.customer)
-        row.currency = purchase.currency
-        lines = [line for line in purchase.lines if line.quantity]
-        row.revenue = (
-            str(sum(revenue_of(each.quantity, each.price) for each in lines)) if lines else None
-        )
-        rows[sale_id] = row
-    if moved_out := [row.id for row in found if row.id not in rows]:
-        write.session.run(_REMOVE, keys=moved_out)
+    named = [(id_digest(each.former_name), each) for each in purchases]
+    rows = {row.id: row for row in write.session.load(SaleRow, _STORED, keys=dict(named))}
+    stored = set(rows)
+    visitor_ids = {each.visitor_id for _, each in named if each.visitor_id}
+    erased = deleted_at(write, Deleted.USER, visitor_ids)
+    for former_id, purchase in named:
+        held = rows.pop(former_id, None)
+        if row := _sale_of(purchase, held, experiments):
+            visitor = visitor_of(purchase.visitor_id, None if row.visitor else purchase.user_id)
+            if visitor and not predates(write, purchase.at, erased.get(visitor)):
+                (experiment,) = (each for each in experiments if each.number == row.experiment)
+                row.visitor, row.in_group = id_digest(visitor), int(experiment.group_of(visitor))
+            rows[row.id] = row
+    if gone := stored - rows.keys():
+        write.session.run(_REMOVE, keys=gone)
     write.session.save(experiment_sales, list(rows.values()))
+
+
+def _sale_of(
+    purchase: Purchase, held: SaleRow | None, experiments: Sequence[Experiment]
+) -> SaleRow | None:
+    covering = [each.number for each in experiments if each.covers(purchase.at or 0)]
+    # A stored purchase with no sale came before the start, or went with its visitor's erasure.
+    if not covering or not (held or purchase.is_new):
+        return None
+    # An order of the very second in which one experiment gave way to the next stays put.
+    row = held if held and held.experiment in covering else SaleRow("", covering[0])
+    row.id, row.currency = id_digest(purchase.name), purchase.currency
+    row.customer = purchase.customer and id_digest(purchase.customer)
+    amounts = [revenue_of(line.quantity, line.price) for line in purchase.lines if line.quantity]
+    row.revenue = str(sum(amounts)) if amounts else None
+    return row
+
+
+def move_sales(write: WriteTransaction, names: Mapping[str, str]) -> None:
+    """Takes the new names of purchases by their old ones."""
+    ids = {id_digest(old): id_digest(new) for old, new in names.items()}
+    if ids and (rows := write.session.load(SaleRow, _STORED, keys=ids)):
+        write.session.run(_REMOVE, keys=ids)
+        write.session.save(experiment_sales, [replace(row, id=ids[row.id]) for row in rows])
 
 
 def erase_sales(write: WriteTransaction, order_ids: Iterable[str]) -> None:

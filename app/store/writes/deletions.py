@@ -29,6 +29,8 @@ class Deleted(IntEnum):
     CANCELLED_ORDER = 2
     RATING = 3
     KEY = 4
+    EXPIRED_CLICKS = 5
+    """Under the id of their list."""
 
 
 def has_deletions(write: WriteTransaction, kind: Deleted) -> bool:
@@ -52,12 +54,19 @@ def record_deletions(
 
     That time matters when it is this very second, or when the shop's clock runs ahead of ours.
     """
-    earlier = deleted_at(write, kind, latest)
     times = {
-        name: max(write.now, believable(at or 0, write.now) + 1, earlier.get(name, 0))
-        for name, at in latest.items()
+        name: max(write.now, believable(at or 0, write.now) + 1) for name, at in latest.items()
     }
-    rows = [(int(kind), id_digest(name), at, write.seq) for name, at in times.items()]
+    return record_deletions_at(write, kind, times, write.seq)
+
+
+def record_deletions_at(
+    write: WriteTransaction, kind: Deleted, times: Mapping[str, int], seq: int
+) -> dict[str, int]:
+    """`times` has the first second that counts again. No record is moved to an earlier one."""
+    earlier = deleted_at(write, kind, times)
+    times = {name: max(at, earlier.get(name, 0)) for name, at in times.items()}
+    rows = [(int(kind), id_digest(name), at, seq) for name, at in times.items()]
     write.session.upsert(deletions, rows)
     return times
 

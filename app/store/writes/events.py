@@ -13,12 +13,13 @@ from app.domain.events import BROWSING, KEPT_DAYS, Event, EventColumns, Kind
 from app.domain.totals import recency_of
 from app.domain.values import DAY, NOBODY
 from app.store.database.dialects import among
-from app.store.proof.clicks import write_clicks
+from app.store.proof.clicks import write_anonymous_clicks, write_compared_clicks
 from app.store.proof.experiments import read_experiments
-from app.store.proof.sales import purchase_of_event, write_sales
+from app.store.proof.sales import event_name, move_sales, purchase_of_event, write_sales
 from app.store.reads.histories import events_between
 from app.store.rows import EventKey, EventRow, UserRow, nth_of
 from app.store.tables import events
+from app.store.writes.clicks import CountedClicks
 from app.store.writes.deletions import Deleted, deleted_at, of_real_users
 from app.store.writes.transaction import WriteTransaction
 
@@ -54,23 +55,31 @@ def write_event_columns(write: WriteTransaction, batches: Sequence[EventColumns]
 
 
 def write_events(write: WriteTransaction, records: Sequence[Event]) -> None:
-    clicks = [event for event in records if event.is_click and event.is_anonymous]
+    if by_nobody := [event for event in records if event.is_click and event.is_anonymous]:
+        write_anonymous_clicks(write, by_nobody, _expiry_day(write))
     records = of_real_users(write, [e for e in records if not (e.is_click and e.is_anonymous)])
-    write_clicks(write, clicks + [event for event in records if event.is_click], _expiry_day(write))
     write.load_users([event.user_id for event in records])
     owners = write.users([write.resolve(event.user_id or NOBODY) for event in records])
     stored = _stored(write, owners, records)
     latest = _Latest(stored.values())
-    purchases = []
+    counted = CountedClicks(write, [event for event in records if event.is_click])
+    counted.add_histories(user for user, e in zip(owners, records, strict=True) if e.is_click)
+    purchases, clicks = [], []
     for user, event in zip(owners, records, strict=True):
         held = latest.take(user.number, event, is_live=write.default_time is not None)
         row = _next_row(write, user, held, event)
+        if row.is_click and not (held and held.is_click):
+            if counted.admit(user.id, row, row.at):
+                clicks.append(replace(event, user_id=user.id, at=row.at))
+            else:
+                row.recommendation_id = None
         if row.kind != Kind.PURCHASE or row.quantity:
             latest.put(row)
-        if row.kind == Kind.PURCHASE:
-            purchases.append(purchase_of_event(event, row, user.id))
+        if row.kind == Kind.PURCHASE or (held and held.kind == Kind.PURCHASE):
+            purchases.append(purchase_of_event(event, held, row, user.id))
     if purchases:
         write_sales(write, purchases)
+    write_compared_clicks(write, clicks, counted.parents, _expiry_day(write))
     users = {user.number: user for user in owners}
     count_rows(write, -1, users, [r for key, r in stored.items() if latest.rows.get(key) != r])
     for key in stored.keys() - latest.rows.keys():
@@ -89,10 +98,12 @@ def move_events(write: WriteTransaction, source: UserRow, target: UserRow) -> No
     write.session.run(_REMOVE_OF_USER, number=source.number)
     times = [row.at for row in rows]
     latest = _Latest(_between(write, [target.number], times))
+    purchases = {event_name(source.id, row): row for row in rows if row.kind == Kind.PURCHASE}
     for row in rows:
         row.user_number = target.number
         latest.put(row)
     write.session.save(events, rows)
+    move_sales(write, {name: event_name(target.id, row) for name, row in purchases.items()})
     target.expect_expiry(source.expires_on)
     source.expires_on = None
 
@@ -195,7 +206,8 @@ def _next_row(
     row.price = row.price if event.price is None else event.price
     row.currency = event.currency or row.currency
     if kind != Kind.DISLIKE:
-        row.recommendation_id = event.recommendation_id or (held and held.recommendation_id) or None
+        given = None if held and held.is_click and kind in BROWSING else event.recommendation_id
+        row.recommendation_id = given or (held and held.recommendation_id) or None
     if kind in BROWSING:
         row.expires_on = (held and held.expires_on) or _expiry_day(write)
     return row

@@ -4,19 +4,26 @@ An index by expiry would double the size of a view. Instead each user's row says
 event is due, and those rows are swept once a day.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
+from msgspec.structs import replace
 from sqlalchemy import bindparam, func, select
 
+from app.domain.attribution import WINDOW, earners
+from app.domain.events import Kind
 from app.domain.values import DAY
+from app.store.codecs import decode_items, encode_items
 from app.store.database import Database
 from app.store.database.dialects import DatabaseTime, among
 from app.store.database.paging import Scan, in_batches
 from app.store.proof.removal import expire_clicks
-from app.store.rows import EventRow
-from app.store.tables import events, users, write_lock
+from app.store.reads.catalogue import read_parents
+from app.store.reads.histories import read_purchases_and_clicks
+from app.store.rows import EventRow, OrderRow, UserRow
+from app.store.tables import events, orders, users, write_lock
 from app.store.writes.attribution import update_attribution
+from app.store.writes.clicks import record_expiry
 from app.store.writes.events import count_rows
 from app.store.writes.transaction import WriteTransaction, write_transaction
 
@@ -35,6 +42,18 @@ _NEXT_EXPIRY = (
     .where(among(events.c.user_number))
     .group_by(events.c.user_number)
 )
+_ORDER = select(orders).where(orders.c.id == bindparam("order_id"))
+_NAME_LIST = (
+    events.update()
+    .where(
+        events.c.user_number == bindparam("number"),
+        events.c.kind == int(Kind.PURCHASE),
+        events.c.at == bindparam("time"),
+        events.c.product_id == bindparam("product"),
+        events.c.recommendation_id.is_(None),
+    )
+    .values(recommendation_id=bindparam("list_id"))
+)
 
 
 def expire_events(database: Database) -> Iterator[int]:
@@ -50,14 +69,18 @@ def expire_events(database: Database) -> Iterator[int]:
         with write_transaction(database) as write:
             expired = _expire(write, user_ids, today)
         yield expired
-    expire_clicks(database, today)
-    database.run(_SWEPT, today=today)
+    with write_transaction(database) as write:
+        expire_clicks(write, today)
+        write.session.run(_SWEPT, today=today)
 
 
 def _expire(write: WriteTransaction, user_ids: list[str], today: int) -> int:
     write.load_users(user_ids)
     due = {user.number: user for user in map(write.edit_user, user_ids)}
     rows = write.session.load(EventRow, _EXPIRED, keys=due, today=today)
+    if clicks := [row for row in rows if row.is_click]:
+        record_expiry(write, [(click.recommendation_id or "", click.at) for click in clicks])
+        _name_lists_in_purchases(write, due, clicks)
     count_rows(write, -1, due, rows)
     write.session.run(_REMOVE, keys=due, today=today)
     for user in due.values():
@@ -67,3 +90,29 @@ def _expire(write: WriteTransaction, user_ids: list[str], today: int) -> int:
     # The reports keep the clicks, and what they earned.
     update_attribution(write, report=False)
     return len(rows)
+
+
+def _name_lists_in_purchases(
+    write: WriteTransaction, users: Mapping[int, UserRow], clicks: Sequence[EventRow]
+) -> None:
+    """A purchase takes over the list id of the click that earned it, so that a later refund or
+    erasure still comes off that list's revenue."""
+    session, times = write.session, [click.at for click in clicks]
+    expiring = {(users[click.user_number].id, click.at, click.product_id) for click in clicks}
+    shoppers = [users[number] for number in {click.user_number for click in clicks}]
+    histories = read_purchases_and_clicks(session, shoppers, min(times), max(times) + WINDOW)
+    parents = read_parents(session, {e.product_id for each in histories.values() for e in each})
+    for user in shoppers:
+        for sale, click in earners(histories.get(user.id, ()), parents):
+            if sale is click or (user.id, click.at, click.product_id) not in expiring:
+                continue
+            product, list_id = sale.product_id, click.recommendation_id
+            if sale.order_id is None:
+                session.run(
+                    _NAME_LIST, number=user.number, time=sale.at, product=product, list_id=list_id
+                )
+            else:
+                (order,) = session.load(OrderRow, _ORDER, order_id=sale.order_id)
+                lines = decode_items(order.items)
+                lines[product] = replace(lines[product], recommendation_id=list_id)
+                session.save(orders, [replace(order, items=encode_items(lines).decode())])

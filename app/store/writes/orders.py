@@ -1,6 +1,7 @@
 """Writing orders."""
 
 from collections.abc import Sequence
+from itertools import starmap
 
 from msgspec.structs import replace
 from sqlalchemy import select
@@ -44,13 +45,13 @@ def write_orders(write: WriteTransaction, records: Sequence[Order | Cancellation
         elif deletions.forbid(was, record):
             write.ignored.append(record)
             continue
-        accepted.append(record)
         if row := _next_row(write, was, record):
             stored[row.id] = written[row.id] = row
             if was and was.items != row.items == NO_LINES and record.revision:
                 deletions.record_cancellation(was)
+        accepted.append((record, was, stored[record.order_id]))
     write.session.save(orders, [written[order_id] for order_id in sorted(written)])
-    write_sales(write, (purchase_of_order(each, stored[each.order_id]) for each in accepted))
+    write_sales(write, starmap(purchase_of_order, accepted))
 
 
 def erase_orders(write: WriteTransaction, rows: Sequence[OrderRow], mark: Erased) -> None:

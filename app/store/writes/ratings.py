@@ -48,7 +48,7 @@ def remove_rating(write: WriteTransaction, removal: RatingRemoval) -> None:
     write.load_users(named)
     for user_id in map(write.resolve, named):
         rows = take_ratings(write, user_id, removal.product_id)
-        if not rows:
+        if not rows or removal.reversible:
             continue
         # The rating may come again under any id of the user, and of the product's family.
         user_ids = [user_id, *(alias.id for alias in write.aliases(user_id))]

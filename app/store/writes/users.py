@@ -8,6 +8,7 @@ from app.domain.errors import Conflict
 from app.domain.users import Erasure, Interests, Merge, guest_of
 from app.domain.values import NOBODY
 from app.store.codecs import as_json, decode_labels, id_digest
+from app.store.proof.clicks import move_clicks
 from app.store.proof.removal import erase_visitors
 from app.store.rows import Erased, OrderRow, UserRow
 from app.store.tables import orders, write_lock
@@ -99,6 +100,7 @@ def _merge(write: WriteTransaction, source_id: str, target_id: str) -> None:
     source, target = write.edit_user(source_id), write.edit_user(target_id)
     move_ratings(write, source_id, target_id)
     move_events(write, source, target)
+    move_clicks(write, source_id, target_id)
     write.session.run(_MOVE_ORDERS, source=source_id, target=target_id)
     move_attribution(write, source, target)
     target.events += source.events
