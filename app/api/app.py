@@ -12,6 +12,7 @@ from app.api.metrics import CountRequests, Metrics
 from app.api.middleware import DocsPolicy, NormalisePath
 from app.api.openapi import extend_openapi
 from app.api.routes import (
+    connection,
     earnings,
     events,
     experiment,
@@ -87,6 +88,7 @@ def create_app(
         products,
         users,
         holdings,
+        connection,
         webhooks,
         reports,
         experiment,

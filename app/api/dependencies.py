@@ -10,6 +10,7 @@ from fastapi.security import APIKeyHeader
 from app.domain.keys import Scope
 from app.runtime.service import Service
 from app.settings import Settings
+from app.store.connected_shop import read_connected_shop
 
 
 async def get_service(request: Request) -> Service:
@@ -66,6 +67,17 @@ class RequireKey(APIKeyHeader):
                 name, _, password = base64.b64decode(credentials).partition(b":")
                 return password or name
         return b""
+
+
+async def check_shop_token(request: Request) -> None:
+    """Refuses a write from a copy of the connected shop.
+
+    A plugin that is replacing its token sends both the old and the new one, with a space between.
+    """
+    if (presented := request.headers.get("x-shop-token")) is not None:
+        connected = await (await get_service(request)).ask(read_connected_shop)
+        if connected.token not in presented.split():
+            raise HTTPException(412, "this shop is not the connected one; see its settings page")
 
 
 READ_KEY = Depends(RequireKey(Scope.READ))

@@ -12,9 +12,10 @@ from pydantic import TypeAdapter, ValidationError
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from app.api.decoding import PhpRequest, parse_query
-from app.api.dependencies import RequireKey, get_settings
+from app.api.dependencies import RequireKey, check_shop_token, get_settings
 from app.api.fields import Parameters, current_settings
 from app.domain.errors import Invalid
+from app.domain.keys import Scope
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -50,12 +51,15 @@ class ApiRoute(APIRoute):
             and signature.return_annotation is Response
             and len(self.dependencies) == 1
         )
+        is_write = key_check and key_check.needed >= Scope.WRITE and self.methods != {"GET"}
 
         async def handle(request: Request) -> Response:
             current_settings.set(await get_settings(request))
             if key_check:
                 # FastAPI reads the body before it runs dependencies, and a stranger's is not read.
                 await key_check(request)
+                if is_write:
+                    await check_shop_token(request)
                 query = _validate(query_type, parse_query(request.scope["query_string"]), "query")
                 if is_direct and "query" in types:
                     return await endpoint(request=request, query=query)

@@ -1,4 +1,4 @@
-"""Random texts that each store is given when it is made."""
+"""Named texts, of which a store has one each."""
 
 from enum import StrEnum
 
@@ -15,8 +15,14 @@ class Token(StrEnum):
     """Tells a shop's plugin that this is not the store that it sent its history to."""
     SESSION_KEY = "session_key"
     """Signs the dashboard's cookies."""
+    CONNECTION = "connection"
+    """Names the shop whose plugin may write. Unlike the others, a new store lacks it."""
 
 
 def read_token(source: Database | Session, token: Token) -> str:
     ((value,),) = source.rows(_VALUE, name=token.value)
     return str(value)
+
+
+def find_token(source: Database | Session, token: Token) -> str | None:
+    return next((str(value) for (value,) in source.rows(_VALUE, name=token.value)), None)

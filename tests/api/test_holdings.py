@@ -32,3 +32,9 @@ def test_a_store_keeps_its_id_and_a_new_one_has_another(api, tmp_path):
     api.restart()
     with Api(tmp_path / "new") as new:
         assert api.get("holdings")["store_id"] == store_id != new.get("holdings")["store_id"]
+
+
+def test_unavailable_products_can_be_left_out(api):
+    api.post("products", [{"product_id": "tea"}, {"product_id": "cup", "available": False}])
+
+    assert api.get("holdings/products", available=1)["products"] == [{"product_id": "tea"}]

@@ -8,11 +8,11 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from app.api.dependencies import WRITE_KEY, ServiceDep
-from app.api.fields import CLOSED, Id, MaybeId, Parameters, records
+from app.api.fields import CLOSED, FLAG, Id, MaybeId, Parameters, records
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.store.database.dialects import Row
-from app.store.reads.holdings import ORDERS, PRODUCTS, read_store_size
+from app.store.reads.holdings import AVAILABLE_PRODUCTS, ORDERS, PRODUCTS, read_store_size
 
 MOST_IDS = 1_000
 router = APIRouter(
@@ -22,6 +22,12 @@ router = APIRouter(
 
 class NextPage(Parameters):
     after: MaybeId = Field(None, description="The last id of the page before.")
+
+
+class NextProducts(NextPage):
+    available: Annotated[bool, FLAG] = Field(
+        False, description="Leave out products that are unavailable."
+    )
 
 
 class SoughtIds(TypedDict):
@@ -72,9 +78,12 @@ async def holdings(service: ServiceDep) -> Holdings:
 
 
 @router.get("/products", summary="The next 500 products", responses=_PRODUCTS)
-async def held_products(service: ServiceDep, query: Annotated[NextPage, Query()]) -> HeldProducts:
+async def held_products(
+    service: ServiceDep, query: Annotated[NextProducts, Query()]
+) -> HeldProducts:
     """Variants are among them, and deleted products are not. An empty page is the end."""
-    return _products(await service.ask(PRODUCTS.page, query.after or ""))
+    listing = AVAILABLE_PRODUCTS if query.available else PRODUCTS
+    return _products(await service.ask(listing.page, query.after or ""))
 
 
 @router.post("/products", summary="Which of these products are held", responses=_PRODUCTS)

@@ -39,6 +39,7 @@ _IS_LIVE = products.c.deleted == 0
 _HAS_LINES = orders.c["items"] != NO_LINES
 
 PRODUCTS = Listing(select(products.c.id).where(_IS_LIVE))
+AVAILABLE_PRODUCTS = Listing(select(products.c.id).where(_IS_LIVE, products.c.available != 0))
 # A cancelled order is left out, but not one that the shop sent with all of its lines refunded.
 ORDERS = Listing(
     select(orders.c.id, orders.c.user_id, orders.c.version, orders.c.erased).where(
