@@ -4,6 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from tests.api.harness import KEY
+from tests.clients.many_stores import many_stores
 from tests.conftest import require
 
 ROOT = Path(__file__).parents[2]
@@ -33,9 +35,9 @@ def test_the_client_works_with_the_real_service(start_service):
     assert "\nOK (" in phpunit("service", url=service.url, key=service.key)
 
 
-def test_sync_keeps_the_real_service_in_step_with_a_shop(start_service, shop_dsn):
-    first, second = start_service("first"), start_service("second")
-    report = phpunit("sync", url=first.url, second_url=second.url, key=first.key, dsn=shop_dsn)
+def test_sync_keeps_the_real_service_in_step_with_a_shop(tmp_path, shop_dsn):
+    with many_stores(tmp_path) as url:
+        report = phpunit("sync", url=url, key=KEY, dsn=shop_dsn)
     assert "\nOK (" in report
 
 

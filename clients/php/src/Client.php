@@ -29,6 +29,8 @@ final class Client
             'on_error' => static fn (Failure $failure) => error_log('alsobought: ' . $failure->getMessage()),
             'temp_dir' => sys_get_temp_dir(),
             'spool' => true,
+            // Only Sync sets this.
+            'shop_token' => null,
         ];
         if ($unknown = array_diff_key($options, $defaults)) {
             throw new \InvalidArgumentException(
@@ -36,7 +38,7 @@ final class Client
             );
         }
         $this->options = $options += $defaults;
-        $this->connection = new Connection($url, $key);
+        $this->connection = new Connection($url, $key, $options['shop_token']);
         // Two flags, because lists keep answering while the service's database is down.
         $this->outage = new Outage($options['temp_dir'], "lists $url", $key);
         $writesDown = new Outage($options['temp_dir'], "writes $url", $key);
@@ -173,9 +175,11 @@ final class Client
         $this->outbox->add('DELETE', Fields::path('orders', $orderId));
     }
 
-    public function removeRating($userId, $productId): void
+    /** @param bool $reversible The same rating, with its old date, counts again if it is sent again. */
+    public function removeRating($userId, $productId, bool $reversible = false): void
     {
-        $this->outbox->add('DELETE', 'ratings?' . Fields::query(['user_id' => $userId, 'product_id' => $productId]));
+        $query = ['user_id' => $userId, 'product_id' => $productId] + array_filter(['reversible' => $reversible]);
+        $this->outbox->add('DELETE', 'ratings?' . Fields::query($query));
     }
 
     /** Sets the given fields of a product, such as `title`, `price` or `available`, and keeps the rest. */

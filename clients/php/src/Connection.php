@@ -25,15 +25,17 @@ final class Connection
 
     private string $url;
     private string $key;
+    private ?string $shopToken;
     /** @var resource|\CurlHandle|null */
     private $curl;
     /** @var resource|\CurlMultiHandle|null */
     private $multi;
 
-    public function __construct(string $url, string $key)
+    public function __construct(string $url, string $key, ?string $shopToken = null)
     {
         $this->url = rtrim(trim($url), '/');
         $this->key = trim($key);
+        $this->shopToken = $shopToken;
     }
 
     /** @throws Failure */
@@ -129,6 +131,7 @@ final class Connection
         if (!function_exists('curl_exec')) {
             throw Failure::because(Failure::NO_CURL, "PHP's curl extension is missing or disabled");
         }
+        $shop = $this->shopToken === null ? [] : ["X-Shop-Token: $this->shopToken"];
         $curl = curl_init();
         curl_setopt_array($curl, [
             CURLOPT_RETURNTRANSFER => true,
@@ -137,7 +140,7 @@ final class Connection
             CURLOPT_NOSIGNAL => true,
             // ".." is an id like any other.
             CURLOPT_PATH_AS_IS => true,
-            CURLOPT_HTTPHEADER => ["X-API-Key: $this->key", 'Content-Type: application/json', 'Expect:'],
+            CURLOPT_HTTPHEADER => ["X-API-Key: $this->key", 'Content-Type: application/json', 'Expect:', ...$shop],
         ]);
         return $curl;
     }

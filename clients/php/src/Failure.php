@@ -17,6 +17,7 @@ final class Failure extends \RuntimeException
     public const BAD_KEY = 'bad key';
     public const WEAK_KEY = 'weak key';
     public const UNKNOWN_CALL = 'unknown call';
+    public const OTHER_SHOP = 'other shop';
     public const UNAVAILABLE = 'unavailable';
     public const REFUSED = 'refused';
 
@@ -36,7 +37,7 @@ final class Failure extends \RuntimeException
     /** One of the constants above. Sync\Messages has a remedy for each. */
     public function cause(): string
     {
-        $byStatus = [401 => self::BAD_KEY, 403 => self::WEAK_KEY, 404 => self::UNKNOWN_CALL];
+        $byStatus = [401 => self::BAD_KEY, 403 => self::WEAK_KEY, 404 => self::UNKNOWN_CALL, 412 => self::OTHER_SHOP];
         $byClass = [0 => self::UNREACHABLE, 2 => self::NOT_THE_SERVICE, 3 => self::REDIRECT];
         $otherwise = $this->isOutage() ? self::UNAVAILABLE : self::REFUSED;
         return $this->cause ?? $byStatus[$this->getCode()] ?? $byClass[intdiv($this->getCode(), 100)] ?? $otherwise;

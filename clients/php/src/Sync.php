@@ -7,13 +7,15 @@ namespace Alsobought;
 use Alsobought\Sync\Comparison;
 use Alsobought\Sync\Database;
 use Alsobought\Sync\Forgotten;
+use Alsobought\Sync\Health;
 use Alsobought\Sync\Holdings;
-use Alsobought\Sync\Queue;
+use Alsobought\Sync\Job;
+use Alsobought\Sync\Link;
+use Alsobought\Sync\Questions;
 use Alsobought\Sync\Sender;
 use Alsobought\Sync\Shop;
-use Alsobought\Sync\State;
 use Alsobought\Sync\Status;
-use Alsobought\Sync\Versions;
+use Alsobought\Sync\Tables;
 
 /**
  * Keeps the service in step with a shop, through a queue in the shop's own database.
@@ -23,24 +25,23 @@ use Alsobought\Sync\Versions;
  */
 final class Sync
 {
-    private const BATCH = 100;
-    private const MOST_EVENTS = 10000;
+    /** Views are the only rows that an outage could add without end. These take about 100 MB. */
+    private const LONGEST_QUEUE = 250000;
     private const JOB_TIMEOUT = 10.0;
+    private const PAGE_TIMEOUT = 3.0;
 
     private string $url;
     private string $key;
     private Shop $shop;
-    private Database $database;
-    private Queue $queue;
-    private State $state;
-    private Forgotten $forgotten;
-    private Holdings $holdings;
+    private Tables $tables;
+    private Link $link;
     private array $clientOptions;
     /** @var callable(string): void */
     private $log;
     /** @var (callable(): void)|null */
     private $onQueued;
     private ?Client $pageClient = null;
+    private ?Sender $sender = null;
 
     /** @param array $options `log`, `on_queued`, and the options of Client. */
     public function __construct(string $url, string $key, Shop $shop, Database $database, array $options = [])
@@ -48,52 +49,54 @@ final class Sync
         $this->url = $url;
         $this->key = $key;
         $this->shop = $shop;
-        $this->database = $database;
-        $this->queue = new Queue($database);
-        $this->state = new State($database);
-        $this->forgotten = new Forgotten($database);
-        $this->holdings = new Holdings(new Connection($url, $key), $options['write_timeout'] ?? self::JOB_TIMEOUT);
+        $this->tables = new Tables($database);
+        $this->link = new Link($shop, $database, $url);
         $this->log = $options['log'] ?? static fn (string $message) => error_log("alsobought: $message");
         $this->onQueued = $options['on_queued'] ?? null;
         $this->clientOptions = array_diff_key($options, ['log' => null, 'on_queued' => null]);
     }
 
-    /** Makes the tables, and takes the shop's present address as the real one. Call it when the owner connects. */
+    /**
+     * Makes the tables. Call it when the owner enters the service's address. If the service holds
+     * another shop's data, nothing is sent until the owner has answered the question in status().
+     */
     public function connect(): void
     {
-        $this->queue->install();
-        $this->state->install();
-        $this->forgotten->install();
-        // Tools that copy a shop replace its address wherever they can read it.
-        $this->state->set('address', base64_encode($this->address()));
+        $this->tables->install();
+        $this->link->reset();
+        $this->tables->state->set('question', null);
+        $this->tables->state->set('request', Questions::PREVIEW);
         $this->compareSoon();
     }
 
     /** Drops the queue. The list of erased people stays, for the next installation. */
     public static function uninstall(Database $database): void
     {
-        (new Queue($database))->uninstall();
-        (new State($database))->uninstall();
+        (new Tables($database))->uninstall();
     }
 
     /** Starts a comparison at the next work(), as after a time in which the shop's hooks were off. */
     public function compareSoon(): void
     {
-        $this->state->set('store', null);
+        $this->tables->state->set('progress', null);
+        $this->tables->state->set('compared_at', null);
         $this->wake();
     }
 
+    /** Whether this shop is paused, because it may be a copy of the one that the service belongs to. */
     public function isCopy(): bool
     {
-        return $this->connectedAddress() !== $this->address();
+        return $this->link->isCopy();
     }
 
     /** For a shopper's request: lists, and events, which go to the queue if they fail. Null in a copy of the shop. */
     public function client(): ?Client
     {
-        return $this->pageClient ??= $this->safely(
-            fn () => $this->isCopy() ? null : $this->newClient(['on_error' => fn (Failure $failure) => $this->keep($failure)])
-        );
+        return $this->pageClient ??= $this->safely(function (): ?Client {
+            $tokens = $this->link->tokens();
+            $keep = fn (Failure $failure) => $this->keep($failure);
+            return $tokens === null ? null : $this->newClient(['on_error' => $keep, 'shop_token' => $tokens]);
+        });
     }
 
     /** A view or a cart that is happening now, unless it is a crawler's. A click counts without a user. */
@@ -133,7 +136,7 @@ final class Sync
     /** Gives a guest's history to a customer. */
     public function merge(string $guestId, string $userId): void
     {
-        $this->safely(fn () => $this->forgotten->add(Forgotten::GUEST, [$guestId], time()));
+        $this->safely(fn () => $this->tables->forgotten->add(Forgotten::GUEST, [$guestId], time()));
         $this->add('merge', [[$guestId, $userId]]);
     }
 
@@ -143,7 +146,7 @@ final class Sync
      */
     public function wasMerged(string $guestId): bool
     {
-        return $this->safely(fn () => $this->forgotten->since(Forgotten::GUEST, $guestId) !== null) ?? true;
+        return $this->safely(fn () => $this->tables->forgotten->since(Forgotten::GUEST, $guestId) !== null) ?? true;
     }
 
     /**
@@ -155,67 +158,82 @@ final class Sync
      */
     public function erase(array $userIds, array $orderIds = []): void
     {
-        $this->forgotten->add(Forgotten::USER, $userIds, time());
-        $this->forgotten->add(Forgotten::ORDER, $orderIds, time());
-        $this->queue->add('erase', array_map('strval', $userIds));
+        $this->tables->forgotten->add(Forgotten::USER, $userIds, time());
+        $this->tables->forgotten->add(Forgotten::ORDER, $orderIds, time());
+        $this->tables->queue->add('erase', array_map('strval', $userIds));
         $this->wake();
     }
 
     /** @param string|null $kind `erase` counts only the erasures that the service has yet to confirm. */
     public function waiting(?string $kind = null): int
     {
-        return $this->queue->size($kind);
+        return $this->tables->queue->size($kind);
     }
 
     /**
      * Sends and compares for about this long, and says whether it ran out of time. It is false too
-     * when the service is away or another process is at work, since only waiting helps then.
+     * when that failed or another process is at work, since only waiting helps then.
      */
     public function work(float $seconds): bool
     {
-        if ($this->isCopy() || !$this->queue->lock()) {
-            return false;
+        return $this->run($seconds, true);
+    }
+
+    /**
+     * Asks the service, so that "everything has been sent" is true of the store that answers now.
+     *
+     * @param float $sendSeconds Work for this long first, so that an owner who is watching need not wait for the scheduler.
+     */
+    public function status(float $sendSeconds = 0.0): Status
+    {
+        $status = new Status();
+        $isDone = false;
+        try {
+            $connected = $this->holdings(self::PAGE_TIMEOUT)->connection();
+            if ($sendSeconds > 0) {
+                $this->run($sendSeconds, false);
+                $connected = $this->holdings()->connection();
+            }
+            ['store_id' => $storeId, 'products' => $status->products, 'orders' => $status->orders] = $this->holdings()->summary();
+            $isDone = $this->link->hasToken($connected['token'])
+                && !(new Comparison($this->shop, $this->tables, $this->holdings()))->isDue($storeId)
+                && !$this->tables->missing->hasWork();
+        } catch (\Exception $error) {
+            $status->cause = Health::causeOf($error);
         }
         try {
-            $unfinished = $this->workUntil(microtime(true) + $seconds);
-            $this->state->set('problem', null);
-            return $unfinished;
-        } catch (Failure $failure) {
-            $this->state->set('problem', $failure->cause());
-            ($this->log)($failure->getMessage());
-            return false;
-        } finally {
-            $this->queue->unlock();
+            $this->health()->describe($status);
+            if ($isDone && $status->state === Status::SENDING && !$status->waiting) {
+                $this->health()->confirm($status);
+            }
+        } catch (\Exception $error) {
+            ($this->log)($error->getMessage());
+            [$status->state, $status->cause] = [Status::PROBLEM, Status::SHOP_FAULT];
+        }
+        return $status;
+    }
+
+    /** Why the owner should open the settings page, for Messages::attention(), or null. It does not call the service. */
+    public function attention(): ?string
+    {
+        try {
+            return $this->health()->attention();
+        } catch (\Exception $error) {
+            return Status::PROBLEM;
         }
     }
 
-    /** Asks the service, so that "everything has been sent" is true of the store that answers now. */
-    public function status(): Status
+    /** Takes one of the answers of Messages::question(). False if that question is no longer open. */
+    public function answer(string $questionId, string $answer): bool
     {
-        $status = new Status();
-        $status->address = $this->connectedAddress();
-        $status->waiting = $this->queue->size();
-        $status->skipped = (int) $this->state->get('skipped');
-        if ($this->isCopy()) {
-            $status->state = Status::COPY;
-            return $status;
+        if ($answer === Questions::PREVIEW) {
+            $this->tables->install();
+            $this->tables->state->set('request', Questions::PREVIEW);
+        } elseif (!(new Questions($this->tables, $this->holdings()))->answer($questionId, $answer)) {
+            return false;
         }
-        try {
-            $held = $this->holdings->summary();
-            $status->products = $held['products'];
-            $status->orders = $held['orders'];
-            $status->cause = $this->state->get('problem');
-            if (!$status->waiting && !$this->comparison()->isDue($held['store_id'])) {
-                $status->state = Status::CURRENT;
-                $status->cause = null;
-            }
-        } catch (Failure $failure) {
-            $status->cause = $failure->cause();
-        }
-        if ($status->cause !== null) {
-            $status->state = Status::PROBLEM;
-        }
-        return $status;
+        $this->wake();
+        return true;
     }
 
     /**
@@ -225,51 +243,58 @@ final class Sync
      */
     public function earnings(): array
     {
-        return $this->holdings->earnings();
+        return $this->holdings(self::PAGE_TIMEOUT)->earnings();
     }
 
-    /** A client that waits as long as a job may, for a privacy export. */
+    /** A client that waits as long as a job may, for a privacy export. A copy of the shop can only read with it. */
     public function jobClient(array $options = []): Client
     {
+        $options += ['shop_token' => $this->link->tokens() ?? 'none'];
         return $this->newClient($options + $this->clientOptions + ['write_timeout' => self::JOB_TIMEOUT]);
     }
 
-    private function workUntil(float $deadline): bool
+    private function run(float $seconds, bool $isScheduled): bool
     {
-        $storeId = $this->holdings->summary()['store_id'];
-        $comparison = $this->comparison();
-        $sender = new Sender($this->shop, $this->forgotten, $this->versions(), [$this, 'jobClient']);
-        do {
-            // The queue comes first, so a new order never waits behind more than one page of history.
-            $rows = $this->queue->oldest(self::BATCH);
-            if ($rows) {
-                $this->noteSkipped($sender->send($rows));
-                $this->queue->remove($rows);
-            } elseif ($comparison->isDue($storeId)) {
-                $comparison->advance($storeId);
-            } else {
+        $error = null;
+        $isLocked = $isUnfinished = false;
+        try {
+            if (!$isLocked = $this->tables->queue->lock()) {
                 return false;
             }
-        } while (microtime(true) < $deadline);
-        return true;
+            $job = new Job($this->shop, $this->tables, $this->holdings(), $this->link, fn (array $rows) => $this->send($rows));
+            $isUnfinished = $job->runUntil(microtime(true) + $seconds);
+        } catch (\Throwable $error) {
+            ($this->log)($error->getMessage());
+        } finally {
+            $this->safely(fn () => $isLocked && $this->tables->queue->unlock());
+        }
+        $this->safely(fn () => $this->health()->noteRun($error, $isScheduled));
+        // These would still have the token that this run replaced.
+        $this->pageClient = $this->sender = null;
+        return $isUnfinished;
     }
 
-    /** @param \Throwable[] $errors */
-    private function noteSkipped(array $errors): void
+    private function send(array $rows): void
     {
-        foreach ($errors as $error) {
+        $this->sender ??= new Sender($this->shop, $this->tables, [$this, 'jobClient']);
+        foreach ($this->sender->send($rows) as $error) {
             ($this->log)('A record was skipped: ' . $error->getMessage());
-            $this->state->set('skipped', $this->state->get('skipped') + 1);
+            $this->health()->noteSkipped(1);
         }
     }
 
     private function keep(Failure $failure): void
     {
-        if (($failure->write['path'] ?? null) !== 'events' || $failure->isRefusal()) {
+        $isEvent = ($failure->write['path'] ?? null) === 'events';
+        if ($failure->write && !$isEvent && $failure->cause() === Failure::OTHER_SHOP) {
+            // The job may have replaced the token since this request read it.
+            ['method' => $method, 'path' => $path, 'body' => $body] = $failure->write;
+            $this->safely(fn () => (new Connection($this->url, $this->key, $this->link->tokens() ?? 'none'))->call($method, $path, $body, self::PAGE_TIMEOUT));
+        } elseif (!$isEvent || $failure->isRefusal()) {
             ($this->log)($failure->getMessage());
-        } elseif ($this->safely(fn () => $this->queue->size('event')) >= self::MOST_EVENTS) {
-            // Views are the only rows that an outage could add without end.
+        } elseif ($this->safely(fn () => $this->tables->queue->span()) >= self::LONGEST_QUEUE) {
             ($this->log)('A view was dropped, because too many are waiting for the service.');
+            $this->safely(fn () => $this->health()->noteSkipped(count($failure->write['body'])));
         } else {
             $dated = static fn (array $event): array => $event + ['timestamp' => time()];
             $this->add('event', array_map($dated, $failure->write['body']));
@@ -279,7 +304,7 @@ final class Sync
     private function add(string $kind, array $subjects): void
     {
         $this->safely(function () use ($kind, $subjects): void {
-            $this->queue->add($kind, $subjects);
+            $this->tables->queue->add($kind, $subjects);
             $this->wake();
         });
     }
@@ -307,24 +332,13 @@ final class Sync
         return new Client($this->url, $this->key, ['spool' => false] + $options + $this->clientOptions);
     }
 
-    private function comparison(): Comparison
+    private function holdings(float $seconds = self::JOB_TIMEOUT): Holdings
     {
-        return new Comparison($this->shop, $this->database, $this->holdings, $this->versions());
+        return new Holdings(new Connection($this->url, $this->key), $this->clientOptions['write_timeout'] ?? $seconds);
     }
 
-    private function versions(): Versions
+    private function health(): Health
     {
-        return new Versions($this->shop, $this->forgotten, $this->address());
-    }
-
-    /** A move to https or to www is the same shop. */
-    private function address(): string
-    {
-        return preg_replace('~^(https?://)?(www\.)?|/+$~', '', strtolower($this->shop->address()));
-    }
-
-    private function connectedAddress(): string
-    {
-        return base64_decode($this->state->get('address') ?? '');
+        return new Health($this->tables, $this->link, new Questions($this->tables, $this->holdings()));
     }
 }

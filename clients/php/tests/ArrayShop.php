@@ -2,10 +2,11 @@
 
 namespace Alsobought\Tests;
 
+use Alsobought\Sync\KnowsDeletedUsers;
 use Alsobought\Sync\Shop;
 
 /** A shop whose records are arrays by id. Changing one tells Sync nothing. */
-final class ArrayShop implements Shop
+final class ArrayShop implements Shop, KnowsDeletedUsers
 {
     public string $address;
     public array $products = [];
@@ -13,6 +14,8 @@ final class ArrayShop implements Shop
     public array $orders = [];
     public array $reviews = [];
     public array $deletedUsers = [];
+    public bool $remembersUsers = false;
+    public bool $isBroken = false;
     public int $ordersRead = 0;
 
     public function __construct(string $address)
@@ -27,6 +30,9 @@ final class ArrayShop implements Shop
 
     public function ids(string $kind, ?string $after, int $limit): array
     {
+        if ($this->isBroken) {
+            throw new \RuntimeException('The shop is broken');
+        }
         $ids = array_keys($this->{$kind . 's'});
         return array_slice($ids, $after === null ? 0 : array_search($after, $ids) + 1, $limit);
     }
@@ -56,6 +62,11 @@ final class ArrayShop implements Shop
     public function deletedUsers(array $userIds): array
     {
         return array_intersect($userIds, $this->deletedUsers);
+    }
+
+    public function deletedUserIds(?string $after, int $limit): array
+    {
+        return $this->remembersUsers && $after === null ? $this->deletedUsers : [];
     }
 
     public function clearCaches(): void

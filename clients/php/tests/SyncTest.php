@@ -2,44 +2,12 @@
 
 namespace Alsobought\Tests;
 
-use Alsobought\Client;
 use Alsobought\Sync;
 use Alsobought\Sync\Messages;
-use Alsobought\Sync\PdoDatabase;
 use Alsobought\Sync\Status;
 
-/** Against MariaDB and two running services, the second of which plays a new store. */
-final class SyncTest extends ClientTestCase
+final class SyncTest extends SyncTestCase
 {
-    private string $url;
-    private string $newUrl;
-    private string $key;
-    /** Keeps this test's tables, users and orders apart from the other tests'. */
-    private string $own;
-    private string $ann;
-    private string $bob;
-    private ArrayShop $shop;
-    private PdoDatabase $database;
-    private array $log = [];
-
-    protected function setUp(): void
-    {
-        parent::setUp();
-        $this->url = getenv('ALSOBOUGHT_TEST_URL');
-        $this->newUrl = getenv('ALSOBOUGHT_TEST_SECOND_URL');
-        $this->key = getenv('ALSOBOUGHT_TEST_KEY');
-        $this->own = 't' . bin2hex(random_bytes(6));
-        $this->ann = "ann-$this->own";
-        $this->bob = "bob-$this->own";
-        $this->database = $this->openDatabase();
-        $this->shop = new ArrayShop("https://$this->own.example");
-        $this->shop->products = ['tea' => ['title' => 'Tea'], 'cup' => ['title' => 'Cup']];
-        $this->order('1', $this->ann, 'tea');
-        $this->order('2', $this->bob, 'cup');
-        $this->shop->reviews[1] = ['user_id' => $this->ann, 'product_id' => 'tea', 'rating' => 4, 'timestamp' => 1700000000];
-        $this->sync()->connect();
-    }
-
     public function testAFirstConnectionSendsTheHistoryAndOnlyThenSaysSo(): void
     {
         $this->shop->products += array_fill(1, 600, ['title' => 'One of many']);
@@ -48,28 +16,27 @@ final class SyncTest extends ClientTestCase
         $status = $this->settle();
 
         $this->assertSame([Status::CURRENT, 602], [$status->state, $status->products]);
-        $this->assertSame(['purchase tea', 'rating tea'], $this->held($this->ann));
+        $this->assertSame(['purchase tea', 'rating tea'], $this->held('ann'));
         $this->assertStringStartsWith('Everything has been sent.', (new Messages())->status($status));
     }
 
     public function testAComparisonHealsWhatNoHookToldOfAndReadsNoUnchangedOrder(): void
     {
-        $this->order('3', $this->bob, 'tea');
-        $this->order('4', $this->bob, 'pot');
+        $this->order('3', 'bob', 'tea');
+        $this->order('4', 'bob', 'pot');
         $this->settle();
-        unset($this->shop->products['cup'], $this->shop->orders["2$this->own"]);
-        unset($this->shop->orders["3$this->own"]['lines']);
-        $this->order('4', $this->bob, 'jug');
-        $this->order('5', $this->bob, 'mug');
+        unset($this->shop->products['cup'], $this->shop->orders['2']);
+        unset($this->shop->orders['3']['lines']);
+        $this->order('4', 'bob', 'jug');
+        $this->order('5', 'bob', 'mug');
         $this->shop->reviews[1]['rating'] = null;
         $this->shop->ordersRead = 0;
 
-        $this->sync()->compareSoon();
-        $this->settle();
+        $this->compare();
 
-        $this->assertSame(['purchase jug', 'purchase mug'], $this->held($this->bob));
-        $this->assertSame(['purchase tea'], $this->held($this->ann));
-        $this->assertNull($this->service()->getProduct('cup'));
+        $this->assertSame(['purchase jug', 'purchase mug'], $this->held('bob'));
+        $this->assertSame(['purchase tea'], $this->held('ann'));
+        $this->assertFalse($this->service()->getProduct('cup')['available']);
         $this->assertSame(2, $this->shop->ordersRead);
     }
 
@@ -77,117 +44,211 @@ final class SyncTest extends ClientTestCase
     {
         $this->settle();
         $service = $this->service();
-        $service->cancelOrder("1$this->own");
-        $service->order("2$this->own", $this->bob, [['product_id' => 'pot']]);
+        $service->cancelOrder('1');
+        $service->order('2', 'bob', [['product_id' => 'pot']]);
         $service->flush();
 
-        $this->sync()->compareSoon();
-        $this->settle();
+        $this->compare();
 
-        $this->assertContains('purchase tea', $this->held($this->ann));
-        $this->assertSame(['purchase cup'], $this->held($this->bob));
+        $this->assertContains('purchase tea', $this->held('ann'));
+        $this->assertSame(['purchase cup'], $this->held('bob'));
     }
 
     public function testOrdersFromElsewhereAreLeftAlone(): void
     {
         $service = $this->service();
-        $service->order("till$this->own", $this->bob, [['product_id' => 'pot']]);
-        $service->order("other$this->own", $this->bob, [['product_id' => 'jug']], ['version' => 'of another shop']);
+        $service->order('till', 'bob', [['product_id' => 'pot']]);
+        $service->order('other', 'bob', [['product_id' => 'jug']], ['version' => 'of another shop']);
         $service->flush();
 
-        $this->settle();
+        $this->assertSame(Status::CURRENT, $this->settle()->state);
 
-        $this->assertSame(['purchase cup', 'purchase jug', 'purchase pot'], $this->held($this->bob));
+        $this->assertSame(['purchase cup', 'purchase jug', 'purchase pot'], $this->held('bob'));
     }
 
     public function testANewStoreIsNoticedAndGetsNoErasedPersonEvenAfterAReinstall(): void
     {
         $this->settle();
-        $this->sync()->erase([$this->ann]);
+        $this->sync()->erase(['ann']);
         $this->settle();
-        $this->assertSame([], $this->held($this->ann));
+        $this->assertSame([], $this->held('ann'));
 
-        $this->url = $this->newUrl;
+        $this->url = $this->newStore();
         $this->assertSame(Status::SENDING, $this->sync()->status()->state);
         Sync::uninstall($this->database);
         $this->sync()->connect();
-        $this->order('3', $this->ann, 'cup', time() + 5);
+        $this->order('3', 'ann', 'cup', time() + 5);
         $this->settle();
 
-        $this->assertSame(['purchase cup'], $this->held($this->bob));
-        $this->assertSame(['purchase cup'], $this->held($this->ann));
+        $this->assertSame(['purchase cup'], $this->held('bob'));
+        $this->assertSame(['purchase cup'], $this->held('ann'));
     }
 
     public function testAnErasureThatWasStillQueuedAtAnUninstallArrives(): void
     {
         $this->settle();
-        $this->sync()->erase([$this->ann]);
+        $this->sync()->erase(['ann']);
         Sync::uninstall($this->database);
 
         $this->sync()->connect();
         $this->settle();
+        $this->assertStringContainsString('erased from the service for good: 1.', $this->asked());
+        $this->press('Send from this shop');
 
-        $this->assertSame([], $this->held($this->ann));
+        $this->assertSame([], $this->held('ann'));
     }
 
-    public function testAnAccountDeletedUnnoticedIsErasedAndItsOrdersStayOutOfANewStore(): void
+    public function testAnAccountDeletedUnnoticedIsErasedOnTheOwnersWordAndItsOrdersStayOutOfANewStore(): void
     {
         $this->settle();
-        $this->shop->deletedUsers = [$this->bob];
-        $this->order('2', "guest$this->own", 'cup');
+        $this->shop->deletedUsers = ['bob'];
+        $this->order('2', 'guest', 'cup');
 
-        $this->sync()->compareSoon();
-        $this->settle();
-        $this->assertSame([], $this->held($this->bob));
-        $this->url = $this->newUrl;
+        $this->assertSame(Status::QUESTION, $this->compare()->state);
+        $this->compare();
+        $this->assertStringContainsString('Customers who would be erased: 1. Among them: bob.', $this->asked());
+        $this->assertSame([['purchase cup'], []], [$this->held('bob'), $this->held('guest')]);
+        $this->assertSame(Status::CURRENT, $this->press('Erase them for good')->state);
+        $this->assertSame([[], []], [$this->held('bob'), $this->held('guest')]);
+        $this->url = $this->newStore();
         $this->settle();
 
-        $this->assertSame([], $this->held("guest$this->own"));
+        $this->assertSame([], $this->held('guest'));
     }
 
-    public function testAShopRestoredFromABackupCanUseALostOrdersIdAgain(): void
+    public function testTheOwnerIsAskedOnceAboutACustomerToKeep(): void
     {
         $this->settle();
-        $this->shop->deletedUsers = [$this->bob];
-        unset($this->shop->orders["2$this->own"]);
-        $this->sync()->compareSoon();
-        $this->settle();
+        $this->shop->deletedUsers = ['bob'];
+        $this->order('2', 'guest', 'cup');
+        $this->compare();
 
-        $this->order('2', $this->ann, 'pot', time() + 5);
-        $this->sync()->orderChanged("2$this->own");
-        $this->settle();
+        $this->press('Keep them');
 
-        $this->assertContains('purchase pot', $this->held($this->ann));
+        $this->assertSame(['purchase cup'], $this->held('guest'));
+        $this->assertSame(Status::CURRENT, $this->compare()->state);
+    }
+
+    public function testAShopThatRemembersItsCustomersFindsOneWithNoOrder(): void
+    {
+        $this->settle();
+        $client = $this->sync()->client();
+        $client->view('cy', 'tea');
+        $client->flush();
+        $this->shop->deletedUsers = ['cy', 'a stranger'];
+        $this->shop->remembersUsers = true;
+
+        $this->compare();
+        $this->assertStringContainsString('erased: 1. Among them: cy.', $this->asked());
+        $this->press('Erase them for good');
+
+        $this->assertSame([], $this->held('cy'));
+        $this->assertSame(Status::CURRENT, $this->compare()->state);
+    }
+
+    public function testACustomerWhomTheShopMayNeverHaveKnownIsNotErasedAndALostOrdersIdCanBeUsedAgain(): void
+    {
+        $this->settle();
+        $this->shop->deletedUsers = ['bob'];
+        $lost = $this->shop->orders['2'];
+        unset($this->shop->orders['2']);
+        $this->assertSame(Status::CURRENT, $this->compare()->state);
+        $this->assertSame([], $this->held('bob'));
+
+        [$this->shop->orders['2'], $this->shop->deletedUsers] = [$lost, []];
+        $this->compare();
+        $this->assertSame(['purchase cup'], $this->held('bob'));
+
+        $this->order('2', 'ann', 'pot', time() + 5);
+        $this->sync()->orderChanged('2');
+        $this->settle();
+        $this->assertContains('purchase pot', $this->held('ann'));
+    }
+
+    public function testWhatAComparisonRemovesByItselfComesBackWhole(): void
+    {
+        $this->shop->products['cup']['attributes'] = ['size' => 'M', 'colour' => 'red'];
+        $this->shop->reviews[2] = ['user_id' => 'bob', 'product_id' => 'cup', 'rating' => 5, 'timestamp' => self::PLACED];
+        $this->settle();
+        $service = $this->service();
+        $service->product('cup', ['boost' => 2, 'attributes' => ['margin' => 3]]);
+        $service->flush();
+        $everything = fn (): array => [$service->getProduct('cup'), $service->getUser('ann'), $service->getUser('bob')];
+        [$before, $whole] = [$everything(), clone $this->shop];
+
+        unset($this->shop->products['cup'], $this->shop->orders['2'], $this->shop->reviews[2]);
+        $this->shop->reviews[1]['rating'] = null;
+        $this->compare();
+        $this->assertSame([['purchase tea'], []], [$this->held('ann'), $this->held('bob')]);
+        $this->shop = $whole;
+        $this->compare();
+
+        $this->assertEquals($before, $everything());
+        unset($this->shop->products['cup']['attributes']['colour']);
+        $this->compare();
+        $this->assertEquals(['size' => 'M', 'margin' => 3], $service->getProduct('cup')['attributes']);
+    }
+
+    public function testAComparisonThatWouldRemoveMuchShowsWhatAndWaitsWhileSendingGoesOn(): void
+    {
+        $this->loseSixProductsAndOrders();
+        $this->order('3', 'ann', 'cup');
+        $this->sync()->orderChanged('3');
+
+        $status = $this->compare();
+
+        $this->assertSame([Status::QUESTION, 9, Status::QUESTION], [$status->state, $status->orders, $this->sync()->attention()]);
+        $this->assertStringContainsString('would be cancelled: 6. Among them: 11, 12, 13, 14, 15.', $this->asked());
+        $this->assertStringContainsString('would become unavailable: 6. Among them: Jug 11, Jug 12,', $this->asked());
+        $this->assertTrue($this->service()->getProduct(11)['available']);
+        $this->assertFalse($this->sync()->answer('an earlier question', 'remove'));
+
+        $status = $this->press('Remove them');
+        $this->assertSame([Status::CURRENT, 3], [$status->state, $status->orders]);
+        $this->assertFalse($this->service()->getProduct(11)['available']);
+        $this->assertSame([Status::CURRENT, null], [$this->compare()->state, $this->sync()->attention()]);
+    }
+
+    public function testWhatTheOwnerKeepsIsNotAskedAboutAgain(): void
+    {
+        $this->loseSixProductsAndOrders();
+        $this->compare();
+
+        $this->press('Keep them');
+
+        $status = $this->compare();
+        $this->assertSame([Status::CURRENT, 8], [$status->state, $status->orders]);
+        $this->assertTrue($this->service()->getProduct(11)['available']);
     }
 
     public function testAnOutageLosesNoOrderViewOrMerge(): void
     {
         $this->settle();
         $down = $this->sync($this->mock('refuse'));
-        $this->order('3', $this->bob, 'tea');
-        $down->orderChanged("3$this->own");
-        $down->client()->view("visitor$this->own", 'pot');
+        $this->order('3', 'bob', 'tea');
+        $down->orderChanged('3');
+        $down->client()->view('visitor', 'pot');
         $down->client()->flush();
-        $down->merge("visitor$this->own", $this->bob);
+        $down->merge('visitor', 'bob');
 
         $this->assertFalse($down->work(30));
         $this->assertSame([Status::PROBLEM, 3], [$down->status()->state, $down->status()->waiting]);
         $this->settle();
-        $this->assertSame(['purchase cup', 'purchase tea', 'view pot'], $this->held($this->bob));
-        $this->assertTrue($down->wasMerged("visitor$this->own"));
+        $this->assertSame(['purchase cup', 'purchase tea', 'view pot'], $this->held('bob'));
+        $this->assertTrue($down->wasMerged('visitor'));
     }
 
     public function testARatingThatIsTakenDownAndApprovedAgainCounts(): void
     {
         $this->settle();
-        $this->sync()->ratingChanged($this->ann, 'tea');
+        $this->sync()->ratingChanged('ann', 'tea');
         $this->settle();
-        $this->assertSame(['purchase tea'], $this->held($this->ann));
+        $this->assertSame(['purchase tea'], $this->held('ann'));
 
-        $this->sync()->ratingChanged($this->ann, 'tea', 1);
+        $this->sync()->ratingChanged('ann', 'tea', 1);
         $this->settle();
 
-        $this->assertSame(['purchase tea', 'rating tea'], $this->held($this->ann));
+        $this->assertSame(['purchase tea', 'rating tea'], $this->held('ann'));
     }
 
     public function testARefusedRecordIsCountedAndHoldsNothingUp(): void
@@ -196,32 +257,19 @@ final class SyncTest extends ClientTestCase
 
         $status = $this->settle();
 
-        $this->assertSame(['purchase cup'], $this->held($this->bob));
+        $this->assertSame(['purchase cup'], $this->held('bob'));
+        $this->assertSame(Status::PROBLEM, $status->state);
         $this->assertStringStartsWith('Records that could not be sent: 1.', (new Messages())->status($status));
         $this->assertStringContainsString('price', $this->log[0]);
     }
 
-    public function testACopyAtAnotherAddressSendsNothingUntilItsOwnerSaysSo(): void
-    {
-        $this->shop->address = "http://WWW.$this->own.example/";
-        $this->assertFalse($this->sync()->isCopy());
-        $this->shop->address = "https://staging.$this->own.example";
-
-        $this->assertSame(Status::COPY, $this->settle()->state);
-        $this->assertNull($this->sync()->client());
-        $this->assertSame([], $this->held($this->ann));
-
-        $this->sync()->connect();
-        $this->assertSame(Status::CURRENT, $this->settle()->state);
-    }
-
     public function testOnlyOneProcessSendsAtATime(): void
     {
-        $other = new Sync\Queue($this->openDatabase());
+        $other = new Sync\Queue($this->openDatabase($this->database->prefix()));
         $other->lock();
 
         $this->assertSame(Status::SENDING, $this->settle()->state);
-        $this->assertSame([], $this->held($this->ann));
+        $this->assertSame([], $this->held('ann'));
     }
 
     public function testAHookSurvivesAMissingTable(): void
@@ -242,6 +290,55 @@ final class SyncTest extends ClientTestCase
         $this->assertStringContainsString('revoked', (new Messages())->status($this->settle()));
     }
 
+    public function testAShopThatCannotBeReadIsNotTakenForEverythingSent(): void
+    {
+        $this->settle();
+        $this->shop->isBroken = true;
+
+        $status = $this->compare();
+
+        $this->assertSame([Status::PROBLEM, Status::SHOP_FAULT], [$status->state, $status->cause]);
+        $this->assertSame(['The shop is broken'], $this->log);
+        $this->assertNull($this->sync()->attention());
+        $this->age('failing_since', 7200);
+        $this->assertSame(Status::PROBLEM, $this->sync()->attention());
+        $this->shop->isBroken = false;
+        $this->assertSame([Status::CURRENT, null], [$this->settle()->state, $this->sync()->attention()]);
+    }
+
+    public function testAMissingTableIsNotTakenForEverythingSent(): void
+    {
+        $this->settle();
+        (new Sync\Queue($this->database))->uninstall();
+
+        $this->assertSame(Status::SHOP_FAULT, $this->sync()->status(5)->cause);
+    }
+
+    public function testAnOpenSettingsPageDoesNotHideADeadScheduler(): void
+    {
+        $this->assertSame(Status::CURRENT, $this->sync()->status(100)->state);
+        $this->age('job_ended_at', 86400);
+
+        $this->assertSame(Status::NO_JOB, $this->sync()->status(100)->cause);
+        $this->assertSame(Status::NO_JOB, $this->sync()->attention());
+        $this->assertSame(Status::CURRENT, $this->settle()->state);
+    }
+
+    public function testTheStatusAsksAHungServiceOnlyOnce(): void
+    {
+        $status = $this->sync($this->mock('hang'))->status(100);
+
+        $this->assertSame([Status::PROBLEM, 'timeout', []], [$status->state, $status->cause, $this->log]);
+    }
+
+    public function testTheOwnerIsToldWhichOrdersDoNotCount(): void
+    {
+        $this->assertSame(
+            'Orders that count as sales: 7 of 10. Left out: Cancelled (3).',
+            (new Messages())->countedOrders(7, ['Cancelled' => 3, 'Failed' => 0])
+        );
+    }
+
     public function testEachWrongConnectionIsToldItsRemedy(): void
     {
         $test = [new Messages(), 'testConnection'];
@@ -257,40 +354,14 @@ final class SyncTest extends ClientTestCase
         $this->assertStringContainsString('not ready', $test($this->mock('error'), $this->key));
     }
 
-    private function openDatabase(): PdoDatabase
+    private function loseSixProductsAndOrders(): void
     {
-        return new PdoDatabase(new \PDO(getenv('ALSOBOUGHT_TEST_DSN'), 'root'), "{$this->own}_");
-    }
-
-    private function sync(?string $url = null): Sync
-    {
-        $options = ['temp_dir' => $this->scratch, 'log' => fn (string $message) => $this->log[] = $message];
-        return new Sync($url ?? $this->url, $this->key, $this->shop, $this->database, $options);
-    }
-
-    private function settle(): Status
-    {
-        $this->assertFalse($this->sync()->work(100));
-        return $this->sync()->status();
-    }
-
-    private function service(): Client
-    {
-        return $this->client($this->url, [], $this->key);
-    }
-
-    private function order(string $number, string $userId, string $productId, int $time = 1700000000): void
-    {
-        $lines = [['product_id' => $productId]];
-        $this->shop->orders["$number$this->own"] = ['user_id' => $userId, 'timestamp' => $time, 'lines' => $lines];
-    }
-
-    /** @return string[] */
-    private function held(string $userId): array
-    {
-        $events = $this->service()->getUser($userId)['events'] ?? [];
-        $held = array_map(static fn (array $event): string => "$event[type] $event[product_id]", $events);
-        sort($held);
-        return $held;
+        $smaller = clone $this->shop;
+        foreach (range(11, 16) as $id) {
+            $this->shop->products[$id] = ['title' => "Jug $id"];
+            $this->order($id, 'bob', $id);
+        }
+        $this->settle();
+        $this->shop = $smaller;
     }
 }

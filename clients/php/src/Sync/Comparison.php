@@ -7,69 +7,92 @@ namespace Alsobought\Sync;
 use Alsobought\Guest;
 
 /**
- * @internal Compares the shop with the service a page at a time, and queues whatever differs.
+ * @internal Compares the shop with the service a page at a time.
  *
- * A first connection, a new store, a gap and a missed deletion are all the same to it.
+ * It queues what the shop has, and only notes in Missing what the shop lacks. A first connection, a
+ * new store, a gap and a missed deletion are all the same to it. A preview queues nothing, and counts.
  */
 final class Comparison
 {
+    public const EVERY_SECONDS = 86400;
+
     private const PAGE = 500;
-    private const EVERY_SECONDS = 86400;
+    /** Each costs a call to the service. */
+    private const USERS_PAGE = 50;
     /** Erasures come first, and products before the orders that name them. */
-    private const STEPS = ['erased users', 'held products', 'shop products', 'held orders', 'shop orders', 'reviews'];
+    private const PREVIEW_STEPS = ['erased users', 'held products', 'shop products', 'held orders', 'shop orders'];
+    private const STEPS = [...self::PREVIEW_STEPS, 'deleted users', 'sent reviews', 'shop reviews'];
 
     private Shop $shop;
+    private Tables $tables;
     private Holdings $holdings;
     private Versions $versions;
-    private Queue $queue;
-    private State $state;
-    private Forgotten $forgotten;
+    private bool $isPreview = false;
+    /** @var array<string, int> What a preview would have done. */
+    private array $counts = [];
 
-    public function __construct(Shop $shop, Database $database, Holdings $holdings, Versions $versions)
+    public function __construct(Shop $shop, Tables $tables, Holdings $holdings)
     {
         $this->shop = $shop;
+        $this->tables = $tables;
         $this->holdings = $holdings;
-        $this->versions = $versions;
-        $this->queue = new Queue($database);
-        $this->state = new State($database);
-        $this->forgotten = new Forgotten($database);
+        $this->versions = new Versions($shop, $tables->forgotten);
     }
 
     /** Whether this store has yet to be compared to the end, or was last compared over a day ago. */
     public function isDue(string $storeId): bool
     {
-        return $this->state->get('store') !== $storeId
-            || $this->state->get('position') !== null
-            || abs(time() - $this->state->get('compared_at')) > self::EVERY_SECONDS;
+        $state = $this->tables->state;
+        return $state->get('store') !== $storeId
+            || $state->get('progress') !== null
+            || abs(time() - $state->get('compared_at')) > self::EVERY_SECONDS;
     }
 
     /** Compares the next page. */
     public function advance(string $storeId): void
     {
-        $position = $this->state->get('position');
-        if ($position === null || $this->state->get('store') !== $storeId) {
-            $this->begin($storeId);
-            return;
+        $state = $this->tables->state;
+        if ($state->get('progress') === null) {
+            $state->set('skipped', 0);
+            // By now the cookies of these guests have expired.
+            $this->tables->forgotten->expire(Forgotten::GUEST, time() - Guest::LIFETIME - self::EVERY_SECONDS);
         }
-        $ids = $this->compare(self::STEPS[$position['step']], $position['after']);
-        if ($ids) {
-            $position['after'] = (string) end($ids);
-        } elseif ($position['step'] + 1 < count(self::STEPS)) {
-            $position = ['step' => $position['step'] + 1, 'after' => null];
-        } else {
-            $position = null;
-            $this->state->set('compared_at', time());
+        $this->isPreview = false;
+        if ($this->nextPage($storeId, self::STEPS)) {
+            $state->set('store', $storeId);
+            $state->set('compared_at', time());
         }
-        $this->state->set('position', $position);
     }
 
-    private function begin(string $storeId): void
+    /** @return array<string, int>|null After the last page, how many things sending would add, replace or erase. */
+    public function preview(string $storeId): ?array
     {
-        $this->state->set('position', ['step' => 0, 'after' => null]);
-        $this->state->set('store', $storeId);
-        $this->state->set('skipped', 0);
-        // By now the cookies of these guests have expired.
-        $this->forgotten->expire(Forgotten::GUEST, time() - Guest::LIFETIME - self::EVERY_SECONDS);
+        $this->isPreview = true;
+        return $this->nextPage($storeId, self::PREVIEW_STEPS) ? array_filter($this->counts) : null;
+    }
+
+    /** Says whether that was the last. */
+    private function nextPage(string $storeId, array $steps): bool
+    {
+        $state = $this->tables->state;
+        $progress = $state->get('progress');
+        if (($progress['of'] ?? null) !== [$storeId, $this->isPreview]) {
+            $state->set('question', null);
+            $this->tables->missing->clearUndecided();
+            $progress = ['of' => [$storeId, $this->isPreview], 'step' => 0, 'after' => null, 'counts' => []];
+            $state->set('progress', $progress);
+        }
+        $this->counts = $progress['counts'];
+        $ids = $this->compare($steps[$progress['step']], $progress['after']);
+        $next = $ids ? ['after' => (string) end($ids)] : ['step' => $progress['step'] + 1, 'after' => null];
+        $next += ['counts' => $this->counts] + $progress;
+        $isLast = $next['step'] === count($steps);
+        // The owner may have asked for a fresh start while this page was being compared.
+        if ($state->get('progress') !== $progress) {
+            return false;
+        }
+        $state->set('progress', $isLast ? null : $next);
+        return $isLast;
     }
 
     /** @return string[] The ids on the page. */
@@ -77,25 +100,62 @@ final class Comparison
     {
         switch ($step) {
             case 'erased users':
-                return $this->queueAll('check', $this->forgotten->ids(Forgotten::USER, $after, self::PAGE));
+                return $this->repeatErasures($this->tables->forgotten->ids(Forgotten::USER, $after, self::USERS_PAGE));
             case 'held products':
-                // Each is sent again or deleted, since a renamed category or the end of a sale leaves no trace.
-                return $this->queueAll('product', array_column($this->holdings->page('products', $after), 'product_id'));
+                return $this->noteMissing(Missing::PRODUCT, $this->holdings->availableProducts($after));
             case 'shop products':
-                return $this->findMissingProducts($this->shopIds('product', $after));
+                return $this->resendProducts($this->shopIds('product', $after));
             case 'held orders':
-                return $this->findGoneOrders($this->holdings->page('orders', $after));
+                return $this->findGoneOrders($this->holdings->orders($after));
             case 'shop orders':
                 return $this->findChangedOrders($this->shopIds('order', $after));
+            case 'deleted users':
+                return $this->shop instanceof KnowsDeletedUsers ? $this->findHeldUsers($this->shop->deletedUserIds($after, self::USERS_PAGE)) : [];
+            case 'sent reviews':
+                return $this->noteMissing(Missing::REVIEW, $this->tables->ratings->reviewIds($after, self::PAGE));
             default:
-                return $this->queueAll('review', $this->shopIds('review', $after));
+                $ids = $this->shopIds('review', $after);
+                $this->tables->missing->remove(Missing::REVIEW, $ids);
+                $this->tables->queue->add('review', $ids);
+                return $ids;
         }
     }
 
-    private function findMissingProducts(array $ids): array
+    /** Everything held counts as missing until the next step finds it in the shop. */
+    private function noteMissing(string $kind, array $ids): array
     {
-        $held = array_column($this->holdings->among('products', $ids), 'product_id');
-        $this->queue->add('product', array_diff($ids, $held));
+        $this->tables->missing->add($kind, $ids);
+        return $ids;
+    }
+
+    /** Erases a user again only if the service holds something from before, so that later orders stay. */
+    private function repeatErasures(array $userIds): array
+    {
+        $due = [];
+        foreach ($this->tables->forgotten->among(Forgotten::USER, $userIds) as $userId => $erasedAt) {
+            if ($this->holdings->hasEventsUntil((string) $userId, $erasedAt)) {
+                $due[] = (string) $userId;
+            }
+        }
+        $this->send('erase', $due, 'erased users');
+        return $userIds;
+    }
+
+    private function findHeldUsers(array $userIds): array
+    {
+        $unerased = array_diff($userIds, array_keys($this->tables->forgotten->among(Forgotten::USER, $userIds)));
+        $isHeld = fn ($userId): bool => $this->holdings->hasEventsUntil((string) $userId, PHP_INT_MAX);
+        $this->tables->missing->add(Missing::USER, array_filter($unerased, $isHeld));
+        return $userIds;
+    }
+
+    /** Each is sent again, since a renamed category leaves no trace. */
+    private function resendProducts(array $ids): array
+    {
+        $this->tables->missing->remove(Missing::PRODUCT, $ids);
+        $held = $this->isPreview ? array_column($this->holdings->among('products', $ids), 'product_id') : [];
+        $this->send('refresh', $held, 'replaced products');
+        $this->send('refresh', array_diff($ids, $held), 'added products');
         return $ids;
     }
 
@@ -104,26 +164,28 @@ final class Comparison
     {
         $ids = array_column($held, 'order_id');
         $versions = $this->versions->of($ids);
-        $ordersByUser = [];
+        $gone = $erased = $ordersByUser = [];
         foreach ($held as $order) {
             $isPaid = isset($versions[$order['order_id']]);
-            $isOwn = $this->versions->isOwn($order['version']);
-            if ($order['erased'] && $isPaid) {
-                $this->forgotten->add(Forgotten::ORDER, [$order['order_id']], time());
-            } elseif ($isOwn && !$isPaid) {
-                $this->queue->add('order', [$order['order_id']]);
-            }
-            // An imported order's user may be numbered by another system, so the shop cannot speak for them.
-            if ($isOwn && $order['user_id'] !== null) {
+            if ($order['erased']) {
+                $erased = $isPaid ? [...$erased, $order['order_id']] : $erased;
+            } elseif (!Versions::isOwn($order['version'])) {
+                // An imported order's user may be numbered by another system, so the shop cannot speak for them.
+                continue;
+            } elseif (!$isPaid) {
+                // Its customer is not looked up: an older database may simply not know them yet.
+                $gone[] = $order['order_id'];
+            } elseif ($order['user_id'] !== null) {
                 $ordersByUser[$order['user_id']][] = $order['order_id'];
             }
         }
-        $userIds = array_map('strval', array_keys($ordersByUser));
-        foreach ($userIds ? $this->shop->deletedUsers($userIds) : [] as $userId) {
-            $this->forgotten->add(Forgotten::USER, [$userId], time());
-            // A shop that was restored from a backup will give the ids of its lost orders to new ones.
-            $this->forgotten->add(Forgotten::ORDER, array_intersect($ordersByUser[$userId], array_keys($versions)), time());
-            $this->queue->add('erase', [(string) $userId]);
+        $this->tables->missing->add(Missing::ORDER, $gone);
+        if (!$this->isPreview) {
+            $this->tables->forgotten->add(Forgotten::ORDER, $erased, time());
+            $deleted = $ordersByUser ? $this->shop->deletedUsers(array_map('strval', array_keys($ordersByUser))) : [];
+            $this->tables->missing->add(Missing::USER, $deleted);
+            $theirs = array_intersect_key($ordersByUser, array_flip($deleted));
+            $this->tables->missing->add(Missing::USERS_ORDER, array_merge([], ...array_values($theirs)));
         }
         return $ids;
     }
@@ -134,18 +196,25 @@ final class Comparison
         $held = [];
         foreach ($this->holdings->among('orders', $ids) as $order) {
             if (!$order['erased']) {
-                $held[$order['order_id']] = $order['version'] ?? 'unknown';
+                $held[$order['order_id']] = $order['version'] ?? '';
             }
         }
-        $differs = static fn (string $id): bool => ($versions[$id] ?? null) !== ($held[$id] ?? null);
-        $this->queue->add('order', array_filter($ids, $differs));
+        $this->tables->missing->add(Missing::ORDER, array_keys(array_diff_key($held, $versions)));
+        $differs = static fn ($id): bool => isset($held[$id]) && !Versions::areSame($versions[$id], $held[$id]);
+        $changed = array_filter(array_keys($versions), $differs);
+        $changed = array_diff($changed, $this->tables->missing->undecidedAmong(Missing::USERS_ORDER, $changed));
+        $this->send('order', $changed, 'replaced orders');
+        $this->send('order', array_keys(array_diff_key($versions, $held)), 'added orders');
         return $ids;
     }
 
-    private function queueAll(string $kind, array $ids): array
+    private function send(string $kind, array $ids, string $effect): void
     {
-        $this->queue->add($kind, $ids);
-        return $ids;
+        if ($this->isPreview) {
+            $this->counts[$effect] = ($this->counts[$effect] ?? 0) + count($ids);
+        } else {
+            $this->tables->queue->add($kind, array_map('strval', $ids));
+        }
     }
 
     /** @return string[] */

@@ -4,13 +4,15 @@ declare(strict_types=1);
 
 namespace Alsobought\Sync;
 
+require_once __DIR__ . '/Table.php';
+
 /**
  * Ids that must not reach the service again, each with the time since when.
  *
  * The shop keeps an erased person's orders and reviews, so only this table stops them from going
  * to a new store. It therefore outlives an uninstall.
  */
-final class Forgotten
+final class Forgotten extends Table
 {
     /** An erased user. What they do later counts. */
     public const USER = 'user';
@@ -20,24 +22,8 @@ final class Forgotten
     /** A guest who was merged into a customer. */
     public const GUEST = 'guest';
 
-    private Database $database;
-    private string $table;
-
-    public function __construct(Database $database)
-    {
-        $this->database = $database;
-        $this->table = $database->prefix() . 'alsobought_forgotten';
-    }
-
-    public function install(): void
-    {
-        $this->database->run("CREATE TABLE IF NOT EXISTS $this->table (
-            kind VARBINARY(6) NOT NULL,
-            id VARBINARY(760) NOT NULL,
-            since BIGINT NOT NULL,
-            PRIMARY KEY (kind, id)
-        )");
-    }
+    protected const NAME = 'forgotten';
+    protected const COLUMNS = 'kind VARBINARY(6) NOT NULL, id VARBINARY(760) NOT NULL, since BIGINT NOT NULL, PRIMARY KEY (kind, id)';
 
     /** @param array<int|string> $ids An id that is there already keeps the later of its two times. */
     public function add(string $kind, array $ids, int $since): void
@@ -45,8 +31,8 @@ final class Forgotten
         foreach ($ids as $id) {
             $this->database->run(
                 "INSERT INTO $this->table (kind, id, since) VALUES (?, ?, ?)
-                ON DUPLICATE KEY UPDATE since = GREATEST(since, VALUES(since))",
-                [$kind, (string) $id, $since]
+                ON DUPLICATE KEY UPDATE since = GREATEST(since, CAST(? AS SIGNED))",
+                [$kind, (string) $id, $since, $since]
             );
         }
     }
@@ -62,10 +48,9 @@ final class Forgotten
         if (!$ids) {
             return [];
         }
-        $marks = implode(', ', array_fill(0, count($ids), '?'));
         $rows = $this->database->rows(
-            "SELECT id, since FROM $this->table WHERE kind = ? AND id IN ($marks)",
-            [$kind, ...array_map('strval', array_values($ids))]
+            "SELECT id, since FROM $this->table WHERE kind = ? AND id IN (" . self::marks($ids) . ')',
+            [$kind, ...self::texts($ids)]
         );
         return array_map('intval', array_column($rows, 'since', 'id'));
     }

@@ -31,7 +31,7 @@ final class Messages
             return $this->say('Enter the API key for this address.') . ' ' . $this->keyHelp();
         }
         try {
-            (new Holdings(new Connection($url, $key), 5.0))->summary();
+            (new Holdings(new Connection($url, $key), 5.0))->connection();
             return null;
         } catch (Failure $failure) {
             return $this->problem($failure->cause());
@@ -47,27 +47,69 @@ final class Messages
     {
         switch ($status->state) {
             case Status::COPY:
-                return $this->say(
-                    'This shop was connected at %s and is now at another address. It may be a test copy, so it sends nothing and shows its own lists.',
-                    $status->address
-                );
+                return $this->say('This may be a copy of a shop, or a second shop, so it sends nothing and shows its own lists. It has another address or database than when it was connected, or something else has been sending to this service.');
+            case Status::QUESTION:
+                $isHeldBack = in_array($status->question['kind'], [Questions::TAKEOVER, Questions::PREVIEW], true);
+                return $isHeldBack
+                    ? $this->say('Nothing is being sent. Changes waiting: %d.', $status->waiting)
+                    : $this->say('Sending goes on, but a question waits for your answer.') . ' ' . $this->holdings($status);
             case Status::PROBLEM:
+                if ($status->cause === Status::SKIPPED) {
+                    return $this->say('Records that could not be sent: %d. The log says why.', $status->skipped) . ' ' . $this->holdings($status);
+                }
                 return $this->problem($status->cause) . ' '
-                    . $this->say('Nothing is lost, and sending goes on by itself. Changes waiting: %d.', $status->waiting);
+                    . $this->say('Nothing is lost, and sending goes on once that is put right. Changes waiting: %d.', $status->waiting);
             case Status::SENDING:
-                return $this->say('Sending. This goes on if you leave the page.') . ' ' . $this->holdings($status);
+                return $status->isPreviewing
+                    ? $this->say('Working out what sending from this shop would change. Nothing is sent yet.')
+                    : $this->say('Sending. This goes on if you leave the page.') . ' ' . $this->holdings($status);
             default:
-                $sent = $status->skipped
-                    ? $this->say('Records that could not be sent: %d. The log says why.', $status->skipped)
-                    : $this->say('Everything has been sent.');
-                return $sent . ' ' . $this->holdings($status);
+                return $this->say('Everything has been sent.') . ' ' . $this->holdings($status);
         }
+    }
+
+    /**
+     * What to show under the status, with a button for each answer. Give the click to Sync::answer().
+     *
+     * @return array{id: string, lines: string[], answers: array<string, string>}|null
+     */
+    public function question(Status $status): ?array
+    {
+        return $status->question ? (new QuestionText(fn (...$text) => $this->say(...$text)))->of($status) : null;
+    }
+
+    /** A notice for other pages of the back office, from Sync::attention(). */
+    public function attention(string $reason): string
+    {
+        switch ($reason) {
+            case Status::COPY:
+                return $this->say('alsobought is paused, because this may be a copy of the shop.');
+            case Status::QUESTION:
+                return $this->say('alsobought is waiting for your answer to a question.');
+            default:
+                return $this->say('The shop\'s orders are not reaching alsobought.');
+        }
+    }
+
+    /** @param array<string, int> $leftOut The number of orders in each status that does not count, by its name. */
+    public function countedOrders(int $counted, array $leftOut): string
+    {
+        $leftOut = array_filter($leftOut);
+        $named = array_map(static fn ($name, $count): string => "$name ($count)", array_keys($leftOut), $leftOut);
+        return $this->say('Orders that count as sales: %1$d of %2$d.', $counted, $counted + array_sum($leftOut))
+            . ($named ? ' ' . $this->say('Left out: %s.', implode(', ', $named)) : '');
     }
 
     /** @param string|null $cause From Failure::cause(). */
     public function problem(?string $cause): string
     {
         switch ($cause) {
+            case Status::SHOP_FAULT:
+                return $this->say('The shop could not read or write its own data. Its log says why.');
+            case Status::NO_JOB:
+                return $this->say('The shop\'s background job has not run to its end for many hours, so changes are sent only while this page is open. Check the shop\'s scheduled tasks and its error log.');
+            case Failure::OTHER_SHOP:
+                return $this->say('Another shop has connected to this service.');
             case Failure::NO_CURL:
                 return $this->say('PHP needs its curl extension. Ask your host to turn it on.');
             case Failure::UNKNOWN_HOST:

@@ -4,39 +4,21 @@ declare(strict_types=1);
 
 namespace Alsobought\Sync;
 
+require_once __DIR__ . '/Table.php';
+
 /**
  * @internal A table of what the service has yet to hear, oldest first.
  *
  * A row names a thing, which is read when its turn comes. Naming it again moves it to the back
  * under a new id, so a change made during a send is never lost and an outage cannot pile up copies.
  */
-final class Queue
+final class Queue extends Table
 {
+    protected const NAME = 'queue';
+    protected const COLUMNS = 'id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY, kind VARBINARY(16) NOT NULL,
+        subject VARBINARY(' . self::LONGEST_SUBJECT . ') NOT NULL, UNIQUE KEY thing (kind, subject)';
+
     private const LONGEST_SUBJECT = 600;
-
-    private Database $database;
-    private string $table;
-
-    public function __construct(Database $database)
-    {
-        $this->database = $database;
-        $this->table = $database->prefix() . 'alsobought_queue';
-    }
-
-    public function install(): void
-    {
-        $this->database->run("CREATE TABLE IF NOT EXISTS $this->table (
-            id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY,
-            kind VARBINARY(16) NOT NULL,
-            subject VARBINARY(" . self::LONGEST_SUBJECT . ") NOT NULL,
-            UNIQUE KEY thing (kind, subject)
-        )");
-    }
-
-    public function uninstall(): void
-    {
-        $this->database->run("DROP TABLE IF EXISTS $this->table");
-    }
 
     /** @param array<string|array> $subjects Sender says what each kind of row holds. */
     public function add(string $kind, array $subjects): void
@@ -50,7 +32,7 @@ final class Queue
             array_push($values, $kind, $json);
         }
         if ($values) {
-            $rows = implode(', ', array_fill(0, count($subjects), '(?, ?)'));
+            $rows = self::marks($subjects, '(?, ?)');
             $this->database->run("REPLACE INTO $this->table (kind, subject) VALUES $rows", $values);
         }
     }
@@ -77,15 +59,31 @@ final class Queue
         return (int) $rows[0]['size'];
     }
 
+    /** At least the size, and unlike the size it costs the same however long the queue is. */
+    public function span(): int
+    {
+        return (int) $this->database->rows("SELECT MAX(id) - MIN(id) + 1 AS span FROM $this->table")[0]['span'];
+    }
+
+    public function clear(array $kinds): void
+    {
+        $this->database->run("DELETE FROM $this->table WHERE kind IN (" . self::marks($kinds) . ')', $kinds);
+    }
+
     /** Two senders could deliver an order's older copy last. The lock also ends with the connection. */
     public function lock(): bool
     {
-        $rows = $this->database->rows('SELECT GET_LOCK(SHA1(CONCAT(DATABASE(), ?)), 0) AS locked', [$this->table]);
-        return (bool) $rows[0]['locked'];
+        return (bool) $this->database->rows('SELECT GET_LOCK(?, 0) AS locked', [$this->lockName()])[0]['locked'];
     }
 
     public function unlock(): void
     {
-        $this->database->run('DO RELEASE_LOCK(SHA1(CONCAT(DATABASE(), ?)))', [$this->table]);
+        $this->database->run('DO RELEASE_LOCK(?)', [$this->lockName()]);
+    }
+
+    /** A lock's name holds for the whole server, and may be 64 characters long. */
+    private function lockName(): string
+    {
+        return sha1($this->database->rows('SELECT DATABASE() AS name')[0]['name'] . $this->table);
     }
 }

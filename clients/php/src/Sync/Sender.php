@@ -12,17 +12,19 @@ final class Sender
 {
     private Shop $shop;
     private Forgotten $forgotten;
+    private SentRatings $ratings;
     private Versions $versions;
     private Client $client;
     /** @var \Throwable[] */
     private array $errors = [];
 
     /** @param callable(array): Client $newClient Makes a client with these further options. */
-    public function __construct(Shop $shop, Forgotten $forgotten, Versions $versions, callable $newClient)
+    public function __construct(Shop $shop, Tables $tables, callable $newClient)
     {
         $this->shop = $shop;
-        $this->forgotten = $forgotten;
-        $this->versions = $versions;
+        $this->forgotten = $tables->forgotten;
+        $this->ratings = $tables->ratings;
+        $this->versions = new Versions($shop, $tables->forgotten);
         $this->client = $newClient(['on_error' => fn (Failure $failure) => $this->errors[] = $failure]);
     }
 
@@ -42,9 +44,9 @@ final class Sender
                 $this->write($row['kind'], $row['subject'], $versions);
             } catch (\Throwable $error) {
                 $this->errors[] = $error;
-                if (self::isPassing($error)) {
-                    break;
-                }
+            }
+            if (array_filter($this->errors, [self::class, 'isPassing'])) {
+                break;
             }
         }
         $this->client->flush();
@@ -61,7 +63,8 @@ final class Sender
     {
         switch ($kind) {
             case 'product':
-                $this->product((string) $subject);
+            case 'refresh':
+                $this->product((string) $subject, $kind === 'product');
                 break;
             case 'order':
                 $this->order((string) $subject, $versions[$subject] ?? null);
@@ -73,6 +76,7 @@ final class Sender
             case 'unrate':
                 [$userId, $productId] = $subject;
                 $this->client->removeRating($userId, $productId);
+                $this->ratings->remove((string) $userId, (string) $productId);
                 break;
             case 'merge':
                 [$from, $into] = $subject;
@@ -84,19 +88,20 @@ final class Sender
             case 'erase':
                 $this->client->eraseUser($subject);
                 break;
-            case 'check':
-                $this->checkErasure($subject);
-                break;
         }
     }
 
-    private function product(string $id): void
+    private function product(string $id, bool $justChanged): void
     {
         $fields = $this->shop->product($id);
-        if ($fields === null) {
+        if ($fields !== null) {
+            // With a source, the shop replaces its own attributes and leaves those from elsewhere.
+            $this->client->product($id, $fields + ['source' => 'shop']);
+        } elseif ($justChanged) {
             $this->client->deleteProduct($id);
         } else {
-            $this->client->product($id, $fields);
+            // No hook told of a deletion, and this loses nothing should the product be back tomorrow.
+            $this->client->product($id, ['available' => false]);
         }
     }
 
@@ -118,32 +123,32 @@ final class Sender
     {
         $review = $this->shop->review($id);
         if ($review === null || $this->isErased($review) || $this->forgotten->since(Forgotten::REVIEW, $id)) {
-            return;
+            if ($sent = $this->ratings->of($id)) {
+                $this->withdraw(...$sent);
+            }
+        } elseif ($review['rating'] === null) {
+            $this->withdraw((string) $review['user_id'], (string) $review['product_id']);
+        } else {
+            // The service ignores a rating that it once removed, unless it comes with a later time.
+            $timestamp = $justChanged ? null : $review['timestamp'];
+            $this->client->event(['type' => 'rating', 'timestamp' => $timestamp] + $review);
+            $this->ratings->add($id, (string) $review['user_id'], (string) $review['product_id']);
         }
-        if ($review['rating'] === null) {
-            $this->client->removeRating($review['user_id'], $review['product_id']);
-            return;
+    }
+
+    /** Takes a rating down so that a later comparison can bring it back. */
+    private function withdraw(string $userId, string $productId): void
+    {
+        $this->client->removeRating($userId, $productId, true);
+        if ($this->client->flush()) {
+            $this->ratings->remove($userId, $productId);
         }
-        // The service ignores a rating that it once removed, unless it comes with a later time.
-        $timestamp = $justChanged ? null : $review['timestamp'];
-        $this->client->event(['type' => 'rating', 'timestamp' => $timestamp] + $review);
     }
 
     private function event(array $event): void
     {
         if (!$this->isErased($event)) {
             $this->client->event($event);
-        }
-    }
-
-    /** Erases a user again only if the service holds something from before, so that later orders stay. */
-    private function checkErasure(string $userId): void
-    {
-        foreach ($this->client->getUser($userId)['events'] ?? [] as $event) {
-            if ($this->isErased(['user_id' => $userId, 'timestamp' => strtotime($event['timestamp'] ?? '')])) {
-                $this->client->eraseUser($userId);
-                return;
-            }
         }
     }
 

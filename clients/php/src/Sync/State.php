@@ -4,30 +4,13 @@ declare(strict_types=1);
 
 namespace Alsobought\Sync;
 
+require_once __DIR__ . '/Table.php';
+
 /** @internal Named values that last between runs. They bypass the platform's caches, which could be stale. */
-final class State
+final class State extends Table
 {
-    private Database $database;
-    private string $table;
-
-    public function __construct(Database $database)
-    {
-        $this->database = $database;
-        $this->table = $database->prefix() . 'alsobought_state';
-    }
-
-    public function install(): void
-    {
-        $this->database->run("CREATE TABLE IF NOT EXISTS $this->table (
-            name VARBINARY(32) NOT NULL PRIMARY KEY,
-            value BLOB NOT NULL
-        )");
-    }
-
-    public function uninstall(): void
-    {
-        $this->database->run("DROP TABLE IF EXISTS $this->table");
-    }
+    protected const NAME = 'state';
+    protected const COLUMNS = 'name VARBINARY(32) NOT NULL PRIMARY KEY, value BLOB NOT NULL';
 
     /** @return mixed */
     public function get(string $name)
@@ -39,6 +22,7 @@ final class State
     /** @param mixed $value */
     public function set(string $name, $value): void
     {
-        $this->database->run("REPLACE INTO $this->table (name, value) VALUES (?, ?)", [$name, json_encode($value)]);
+        $json = json_encode($value, JSON_THROW_ON_ERROR);
+        $this->database->run("REPLACE INTO $this->table (name, value) VALUES (?, ?)", [$name, $json]);
     }
 }

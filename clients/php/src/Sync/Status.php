@@ -4,20 +4,29 @@ declare(strict_types=1);
 
 namespace Alsobought\Sync;
 
-/** How the shop and the service stand. Messages::status() puts it into words. */
+/** How the shop and the service stand. Messages::status() and Messages::question() put it into words. */
 final class Status
 {
-    /** The shop is not at the address that it was connected from, so it sends nothing. */
+    /** This is not known to be the service's shop, so it sends nothing. */
     public const COPY = 'copy';
     public const PROBLEM = 'problem';
+    /** Something waits for the owner's answer. */
+    public const QUESTION = 'question';
     public const SENDING = 'sending';
     public const CURRENT = 'current';
 
+    /** These causes of a PROBLEM lie in the shop. */
+    public const SHOP_FAULT = 'shop fault';
+    public const NO_JOB = 'no job';
+    public const SKIPPED = 'skipped';
+
     public string $state = self::SENDING;
-    /** One of Failure's causes, in the state PROBLEM. */
+    /** One of the causes above or of Failure's, in the state PROBLEM. */
     public ?string $cause = null;
-    /** The address that the shop was connected from. */
-    public string $address = '';
+    /** What Questions has open. */
+    public ?array $question = null;
+    /** In the state SENDING: nothing is sent yet, because what that would change is being worked out. */
+    public bool $isPreviewing = false;
     /** Changes in the queue. */
     public int $waiting = 0;
     /** Records that could not be read or were refused, since the last comparison began. */
