@@ -37,12 +37,14 @@ final class Client
                 'Unknown option ' . key($unknown) . '; the options are ' . implode(', ', array_keys($defaults))
             );
         }
+        // Unlike /tmp, /var/tmp outlasts a restart.
+        $spoolDirectories = isset($options['temp_dir']) ? [$options['temp_dir']] : ['/var/tmp', $defaults['temp_dir']];
         $this->options = $options += $defaults;
         $this->connection = new Connection($url, $key, $options['shop_token']);
         // Two flags, because lists keep answering while the service's database is down.
         $this->outage = new Outage($options['temp_dir'], "lists $url", $key);
         $writesDown = new Outage($options['temp_dir'], "writes $url", $key);
-        $spool = $options['spool'] ? new Spool($options['temp_dir'], $url, $key) : null;
+        $spool = $options['spool'] ? new Spool($spoolDirectories, $url, $key) : null;
         $this->outbox = new Outbox($this->connection, $this->outage, $writesDown, $spool, $options);
     }
 

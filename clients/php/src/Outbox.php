@@ -8,6 +8,7 @@ namespace Alsobought;
 final class Outbox
 {
     private const MOST_HELD = 500;
+    private const FEW_KEPT = 20;
     private const RETRY_PAUSES = [0.05, 0.2];
     /** The longest that a write other than a view keeps a browser's connection open. */
     private const HOLD_SECONDS = 0.5;
@@ -46,7 +47,7 @@ final class Outbox
     /** Adds an event or a product. Lines of one order stay in one call, where the service sums them. */
     public function addRecord(string $path, array $record): void
     {
-        $group = is_scalar($record['order_id'] ?? null) ? "order $record[order_id]" : null;
+        $group = self::orderOf($record);
         if ($group === null || !isset($this->writes[count($this->writes) - 1]['groups'][$group])) {
             $this->makeRoom();
         }
@@ -84,16 +85,59 @@ final class Outbox
 
     private function send(bool $afterPage, bool $browserWaits): void
     {
-        // What earlier requests could not send goes first, so that an erasure keeps its place.
-        $writes = array_merge($this->spooled($afterPage), $this->writes);
+        $writes = $this->writes;
         $this->writes = [];
         $this->held = 0;
-        $stopped = null;
+        // What earlier requests could not send goes first, so that an order's older lines never replace its newer ones.
+        $stopped = $this->spool ? $this->sendKept($writes, $afterPage, $browserWaits) : null;
+        $stopped = $this->sendAll($writes, $afterPage, $browserWaits, $stopped);
+        if ($stopped) {
+            $this->writesDown->begin();
+        }
+    }
+
+    /** Gives the failure that kept some of them from being sent, if there was one. */
+    private function sendKept(array $newWrites, bool $afterPage, bool $browserWaits): ?Failure
+    {
+        $files = $this->spool->files();
+        if ($afterPage && !array_filter($newWrites, static fn (array $write): bool => !self::onlyViews($write))) {
+            // Views may overtake, so a page that has nothing else does only a little of this.
+            $files = $this->isDown() ? [] : array_slice($files, 0, self::FEW_KEPT);
+        }
+        foreach ($files as $file) {
+            if ($write = $this->spool->read($file)) {
+                $failure = $this->attempt($write, $this->patience($browserWaits, false));
+                if ($failure && !$this->isHopeless($failure, $browserWaits)) {
+                    $this->report($write, $failure);
+                    return $failure;
+                }
+                $this->spool->remove($file);
+                if ($failure && $failure->isRefusal() && in_array($write['path'], ['events', 'products'], true)) {
+                    // This finds the bad record, and saves the others.
+                    $this->sendAll([['groups' => self::grouped($write['body'])] + $write], false, $browserWaits, null);
+                } elseif ($failure) {
+                    $this->report($write, $failure);
+                }
+            }
+        }
+        return null;
+    }
+
+    /** A write that fails while the service is well, such as one with an empty id, would hold up all later ones. */
+    private function isHopeless(Failure $failure, bool $browserWaits): bool
+    {
+        $probe = ['method' => 'GET', 'path' => 'keys/current', 'body' => null];
+        return $failure->isRefusal()
+            || (in_array($failure->getCode(), [400, 404, 405, 500], true) && !$this->attempt($probe, $this->patience($browserWaits, false)));
+    }
+
+    private function sendAll(array $writes, bool $afterPage, bool $browserWaits, ?Failure $stopped): ?Failure
+    {
         while ($write = array_shift($writes)) {
             $groups = $write['groups'] ?? [];
             $write['body'] = $groups ? array_merge(...array_values($groups)) : $write['body'];
             // Every page sends a view, so during an outage views alone could tie up all of PHP's workers.
-            $onlyViews = $groups && self::onlyViews($write['body']);
+            $onlyViews = self::onlyViews($write);
             if ($stopped) {
                 $message = 'a write was not sent after ' . $stopped->getMessage();
                 $failure = Failure::because($stopped->cause(), $message, $stopped->getCode());
@@ -107,41 +151,21 @@ final class Outbox
                 // One bad record refuses its whole call. Halving finds it and saves the others.
                 [$first, $second] = array_chunk($groups, (int) ceil(count($groups) / 2));
                 array_unshift($writes, ['groups' => $first] + $write, ['groups' => $second] + $write);
-            } else {
-                $this->settle($write, $failure);
+            } elseif ($failure) {
+                $this->report($write, $failure, !$onlyViews && !$failure->isRefusal());
             }
         }
-        if ($stopped) {
-            $this->writesDown->begin();
-        }
+        return $stopped;
     }
 
-    private function spooled(bool $afterPage): array
+    private function report(array $write, Failure $failure, bool $isWorthKeeping = false): void
     {
-        $writes = [];
-        if ($this->spool && !($afterPage && $this->isDown())) {
-            foreach ($this->spool->oldest() as $file => $write) {
-                $writes[] = ['file' => $file] + $write;
-            }
+        $this->allArrived = false;
+        $failure->write = ['method' => $write['method'], 'path' => $write['path'], 'body' => $write['body']];
+        if ($isWorthKeeping && $this->spool) {
+            $this->spool->keep($failure->write);
         }
-        return $writes;
-    }
-
-    /** Reports a failed write, and keeps it in the spool for as long as it may yet succeed. */
-    private function settle(array $write, ?Failure $failure): void
-    {
-        $maySucceed = $failure && !$failure->isRefusal();
-        if (isset($write['file']) && !$maySucceed) {
-            $this->spool->remove($write['file']);
-        }
-        if ($failure) {
-            $this->allArrived = false;
-            $failure->write = ['method' => $write['method'], 'path' => $write['path'], 'body' => $write['body']];
-            if ($maySucceed && $this->spool && !isset($write['file'])) {
-                $this->spool->keep($failure->write);
-            }
-            ($this->options['on_error'])($failure);
-        }
+        ($this->options['on_error'])($failure);
     }
 
     private function isDown(): bool
@@ -176,9 +200,24 @@ final class Outbox
         }
     }
 
-    private static function onlyViews(array $records): bool
+    private static function onlyViews(array $write): bool
     {
         $isOther = static fn (array $record): bool => !in_array($record['type'] ?? '', ['view', 'cart'], true);
-        return !array_filter($records, $isOther);
+        return isset($write['groups']) && !array_filter(array_merge(...array_values($write['groups'])), $isOther);
+    }
+
+    /** The lines of one order make one group, and any other record a group of its own. */
+    private static function grouped(array $records): array
+    {
+        $groups = [];
+        foreach ($records as $place => $record) {
+            $groups[self::orderOf($record) ?? $place][] = $record;
+        }
+        return $groups;
+    }
+
+    private static function orderOf(array $record): ?string
+    {
+        return is_scalar($record['order_id'] ?? null) ? "order $record[order_id]" : null;
     }
 }

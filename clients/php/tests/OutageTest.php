@@ -3,6 +3,7 @@
 namespace Alsobought\Tests;
 
 use Alsobought\Failure;
+use Alsobought\Guest;
 
 final class OutageTest extends ClientTestCase
 {
@@ -36,7 +37,7 @@ final class OutageTest extends ClientTestCase
     /** @dataProvider outages */
     public function testEveryFailedWriteIsReportedWithItsData(string $behaviour): void
     {
-        $client = $this->client($this->mock($behaviour), ['write_timeout' => 0.05]);
+        $client = $this->client($this->mock($behaviour), ['write_timeout' => 0.05, 'spool' => false]);
         $client->rate(1, 'tea', 5);
         $client->cancelOrder(7);
 
@@ -67,18 +68,21 @@ final class OutageTest extends ClientTestCase
         $this->assertSame(['orders/1', 'orders/1', 'orders/1'], array_column($this->calls(), 'path'));
     }
 
-    public function testFailedMergesAndErasuresAreSentAheadOfALaterRequestsWrites(): void
+    public function testFailedWritesAreSentAheadOfALaterRequestsWrites(): void
     {
         $url = $this->mock('switch');
         touch("$this->scratch/down");
         $client = $this->client($url, ['write_timeout' => 0.05]);
         $client->merge('guest', 1);
-        $client->cancelOrder(7);
+        $client->view(1, 'tea');
+        $client->order(7, 0, [['product_id' => 'tea']], ['email' => 'ada@example.com']);
+        $client->rate(1, 'tea', 5);
         $client->eraseUser(2);
         $this->assertFalse($client->flush());
-        [$kept] = glob("$this->scratch/alsobought-unsent-*/*");
-        $this->assertSame(0600, fileperms($kept) & 0777);
-        file_put_contents(dirname($kept) . '/planted', '{"method": "DELETE", "path": "users/3", "body": null}');
+        $kept = glob("$this->scratch/alsobought-unsent-*/*");
+        $this->assertSame(0600, fileperms($kept[0]) & 0777);
+        $this->assertStringNotContainsString('example.com', implode(array_map('file_get_contents', $kept)));
+        file_put_contents(dirname($kept[0]) . '/planted', '{"method": "DELETE", "path": "users/3", "body": null}');
         unlink("$this->scratch/down");
 
         $later = $this->client($url);
@@ -86,7 +90,25 @@ final class OutageTest extends ClientTestCase
         $this->assertTrue($later->flush());
         $later->flush();
 
-        $this->assertSame(['merges', 'users/2', 'events'], array_slice(array_column($this->calls(), 'path'), -3));
+        $calls = array_slice($this->calls(), -5);
+        $this->assertSame(['merges', 'orders/7', 'events', 'users/2', 'events'], array_column($calls, 'path'));
+        $this->assertSame(Guest::fromEmail('ada@example.com'), $calls[1]['body']['user_id']);
+        $this->assertEqualsWithDelta(time(), $calls[2]['body'][0]['timestamp'], 60);
+    }
+
+    public function testANewWriteNeverOvertakesKeptOnesHoweverMany(): void
+    {
+        $url = $this->mock('switch');
+        touch("$this->scratch/down");
+        $client = $this->client($url, ['write_timeout' => 0.05]);
+        array_map([$client, 'cancelOrder'], range(1, 30));
+        $client->flush();
+        unlink("$this->scratch/down");
+
+        $this->browser($url)('/?order=31');
+
+        $orders = array_values(preg_grep('~^orders/~', array_column($this->calls(), 'path')));
+        $this->assertSame(preg_filter('/^/', 'orders/', range(1, 31)), array_slice($orders, -31));
     }
 
     public function testAListDoesNotWaitForAStalledResolver(): void

@@ -6,6 +6,7 @@ use Alsobought\Admin;
 use Alsobought\Client;
 use Alsobought\Failure;
 use Alsobought\Guest;
+use Alsobought\Spool;
 
 /** Against a running service, named by ALSOBOUGHT_TEST_URL and ALSOBOUGHT_TEST_KEY (an admin key). */
 final class ServiceTest extends ClientTestCase
@@ -150,6 +151,20 @@ final class ServiceTest extends ClientTestCase
         $this->assertCount(1, $this->failures);
         $this->assertStringContainsString('outside the scale', $this->failures[0]->getMessage());
         $this->assertEqualsCanonicalizing(['view', 'dislike'], array_column($this->events($this->own), 'type'));
+    }
+
+    public function testAKeptWriteThatCanNeverSucceedHoldsUpNoOther(): void
+    {
+        $rating = ['type' => 'rating', 'user_id' => $this->own, 'product_id' => 'tea', 'rating' => 4];
+        $spool = new Spool([$this->scratch], $this->url, $this->key);
+        $spool->keep(['method' => 'DELETE', 'path' => 'orders/', 'body' => null]);
+        $spool->keep(['method' => 'POST', 'path' => 'events', 'body' => [['rating' => 'good'] + $rating, $rating]]);
+
+        $this->assertFalse($this->client->flush());
+
+        $this->assertSame([404, 422], array_map(static fn (Failure $failure): int => $failure->getCode(), $this->failures));
+        $this->assertEquals(4, $this->client->getUser($this->own)['events'][0]['rating']);
+        $this->assertSame([], $spool->files());
     }
 
     public function testARefusedListIsReportedAndDoesNotPauseTheOthers(): void
