@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace Alsobought;
 
-use Alsobought\Sync\Comparison;
 use Alsobought\Sync\Database;
 use Alsobought\Sync\Forgotten;
 use Alsobought\Sync\Health;
@@ -186,41 +185,13 @@ final class Sync
      */
     public function status(float $sendSeconds = 0.0): Status
     {
-        $status = new Status();
-        $isDone = false;
-        try {
-            $connected = $this->holdings(self::PAGE_TIMEOUT)->connection();
-            if ($sendSeconds > 0) {
-                $this->run($sendSeconds, false);
-                $connected = $this->holdings()->connection();
-            }
-            ['store_id' => $storeId, 'products' => $status->products, 'orders' => $status->orders] = $this->holdings()->summary();
-            $isDone = $this->link->hasToken($connected['token'])
-                && !(new Comparison($this->shop, $this->tables, $this->holdings()))->isDue($storeId)
-                && !$this->tables->missing->hasWork();
-        } catch (\Exception $error) {
-            $status->cause = Health::causeOf($error);
-        }
-        try {
-            $this->health()->describe($status);
-            if ($isDone && $status->state === Status::SENDING && !$status->waiting) {
-                $this->health()->confirm($status);
-            }
-        } catch (\Exception $error) {
-            ($this->log)($error->getMessage());
-            [$status->state, $status->cause] = [Status::PROBLEM, Status::SHOP_FAULT];
-        }
-        return $status;
+        return $this->health()->status(fn () => $sendSeconds > 0 && $this->run($sendSeconds, false), $this->log);
     }
 
     /** Why the owner should open the settings page, for Messages::attention(), or null. It does not call the service. */
     public function attention(): ?string
     {
-        try {
-            return $this->health()->attention();
-        } catch (\Exception $error) {
-            return Status::PROBLEM;
-        }
+        return $this->health()->attention();
     }
 
     /** Takes one of the answers of Messages::question(). False if that question is no longer open. */
@@ -339,6 +310,6 @@ final class Sync
 
     private function health(): Health
     {
-        return new Health($this->tables, $this->link, new Questions($this->tables, $this->holdings()));
+        return new Health($this->shop, $this->tables, $this->link, $this->holdings(self::PAGE_TIMEOUT));
     }
 }

@@ -321,6 +321,10 @@ final class SyncTest extends SyncTestCase
 
         $this->assertSame(Status::NO_JOB, $this->sync()->status(100)->cause);
         $this->assertSame(Status::NO_JOB, $this->sync()->attention());
+        $this->shop->address = 'http://localhost';
+        $this->sync()->work(100);
+        $this->shop->address = 'https://tea.example';
+        $this->assertSame(Status::NO_JOB, $this->sync()->attention());
         $this->assertSame(Status::CURRENT, $this->settle()->state);
     }
 

@@ -17,19 +17,16 @@ final class Health
     private Tables $tables;
     private State $state;
     private Link $link;
-    private Questions $questions;
+    private Holdings $holdings;
+    private Comparison $comparison;
 
-    public function __construct(Tables $tables, Link $link, Questions $questions)
+    public function __construct(Shop $shop, Tables $tables, Link $link, Holdings $holdings)
     {
         $this->tables = $tables;
         $this->state = $tables->state;
         $this->link = $link;
-        $this->questions = $questions;
-    }
-
-    public static function causeOf(\Throwable $error): string
-    {
-        return $error instanceof Failure ? $error->cause() : Status::SHOP_FAULT;
+        $this->holdings = $holdings;
+        $this->comparison = new Comparison($shop, $tables, $holdings);
     }
 
     /** @param bool $isScheduled A run for the settings page does not show that the scheduler works. */
@@ -37,7 +34,8 @@ final class Health
     {
         $this->state->set('problem', $error ? self::causeOf($error) : null);
         $this->state->set('failing_since', $error ? $this->state->get('failing_since') ?? time() : null);
-        if ($isScheduled || $this->state->get('job_ended_at') === null) {
+        // A scheduler that sees another address than the web server does is paused, and so does no work either.
+        if (($isScheduled && !$this->link->isCopy()) || $this->state->get('job_ended_at') === null) {
             $this->state->set('job_ended_at', time());
         }
     }
@@ -50,25 +48,57 @@ final class Health
     /** @return string|null COPY, QUESTION, NO_JOB or PROBLEM of Status. */
     public function attention(): ?string
     {
-        if ($this->link->isCopy()) {
-            return Status::COPY;
-        }
-        if ($this->state->get('question')) {
-            return Status::QUESTION;
-        }
-        if ($this->isOlder('failing_since', self::LONGEST_FAILURE)) {
+        try {
+            return key(array_filter([
+                Status::COPY => $this->link->isCopy(),
+                Status::QUESTION => $this->state->get('question'),
+                Status::PROBLEM => $this->isOlder('failing_since', self::LONGEST_FAILURE),
+                Status::NO_JOB => $this->isOlder('job_ended_at', self::LONGEST_WITHOUT_JOB),
+            ]));
+        } catch (\Exception $error) {
             return Status::PROBLEM;
         }
-        return $this->isOlder('job_ended_at', self::LONGEST_WITHOUT_JOB) ? Status::NO_JOB : null;
     }
 
-    /** Fills in all that the shop knows by itself. CURRENT is left for `confirm` to give. */
-    public function describe(Status $status): void
+    /** @param callable(): mixed $work Is called first, unless the service does not answer. */
+    public function status(callable $work, callable $log): Status
+    {
+        $status = new Status();
+        try {
+            try {
+                $this->holdings->connection();
+                $work();
+                $isDone = $this->askService($status);
+            } catch (Failure $failure) {
+                [$isDone, $status->cause] = [false, $failure->cause()];
+            }
+            $this->describe($status);
+            if ($isDone && $status->state === Status::SENDING && !$status->waiting) {
+                $this->nameRemainingProblem($status);
+            }
+        } catch (\Exception $error) {
+            $log($error->getMessage());
+            [$status->state, $status->cause] = [Status::PROBLEM, Status::SHOP_FAULT];
+        }
+        return $status;
+    }
+
+    /** Says whether the store that answers now is this shop's, and has been compared to the end. */
+    private function askService(Status $status): bool
+    {
+        ['store_id' => $storeId, 'products' => $status->products, 'orders' => $status->orders] = $this->holdings->summary();
+        return $this->link->hasToken($this->holdings->connection()['token'])
+            && !$this->comparison->isDue($storeId)
+            && !$this->tables->missing->hasWork();
+    }
+
+    /** Fills in all that the shop knows by itself. */
+    private function describe(Status $status): void
     {
         $status->waiting = $this->tables->queue->size();
         $status->skipped = (int) $this->state->get('skipped');
         $status->cause ??= $this->state->get('problem');
-        $status->question = $this->questions->open();
+        $status->question = (new Questions($this->tables, $this->holdings))->open();
         $isRequested = $this->state->get('request') !== null;
         $isCopy = $this->link->isCopy();
         $isHeldBack = !$isRequested && ($isCopy || $this->link->isOnNewServer());
@@ -86,7 +116,7 @@ final class Health
     }
 
     /** For a shop that has nothing more to send. */
-    public function confirm(Status $status): void
+    private function nameRemainingProblem(Status $status): void
     {
         if ($this->isOlder('job_ended_at', self::LONGEST_WITHOUT_JOB)) {
             $status->cause = Status::NO_JOB;
@@ -94,6 +124,11 @@ final class Health
             $status->cause = Status::SKIPPED;
         }
         $status->state = $status->cause === null ? Status::CURRENT : Status::PROBLEM;
+    }
+
+    private static function causeOf(\Throwable $error): string
+    {
+        return $error instanceof Failure ? $error->cause() : Status::SHOP_FAULT;
     }
 
     private function isOlder(string $time, int $seconds): bool
