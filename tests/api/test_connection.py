@@ -46,3 +46,13 @@ def test_a_write_with_a_stale_token_is_refused(api, method, path, body):
     assert status("old older") == 412
     assert (api.get("users/ada"), api.get("products/tea")) == before
     assert status("old new") == 200
+
+
+def test_a_plugin_without_tokens_is_stopped_once_the_shop_has_one(api):
+    del api.client.headers["User-Agent"]
+    assert api.call("GET", "holdings").status_code == 200
+
+    connect(api, "a")
+
+    assert api.call("GET", "holdings").status_code == 412
+    assert api.client.get("/v1/holdings", headers={"User-Agent": "a script"}).status_code == 200

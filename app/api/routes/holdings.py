@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, HTTPException, Query, Request
 from pydantic import Field
 from typing_extensions import TypedDict
 
@@ -11,6 +11,7 @@ from app.api.dependencies import WRITE_KEY, ServiceDep
 from app.api.fields import CLOSED, FLAG, Id, MaybeId, Parameters, records
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
+from app.store.connected_shop import read_connected_shop
 from app.store.database.dialects import Row
 from app.store.reads.holdings import AVAILABLE_PRODUCTS, ORDERS, PRODUCTS, read_store_size
 
@@ -71,8 +72,12 @@ _ORDERS = answers({"orders": [_ORDER]})
     summary="The store's identity and size",
     responses=answers({"store_id": "5d41402abc4b2a76", "products": 120, "orders": 3400}),
 )
-async def holdings(service: ServiceDep) -> Holdings:
+async def holdings(request: Request, service: ServiceDep) -> Holdings:
     """`store_id` changes with a new or a restored database, which then needs the history again."""
+    # A plugin from before there were tokens names no user agent, and begins each run with this
+    # call. Once the shop has a token, such a plugin can only be in a copy that was left behind.
+    if "user-agent" not in request.headers and (await service.ask(read_connected_shop)).token:
+        raise HTTPException(412, "a shop is connected; upgrade this plugin, or send a User-Agent")
     size = await service.ask(read_store_size)
     return {"store_id": size.store_id, "products": size.products, "orders": size.orders}
 

@@ -140,6 +140,7 @@ final class Connection
             CURLOPT_NOSIGNAL => true,
             // ".." is an id like any other.
             CURLOPT_PATH_AS_IS => true,
+            CURLOPT_USERAGENT => 'alsobought-php',
             CURLOPT_HTTPHEADER => ["X-API-Key: $this->key", 'Content-Type: application/json', 'Expect:', ...$shop],
         ]);
         return $curl;
