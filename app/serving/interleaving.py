@@ -4,12 +4,13 @@ Each side, and then their draft, goes the usual way to a list, so filters and ru
 """
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from app.domain.proof.interleaving import Pair, pairs_shown, team_draft
+from app.domain.proof.interleaving import MOST_PAIRS, Pair, pairs_shown, team_draft
 from app.model.reasons import Reason
 from app.serving.context import RequestContext
 from app.serving.lists import LISTS
@@ -45,13 +46,30 @@ def interleave(
     common = {*_drafted(catalogue, ours[:first_page])} & {*_drafted(catalogue, theirs[:first_page])}
     draft = team_draft(_drafted(catalogue, ours), _drafted(catalogue, theirs), common, _toss)
 
-    def draft_then_ours(context: RequestContext) -> Iterator[Source]:
-        yield in_order(catalogue.resolve(draft.order), Reason.SHOP)
-        yield from sources(context)
+    def page_of(order: Sequence[str]) -> list[Listed]:
+        def draft_then_ours(context: RequestContext) -> Iterator[Source]:
+            yield in_order(catalogue.resolve(order), Reason.SHOP)
+            yield from sources(context)
 
-    products = recommend(shop, query, shopper, draw_on=draft_then_ours).products
+        return recommend(shop, query, shopper, draw_on=draft_then_ours).products
+
+    products = page_of(draft.order)
     _take_reasons_and_scores(products, ours, query.offset)
-    return Interleaved(products, pairs_shown(draft, _drafted(catalogue, products)))
+    shown = _drafted(catalogue, products)
+    pairs = pairs_shown(draft, shown)[:MOST_PAIRS]
+    if query.max_per_category is not None:
+        # The cap drops or defers products. A pair is fair only if the other toss of its coin
+        # would have given each of its products the place of the other.
+        pairs = [
+            pair
+            for pair in pairs
+            if _drafted(catalogue, page_of(pair.swapped_in(draft.order))) == pair.swapped_in(shown)
+        ]
+    if LISTS[query.list].reorders:
+        # Each variant that was given has a place, and more places would draw more clicks.
+        places = Counter(catalogue.parent_id(each.product_id) for each in products)
+        pairs = [pair for pair in pairs if places[pair.ours] == places[pair.shop]]
+    return Interleaved(products, pairs)
 
 
 def _toss() -> bool:

@@ -1,14 +1,17 @@
 """Interleaving, through the HTTP API."""
 
+import itertools
 import time
 from collections import Counter
 
 import pytest
 
+from app.domain.proof.interleaving import side_of
 from tests.api.harness import Api, event
 
 OURS = [f"ours-{n}" for n in range(8)]
 SHOP = [f"shop-{n}" for n in range(8)]
+PARENTS = {"red": "shop-0"}
 
 
 def stock(api):
@@ -140,6 +143,66 @@ def test_rerank_compares_two_orders_of_the_same_products(shop):
     ]
     shop.post("events", [click(drawn, "red")])
     assert row(shop, "search")["comparison"]["shop"] == 1
+
+
+def credits_by_place(api, monkeypatch, lists, **batch):
+    """For the last list, the sides that its places stand for, summed over every way to toss."""
+    leads, credited = Counter(), 0
+    for tosses in itertools.product([True, False], repeat=5):
+        coin = itertools.chain(tosses, itertools.repeat(True))
+        monkeypatch.setattr("app.serving.interleaving._toss", coin.__next__)
+        drawn = api.post("batch", {"lists": lists, **batch})["lists"][-1]
+        for place, each in enumerate(ids(drawn)):
+            side = side_of(drawn["recommendation_id"], [each, PARENTS.get(each, each)])
+            leads[place] += side
+            credited += abs(side)
+    return {place: lead for place, lead in leads.items() if lead}, credited
+
+
+ONE_KIND = ["shop-6", "shop-7"]
+SHOWN_UNEVENLY = {
+    "one category under a cap": {"against": ONE_KIND, "k": 2, "max_per_category": 1, "offset": 1},
+    "a cap that leaves one pair": {"against": ONE_KIND, "k": 3, "max_per_category": 1},
+    "pairs of one category": {"against": SHOP[::2], "k": 3, "max_per_category": 1},
+    "one place under a cap": {"against": SHOP, "k": 1, "max_per_category": 1},
+    "a cap of two": {"against": [*SHOP[2:4], *SHOP[:2]], "k": 5, "max_per_category": 2},
+    "half a pair": {"against": SHOP, "k": 1},
+    "an odd page": {"against": SHOP, "k": 3, "offset": 1},
+    "a short list of the shop's": {"against": SHOP[:1], "k": 5},
+    "a pin within a pair": {"against": SHOP, "k": 2, "placement": "pinned"},
+    "a pin under a cap": {"against": SHOP, "k": 3, "placement": "pinned", "max_per_category": 1},
+    "an id with room for one pair": {"against": SHOP, "k": 6, "placement": "é" * 60},
+}
+
+
+@pytest.mark.parametrize("case", SHOWN_UNEVENLY)
+@pytest.mark.parametrize("after_another_list", [False, True])
+def test_blind_clicks_on_any_place_favour_neither_side(shop, monkeypatch, case, after_another_list):
+    pin = {"action": "pin", "products": {"only": ["shop-2"]}, "position": 2}
+    shop.ok("PUT", "rules/even", pin | {"placements": ["pinned"]})
+    lists = [{"list": "popular", "k": 1}] * after_another_list
+    lists.append({"list": "popular", **SHOWN_UNEVENLY[case]})
+    leads, credited = credits_by_place(shop, monkeypatch, lists, distinct=True)
+    assert leads == {}
+    assert credited or "max_per_category" in SHOWN_UNEVENLY[case]
+
+
+def test_a_capped_list_still_credits_the_pairs_that_it_shows(shop, monkeypatch):
+    entry = {"list": "popular", "against": ONE_KIND, "k": 4, "max_per_category": 1}
+    assert credits_by_place(shop, monkeypatch, [entry]) == ({}, 2 * 2**5)
+
+
+def test_a_reranked_product_gains_nothing_from_its_many_variants(shop, monkeypatch):
+    given = ["red", "shop-0", "ours-3", "ours-1", "ours-0"]
+    entry = {"list": "rerank", "only": given, "against": given}
+    assert credits_by_place(shop, monkeypatch, [entry]) == ({}, 2 * 2**5)
+
+
+def test_a_guest_and_the_customer_that_they_become_have_one_vote(shop):
+    first, second = draws(shop, 2, "merged")
+    shop.post("events", [click(first, "ours-0", "a guest"), click(second, "ours-0", "a customer")])
+    shop.post("merges", {"from": "a guest", "into": "a customer"})
+    assert row(shop, "merged")["comparison"]["votes"] == {"ours": 1, "shop": 0}
 
 
 def test_pages_and_distinct_lists_repeat_nothing(shop):

@@ -19,6 +19,8 @@ _MARK_BYTES = 3
 _MARK_LENGTH = 4
 """A product's mark in a recommendation id is three bytes, which are four characters of base64."""
 _NO_PAIRS = "0"
+MOST_PAIRS = 20
+"""A recommendation id has room for no more."""
 
 
 class Side(IntEnum):
@@ -34,6 +36,10 @@ class Pair(NamedTuple):
 
     ours: str
     shop: str
+
+    def swapped_in(self, product_ids: Iterable[str]) -> list[str]:
+        partners = {self.ours: self.shop, self.shop: self.ours}
+        return [partners.get(each, each) for each in product_ids]
 
 
 class Draft(NamedTuple):
