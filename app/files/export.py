@@ -11,7 +11,7 @@ from app.files.values.cells import ATTRIBUTE, IS_NUMBER, guarded, joined
 
 EVENT_HEADER = (
     *("user_id", "product_id", "type", "rating", "quantity", "price", "timestamp"),
-    *("order_id", "event_id", "currency", "recommendation_id"),
+    *("order_id", "event_id", "currency", "recommendation_id", "repeat"),
 )
 
 _LABELS = {kind: label for label, kind in KINDS.items()}
@@ -23,6 +23,7 @@ def event_rows(events: Iterable[Event]) -> Iterator[tuple[object, ...]]:
         yield (
             *(e.user_id, e.product_id, _LABELS[e.kind], e.rating, e.quantity, e.price),
             *(moment(e.at), e.order_id, e.event_id, e.currency, e.recommendation_id),
+            e.repeat or None,
         )
 
 
@@ -35,12 +36,13 @@ def product_table(products: Iterable[Product]) -> tuple[Sequence[str], Iterator[
         [
             *(getattr(product, name) for name in plain),
             _as_html(product.description),
-            _moment(product.created_at),
+            *map(_moment, (product.created_at, product.sale_starts_at, product.sale_ends_at)),
             *(_attribute(product.attributes.get(name)) for name in names),
         ]
         for product in listed
     )
-    return [*plain, "description", "created_at", *(ATTRIBUTE + name for name in names)], rows
+    times = "created_at", "sale_starts", "sale_ends"
+    return [*plain, "description", *times, *(ATTRIBUTE + name for name in names)], rows
 
 
 def cell(value: object) -> str:

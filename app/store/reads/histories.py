@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import starmap
 from typing import Any
 
 from msgspec import Struct
@@ -100,9 +99,9 @@ _RATINGS = _parts(
     Kind.RATING, user_id=_R.user_id, product_id=_R.product_id, number=_R.rating, at=_R.at
 )
 _USERS = _parts(_USER, user_id=_U.id, key=_U.merged_into, text=_U.interests)
-EVENTS_WITH_USERS = _parts(user_id=_U.id, **_EVENT_COLUMNS).where(_E.user_number == _U.number)
+_EVENTS_WITH_USERS = _parts(user_id=_U.id, **_EVENT_COLUMNS).where(_E.user_number == _U.number)
 _WHOLE = union_all(
-    EVENTS_WITH_USERS.where(among(_U.id)),
+    _EVENTS_WITH_USERS.where(among(_U.id)),
     _ORDERS.where(among(_O.user_id)),
     _RATINGS.where(among(_R.user_id)),
     _USERS.where(among(_U.id)),
@@ -211,12 +210,6 @@ def _event(user_id: str, row: _Part) -> Event:
         recommendation_id=row.text,
         currency=row.currency,
     )
-
-
-def events_of(rows: Iterable[Row]) -> list[Event]:
-    """Rows of EVENTS_WITH_USERS as events, in the same order on every database."""
-    parts = sorted(starmap(_Part, rows), key=lambda row: (row.user_id, _place_in_history(row)))
-    return [_event(row.user_id, row) for row in parts]
 
 
 def _user(user_id: str, rows: list[_Part], most_lines: float = float("inf")) -> User:

@@ -11,7 +11,7 @@ from app.store.codecs import decode_items, decode_labels
 from app.store.database import Database
 from app.store.database.dialects import among
 from app.store.database.paging import PAGE, Scan
-from app.store.reads.histories import EVENTS_WITH_USERS, events_of
+from app.store.rows import EventRow
 from app.store.tables import event_counts, events, orders, ratings, users
 
 _E, _O = events.c, orders.c
@@ -24,7 +24,7 @@ EVENTS = Scan(
 )
 """An undated event has the time 0. `browsing_since` leaves out older views and carts."""
 _WHOLE_ORDERS = Scan(select(_O.id, _O.user_id, _O.at, _O.currency, _O["items"]), 4_000)
-_WHOLE_EVENTS = Scan(EVENTS_WITH_USERS)
+_WHOLE_EVENTS = Scan(select(users.c.id, events).where(_E.user_number == users.c.number))
 _INTERESTS = Scan(
     select(users.c.id, users.c.interests).where(users.c.interests.is_not(None), users.c.events > 0)
 )
@@ -59,7 +59,27 @@ def all_events(database: Database) -> Iterator[Event]:
         for user_id, product_id, at, rating in sorted(page):  # type: ignore[type-var]
             yield Event(user_id, product_id, Kind.RATING, at, rating)
     for page in _WHOLE_EVENTS.pages(database):
-        yield from events_of(page)
+        found = (_event(user_id, EventRow(*cells)) for user_id, *cells in page)
+        yield from sorted(found, key=_place_in_export)
+
+
+def _event(user_id: str, row: EventRow) -> Event:
+    return Event(
+        user_id,
+        row.product_id,
+        Kind(row.kind),
+        row.at or None,
+        quantity=row.quantity,
+        price=row.price,
+        event_id=row.event_id,
+        recommendation_id=row.recommendation_id,
+        currency=row.currency,
+        repeat=0 if row.event_id else row.nth,
+    )
+
+
+def _place_in_export(e: Event) -> tuple[str | None, int, str, str, int, int]:
+    return e.user_id, e.at or 0, e.product_id, e.event_id or "", e.kind, e.repeat
 
 
 def all_interests(database: Database) -> dict[str, tuple[str, ...]]:
