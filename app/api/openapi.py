@@ -1,7 +1,7 @@
 """What FastAPI's OpenAPI document cannot know: scopes, our errors, and the order of the examples.
 
 `/docs` sends its examples to the real store. Their ids therefore start with `example-`, and a
-deletion's example names nothing that another example needs.
+deletion's example names nothing that another example needs. `examples.py` keeps them out of a shop.
 """
 
 import json
@@ -23,7 +23,7 @@ _DETAILS = {
     401: "send a key in the X-API-Key header",
     403: "this key's scope is read; make one with `alsobought keys create --scope write`",
     404: "nothing is held under this id",
-    409: "this id was already merged into another customer",
+    409: "this contradicts what is stored, such as an earlier merge or a running experiment",
     413: "the body is over 8 MB; send it in smaller calls, or use `alsobought import`",
     422: "limit: is not known here; check its spelling on /docs",
     503: "the database did not answer in time; send it again shortly",

@@ -53,8 +53,8 @@ async def start(service: Service, control_share: float) -> None:
     await service.follower.show_commit()
 
 
-async def end(service: Service) -> None:
-    await service.ask(end_experiment)
+async def end(service: Service, number: int | None) -> None:
+    await service.ask(end_experiment, number)
     await service.follower.show_commit()
 
 

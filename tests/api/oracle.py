@@ -71,9 +71,9 @@ class Oracle:
         if twins := [each for each in self.others if name(each) == name(event)]:
             self.others.remove(twin := min(twins, key=differences))
             event = event | {k: v for k, v in twin.items() if k == "recommendation_id"}
-        if "recommendation_id" in event and not (twins and "recommendation_id" in twin):
-            if self._is_reload(event, WEEK):
-                del event["recommendation_id"]
+        is_new = "recommendation_id" in event and not (twins and "recommendation_id" in twin)
+        if is_new and self._is_reload(event, WEEK):
+            del event["recommendation_id"]
         self.others.append(event)
 
     def _is_reload(self, event, seconds):

@@ -1,3 +1,4 @@
+import pytest
 import schemathesis
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -31,31 +32,55 @@ def ids_in(value, name=""):
     return [value] if name.endswith("_id") or name in ("only", "into") else []
 
 
-def test_the_examples_work_twice_in_page_order_on_ids_that_no_shop_has(api):
+def run_examples(api):
+    """Yields each call's method, path, description, example values and answer, in page order."""
     calls = operations(api.client.get("/openapi.json").json())
     tags = [operation["tags"] for _, _, operation in calls]
     calls.sort(key=lambda call: tags.index(call[2]["tags"]))  # as Swagger UI groups them
-    for method, path, operation in calls * 2:
-        assert operation["summary"]
-        (status, success), *errors = operation["responses"].items()
-        for _, response in [(status, success), *errors]:
-            assert all(media["example"] for media in response.get("content", {}).values())
+    for method, path, operation in calls:
         if "webhooks" in path:
             continue
         given = {p["name"]: p["example"] for p in operation["parameters"] if "example" in p}
         in_query = {name: value for name, value in given.items() if f"{{{name}}}" not in path}
         body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
-        for id in ids_in([given, body.get("example")]):
-            assert id.startswith("example-"), (path, id)
         url = path.format(**given)
         answer = api.client.request(method, url, params=in_query, json=body.get("example"))
-        assert answer.status_code == int(status), (method, path, answer.text)
+        assert answer.status_code == int(next(iter(operation["responses"]))), (path, answer.text)
+        yield method, path, operation, [given, body.get("example")], answer
+
+
+def test_every_call_has_a_summary_and_every_answer_an_example(api):
+    for _, _, operation in operations(api.client.get("/openapi.json").json()):
+        assert operation["summary"]
+        for response in operation["responses"].values():
+            assert all(media["example"] for media in response.get("content", {}).values())
+
+
+def test_the_examples_work_twice_in_page_order_on_ids_that_no_shop_has(api):
+    for method, path, operation, values, answer in [*run_examples(api), *run_examples(api)]:
+        assert all(id.startswith("example-") for id in ids_in(values)), path
         assert '"ignored"' not in answer.text, (method, path)
         if operation["tags"] == ["Lists"]:
             assert answer.json().get("lists", [answer.json()])[0]["products"], path
     # A real shop's visitors are left in no control group, and under no rule.
     assert "control" not in api.get("popular", visitor_id="42")
-    assert (api.get("experiment")["running"], api.get("rules")) == (False, {"rules": []})
+    assert (api.get("experiment")["number"], api.get("rules")) == (None, {"rules": []})
+    api.post("events", event("42", "17"))
+    assert api.ids("popular") == ["17"]
+
+
+@pytest.mark.parametrize("share", [0.2, 0.5])
+def test_no_example_changes_a_live_shops_lists_or_its_experiment(api, share):
+    def shop():
+        found = api.get("experiment")
+        kept = ("number", "running", "control", "treatment", "unassigned")
+        return [found[name] for name in kept], api.get("status")["events"], api.ids("popular")
+
+    api.ok("PUT", "experiment", {"control_share": share})
+    api.post("events", [event("42", "17", price=5), event("42", "23", "view")])
+    before = shop()
+    for method, path, *_ in run_examples(api):
+        assert shop() == before, (method, path)
 
 
 def test_generated_calls_get_no_500_and_no_answer_outside_the_schema(service):

@@ -34,8 +34,20 @@ def test_the_owner_sees_a_forecast_then_starts_and_ends_an_experiment(api):
     assert owner.post("/experiment/start", control_share="0.2").status_code == 303
     assert api.get("experiment")["control_share"] == 0.2
     assert "End the experiment" in owner.client.get("/").text
-    owner.post("/experiment/end")
+    assert 'name="number" value="1"' in owner.client.get("/").text
+    owner.post("/experiment/end", number="1")
     assert api.get("experiment")["running"] is False
+
+
+def test_a_page_that_was_left_open_ends_no_later_experiment(api):
+    owner = Visitor(api).sign_in()
+    start(api)
+    api.ok("DELETE", "experiment")
+    start(api, 0.1)
+    refusal = owner.post("/experiment/start", control_share="0.5")
+    assert (refusal.status_code, "experiment 2 is running" in refusal.text) == (409, True)
+    assert owner.post("/experiment/end", number="1").status_code == 303
+    assert api.get("experiment").items() >= {"number": 2, "running": True}.items()
 
 
 def test_an_uplift_is_a_sentence_and_an_interval_with_nothing_hidden(api):

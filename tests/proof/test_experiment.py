@@ -123,6 +123,7 @@ def test_an_order_stays_in_its_group_through_refunds_merges_and_the_end(any_api)
     order(api, "a", 20, user_id=customer)
     api.ok("PUT", "orders/b", {"visitor_id": shown})
     assert revenue(api) == [20, 508, 0]
+    api.ok("DELETE", "experiment")
     assert api.ok("PUT", "experiment", {"control_share": 0.3})["number"] == 2
     api.ok("DELETE", "orders/a")
     api.post("events", event(shown, "mug", quantity=0, event_id="no order"))
@@ -164,6 +165,33 @@ def test_purchases_from_a_file_count_too(api):
     columns = EventColumns([held], ["mug"], [int(Kind.PURCHASE)], [int(time.time())], prices=[7.0])
     apply(api.database, [columns], live=False)
     assert revenue(api) == [7, 0, 0]
+
+
+def test_a_files_visitor_decides_the_group_of_a_purchase(api):
+    start(api)
+    (held, *_), (shown, *_) = groups(api)
+    columns = EventColumns(
+        [held], ["mug"], [int(Kind.PURCHASE)], [int(time.time())], prices=[7.0], visitor_ids=[shown]
+    )
+    apply(api.database, [columns], live=False)
+    assert revenue(api) == [0, 7, 0]
+
+
+def test_a_customer_who_browsed_with_no_id_is_in_neither_group(api):
+    start(api)
+    order(api, "a", 30, user_id="ada", visitor_id="anonymous")
+    order(api, "a", 20, user_id="ada")
+    assert revenue(api) == [0, 0, 20]
+
+
+def test_only_its_own_number_or_none_ends_an_experiment(api):
+    start(api)
+    refusal = api.call("PUT", "experiment", {"control_share": 0.2})
+    assert (refusal.status_code, "experiment 1 is running" in refusal.text) == (409, True)
+    assert api.ok("DELETE", "experiment", number=2)["running"] is True
+    assert api.ok("DELETE", "experiment", number=1)["running"] is False
+    start(api, 0.2)
+    assert api.ok("DELETE", "experiment", number=1)["running"] is True
 
 
 def test_currencies_are_never_added(api):

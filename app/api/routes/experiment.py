@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from app.api.decoding import as_object
 from app.api.dependencies import ADMIN_KEY, ServiceDep
-from app.api.fields import Parameters, Read, optional, whole
+from app.api.fields import FLAG, Parameters, Read, optional, whole
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.domain.proof.experiment import DEFAULT_CONTROL_SHARE, parse_control_share
@@ -30,6 +30,17 @@ class NewExperiment(Parameters):
         Read(parse_control_share, **_SHARE),
         Field(description="The share of visitors who see no list. 0.5 gives an answer soonest."),
     ] = DEFAULT_CONTROL_SHARE
+    forecast_only: Annotated[
+        bool, FLAG, Field(description="Start nothing, and give the forecast for this share.")
+    ] = False
+
+
+class ExperimentToEnd(Parameters):
+    number: Annotated[
+        int | None,
+        whole(0, 10**6),
+        Field(description="Only this one is ended. No experiment has the number 0.", examples=[0]),
+    ] = None
 
 
 class WhichExperiment(Parameters):
@@ -78,22 +89,24 @@ _EXAMPLE = {
     "other_currencies": [],
     "forecast": None,
 }
+_TRIAL = {"control_share": 0.2, "forecast_only": True}
 
 
-@router.put("", summary="Start a control group", responses=answers(_EXAMPLE))
+@router.put("", summary="Start a control group", responses=answers(_EXAMPLE, 409))
 async def put_experiment(
     service: ServiceDep,
-    body: Annotated[
-        NewExperiment, BeforeValidator(as_object), Body(examples=[{"control_share": 0.2}])
-    ],
+    body: Annotated[NewExperiment, BeforeValidator(as_object), Body(examples=[_TRIAL])],
 ) -> ExperimentReport:
     """
     From now on this share of your visitors gets empty lists. Sending the same share again changes
-    nothing. Another share ends the running experiment and starts a new one. The example starts a
-    real one, which the `DELETE` below ends.
+    nothing, and another share is a 409 until the running experiment is ended. To start one with
+    the example, take out `forecast_only`.
     """
-    await start(service, body.control_share)
-    return _report(await findings_of(service))
+    if body.forecast_only:
+        await in_time(service.trade.keep_fresh())
+    else:
+        await start(service, body.control_share)
+    return _report(await findings_of(service), body.control_share)
 
 
 @router.get("", summary="Whether the lists raise revenue", responses=answers(_EXAMPLE, 404))
@@ -109,9 +122,11 @@ async def get_experiment(
 
 
 @router.delete("", summary="End the control group", responses=answers(_EXAMPLE))
-async def delete_experiment(service: ServiceDep) -> ExperimentReport:
+async def delete_experiment(
+    service: ServiceDep, query: Annotated[ExperimentToEnd, Query()]
+) -> ExperimentReport:
     """Everyone gets lists again. The result stays, and later refunds still come off it."""
-    await end(service)
+    await end(service, query.number)
     return _report(await findings_of(service))
 
 

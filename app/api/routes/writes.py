@@ -5,6 +5,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from app.api.examples import write_guarded
 from app.domain.records import Record
 from app.runtime.service import Service
 
@@ -19,7 +20,7 @@ class Accepted(TypedDict):
 
 
 async def accept(service: Service, records: Sequence[Record]) -> Accepted:
-    return tally(len(records), len(await service.writer.write(records)))
+    return tally(len(records), len(await write_guarded(service, records)))
 
 
 def tally(given: int, ignored: int) -> Accepted:

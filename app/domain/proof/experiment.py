@@ -14,6 +14,8 @@ from app.domain.values import GUEST_PREFIX, NOBODY, Labelled, parse_number, show
 DEFAULT_CONTROL_SHARE = 0.5
 """Equal groups give an answer soonest."""
 SMALLEST_GROUP_SHARE = 0.01
+ANONYMOUS = "anonymous"
+"""The `visitor_id` of a customer who had no id while they browsed, and so is in neither group."""
 _BY_EMAIL = re.compile(GUEST_PREFIX + "[0-9a-f]{32}")
 
 
@@ -67,7 +69,7 @@ def visitor_of(visitor_id: str | None, user_id: str | None) -> str | None:
     A guest known by an e-mail address gave it at the checkout, after any list that they saw.
     """
     if visitor_id and visitor_id != NOBODY:
-        return visitor_id
+        return None if visitor_id == ANONYMOUS else visitor_id
     return None if user_id is None or user_id == NOBODY or _BY_EMAIL.fullmatch(user_id) else user_id
 
 

@@ -11,9 +11,10 @@ from sqlalchemy import bindparam, select
 from app.domain.attribution import click_credit, placement_of
 from app.domain.events import Event
 from app.domain.products import top_parent
+from app.domain.proof.experiment import visitor_of
 from app.domain.proof.interleaving import Side, draw_of, side_of
 from app.domain.proof.votes import UNKNOWN_VISITOR, Clicks, Comparison, compare
-from app.domain.values import NOBODY, quarter_of
+from app.domain.values import quarter_of
 from app.store.codecs import id_digest
 from app.store.database import Database
 from app.store.database.dialects import Row, among
@@ -93,8 +94,7 @@ def _row(click_id: str, click: Event, parents: Mapping[str, str], expiry: int) -
 
 
 def _visitor(click: Event) -> str | None:
-    visitor = click.visitor_id if click.is_anonymous else click.user_id
-    return None if visitor == NOBODY else visitor
+    return visitor_of(click.visitor_id, None) if click.is_anonymous else click.user_id
 
 
 def read_comparisons(database: Database, start: int, end: int) -> dict[str, Comparison]:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 from sqlalchemy import bindparam, select
 
+from app.domain.errors import Conflict
 from app.domain.proof.experiment import Experiment, Group
 from app.store.database import Database, Session
 from app.store.tables import experiment_lists, experiments
-from app.store.writes.transaction import WriteTransaction, write_transaction
+from app.store.writes.transaction import write_transaction
 
 _NEWEST_FIRST = select(experiments).order_by(experiments.c.number.desc())
 _LISTS = select(experiment_lists.c.in_group, experiment_lists.c.lists).where(
@@ -28,28 +29,29 @@ def running_experiment(source: Database | Session) -> Experiment | None:
 def start_experiment(
     database: Database, control_share: float, *, at: int | None = None, salt: str | None = None
 ) -> None:
-    """It ends a running experiment with another share, and leaves one with this share alone."""
+    """It leaves a running experiment alone, and refuses if that one has another share."""
     with write_transaction(database) as write:
-        running = running_experiment(write.session)
-        if running and running.control_share == control_share:
-            return
-        _end(write, write.now)
+        if running := running_experiment(write.session):
+            if running.control_share == control_share:
+                return
+            raise Conflict(
+                f"experiment {running.number} is running with {running.control_share:.0%} of "
+                "visitors in its control group; end it before you start another"
+            )
         number = len(read_experiments(write.session)) + 1
         started = Experiment(number, control_share, salt or secrets.token_hex(16), at or write.now)
         write.session.save(experiments, [started])
         write.changes.experiment = True
 
 
-def end_experiment(database: Database, *, at: int | None = None) -> None:
+def end_experiment(database: Database, number: int | None = None, *, at: int | None = None) -> None:
+    """With a `number`, only that experiment is ended."""
     with write_transaction(database) as write:
-        _end(write, at or write.now)
-
-
-def _end(write: WriteTransaction, at: int) -> None:
-    if running := running_experiment(write.session):
-        running.ended_at = max(at, running.started_at)
-        write.session.save(experiments, [running])
-        write.changes.experiment = True
+        running = running_experiment(write.session)
+        if running and number in (None, running.number):
+            running.ended_at = max(at or write.now, running.started_at)
+            write.session.save(experiments, [running])
+            write.changes.experiment = True
 
 
 def count_group_lists(database: Database, counts: Mapping[tuple[int, Group], int]) -> None:

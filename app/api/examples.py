@@ -1,0 +1,45 @@
+"""Keeping the examples of `/docs`, which go to the real store, out of a shop's lists and figures.
+
+They work as written only in a store that knows no other product.
+"""
+
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from app.domain.events import Event
+from app.domain.orders import Order
+from app.domain.products import ProductChange
+from app.domain.records import Record
+from app.runtime.service import Service
+
+PRODUCTS = frozenset({"example-mug", "example-teapot", "example-pan"})
+_HIDDEN = {"available": False, "title": None}
+"""With titles, they could pass for the whole catalogue of a shop that sends only events."""
+
+
+async def write_guarded(service: Service, records: Sequence[Record]) -> list[Record]:
+    """Answers the records that were ignored, as the writer does."""
+    catalogue = service.follower.memory.shop.catalogue
+    named = {product_id for record in records for product_id in _products(record)}
+    known = [each for each in PRODUCTS if each in catalogue.slots]
+    if not (known or named & PRODUCTS) or (named <= PRODUCTS and len(catalogue.ids) == len(known)):
+        return await service.writer.write(records)
+    kept: list[Record] = [
+        ProductChange(each, _HIDDEN) for each in known if catalogue.listed[catalogue.slots[each]]
+    ]
+    ignored = []
+    for record in records:
+        if PRODUCTS.isdisjoint(_products(record)):
+            kept.append(record)
+        elif isinstance(record, ProductChange):
+            kept.append(replace(record, fields=_HIDDEN))
+        else:
+            ignored.append(record)
+    return ignored + await service.writer.write(kept)
+
+
+def _products(record: Record) -> Collection[str]:
+    if isinstance(record, Event | ProductChange):
+        return (record.product_id,)
+    return record.lines if isinstance(record, Order) else ()
