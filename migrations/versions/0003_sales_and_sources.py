@@ -15,6 +15,7 @@ revision = "0003"
 down_revision = "0002"
 
 PURCHASE = 0
+REVOKED_KEY = 4
 
 
 def upgrade() -> None:
@@ -25,6 +26,16 @@ def upgrade() -> None:
     add_columns("list_clicks", recommendation_id=ID, link=ID)
     create_index("list_clicks_by_link", "list_clicks", "link", sparse=True)
     _rename_sales()
+    _note_the_last_write()
+
+
+def _note_the_last_write() -> None:
+    """Version 0.1.0 kept no record of revoked keys, so a restore adds no key from before this."""
+    note = {"kind": REVOKED_KEY, "name": "before-upgrade"}
+    # The feed of a new store, or of a backup, has only an entry with the time 0.
+    if last := _run("SELECT MAX(at) FROM changes").scalar():
+        _run("DELETE FROM deletions WHERE kind = :kind AND digest = :name", **note)
+        _run("INSERT INTO deletions VALUES (:kind, :name, :last, 0)", last=last, **note)
 
 
 def _rename_sales() -> None:

@@ -109,3 +109,19 @@ def test_a_rating_that_was_removed_reversibly_counts_when_it_is_sent_again(datab
     assert list(all_events(database)) == []
     apply(database, [rating])
     assert list(all_events(database)) == [rating]
+
+
+def test_a_guest_who_is_merged_into_an_erased_customer_keeps_only_what_came_later(database):
+    apply(database, [Event("u", "a", Kind.VIEW, T), Erasure("u")])
+    earlier = [
+        Event(user, "a", kind, at, 3.0 if kind is Kind.RATING else None)
+        for user in ("guest", "first guest")
+        for kind in Kind
+        for at in (T, None)
+    ]
+    earlier.append(replace(ORDER, user_id="guest"))
+    later = Event("guest", "b", Kind.VIEW, int(time.time()) + 5)
+    apply(database, [*earlier, later, Merge("first guest", "guest")], live=False)
+    apply(database, [Merge("guest", "u")])
+    assert len(apply(database, earlier, live=False)) == len(earlier)
+    assert list(all_events(database)) == [replace(later, user_id="u")]

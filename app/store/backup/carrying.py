@@ -1,9 +1,9 @@
-"""What a restore must not undo: erasures, and the making and revoking of keys."""
+"""What a restore must not undo: erasures, the making and revoking of keys, and the connection."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import or_, select
+from sqlalchemy import bindparam, or_, select
 
 from app.domain.users import Erasure
 from app.store.codecs import id_digest
@@ -13,12 +13,12 @@ from app.store.database.paging import Scan
 from app.store.keys import read_keys
 from app.store.proof.removal import erase_visitors
 from app.store.rows import Erased, OrderRow
-from app.store.tables import api_keys, deletions, orders, users
+from app.store.tables import api_keys, deletions, orders, tokens, users
 from app.store.writes.attribution import update_attribution
-from app.store.writes.deletions import Deleted, deleted_at
+from app.store.writes.deletions import INHERITED, Deleted, deleted_at
 from app.store.writes.orders import erase_orders
-from app.store.writes.transaction import WriteTransaction, write_transaction
-from app.store.writes.users import erase
+from app.store.writes.transaction import WriteTransaction
+from app.store.writes.users import erase, erase_before, forget
 
 
 class _Deletion(NamedTuple):
@@ -35,24 +35,25 @@ _USER_IDS = [Scan(select(ids)) for ids in (users.c.id, users.c.merged_into, orde
 _ERASED_ORDERS = Scan(select(orders).where(orders.c.erased > 0))
 _STANDING_ORDERS = select(orders).where(among(orders.c.id), orders.c.erased == 0)
 _REMOVE_KEYS = api_keys.delete().where(among(api_keys.c.id))
+_ANY_ORDER = select(orders.c.id).where(orders.c.user_id == bindparam("user_id")).limit(1)
+_UPGRADED_AT = select(deletions.c.at).where(
+    deletions.c.kind == int(Deleted.KEY), deletions.c.digest == "before-upgrade"
+)
+"""Version 0.1.0 kept no record of the keys that it revoked. So an upgraded store notes its last
+write, and a key from before then that it lacks counts as revoked."""
+_CONNECTION = select(tokens).where(tokens.c.name == "connection")
 
 
-def carry_over(replaced: Database, backup: Database) -> None:
+def carry_over(replaced: Database, backup: Database, write: WriteTransaction) -> None:
     """Changes the backup's scratch copy, so that an erased id never enters the real store."""
     deleted_since = _deletions_since(backup, replaced)
-    erased = {each.digest for each in deleted_since if each.kind == Deleted.USER}
-    with write_transaction(backup) as write:
-        for user_id in set(_users_with_digests(backup, erased)):
-            erase(write, Erasure(user_id))
-        erase_visitors(write.session, erased)
-        for page in _ERASED_ORDERS.pages(replaced):
-            _keep_erased(write, [OrderRow(*row) for row in page])
-        update_attribution(write)
-        # The records keep their own dates, so that what happened after an erasure still counts.
-        write.session.upsert(deletions, deleted_since)
-        write.session.upsert(api_keys, read_keys(replaced))
-        revoked = deleted_at(write, Deleted.KEY, [key.id for key in read_keys(write.session)])
-        write.session.run(_REMOVE_KEYS, keys=revoked)
+    _erase_users(write, backup, [each for each in deleted_since if each.kind == Deleted.USER])
+    _erase_orders(write, replaced)
+    update_attribution(write)
+    # The records keep their own dates, so that what happened after an erasure still counts.
+    write.session.upsert(deletions, deleted_since)
+    _carry_keys(write, replaced)
+    write.session.upsert(tokens, replaced.rows(_CONNECTION))
 
 
 def _deletions_since(backup: Database, replaced: Database) -> list[_Deletion]:
@@ -66,14 +67,44 @@ def _deletions_since(backup: Database, replaced: Database) -> list[_Deletion]:
     ]
 
 
-def _users_with_digests(database: Database, digests: set[str]) -> Iterator[str]:
+def _erase_users(write: WriteTransaction, backup: Database, erasures: list[_Deletion]) -> None:
+    by_digest = {each.digest: each for each in erasures}
+    user_ids = sorted(set(_users_with_digests(backup, by_digest)))
+    write.load_users(user_ids)
+    for user_id in user_ids:
+        if (erasure := by_digest[id_digest(user_id)]).seq == INHERITED:
+            erase_before(write, write.resolve(user_id), erasure.at)
+        else:
+            erase(write, Erasure(user_id))
+    erase_visitors(write.session, [each.digest for each in erasures if each.seq != INHERITED])
+
+
+def _users_with_digests(database: Database, digests: Collection[str]) -> Iterator[str]:
     """A record holds no readable id, so every id of the backup is tried."""
     for scan in _USER_IDS if digests else ():
         for page in scan.pages(database):
             yield from (user_id for (user_id,) in page if id_digest(user_id) in digests)
 
 
-def _keep_erased(write: WriteTransaction, rows: list[OrderRow]) -> None:
-    standing = write.session.load(OrderRow, _STANDING_ORDERS, keys=[row.id for row in rows])
-    erase_orders(write, standing, Erased.CUSTOMER_UNKNOWN)
-    write.session.save(orders, rows)
+def _erase_orders(write: WriteTransaction, replaced: Database) -> None:
+    customers: set[str] = set()
+    for page in _ERASED_ORDERS.pages(replaced):
+        rows = [OrderRow(*row) for row in page]
+        standing = write.session.load(OrderRow, _STANDING_ORDERS, keys=[row.id for row in rows])
+        unnamed = {row.id for row in rows if row.erased == Erased.CUSTOMER_UNKNOWN}
+        customers.update(row.user_id for row in standing if row.user_id and row.id in unnamed)
+        erase_orders(write, standing, Erased.CUSTOMER_UNKNOWN)
+        write.session.save(orders, rows)
+    # Version 0.1.0 kept no record of whom it erased. It was the customer who lost all their orders.
+    for user_id in sorted(customers):
+        if not write.session.rows(_ANY_ORDER, user_id=user_id):
+            forget(write, user_id)
+
+
+def _carry_keys(write: WriteTransaction, replaced: Database) -> None:
+    held, offered = read_keys(replaced), read_keys(write.session)
+    revoked = set(deleted_at(write, Deleted.KEY, [key.id for key in offered]))
+    for (upgraded_at,) in replaced.rows(_UPGRADED_AT):
+        revoked.update(key.id for key in offered if key.created_at <= upgraded_at)
+    write.session.run(_REMOVE_KEYS, keys=revoked)
+    write.session.upsert(api_keys, held)

@@ -14,6 +14,9 @@ _ERASURES = [
     column.table.delete().where(among(column))
     for column in (list_clicks.c.visitor, experiment_sales.c.visitor, experiment_sales.c.customer)
 ]
+_ERASE_EARLIER = list_clicks.delete().where(
+    among(list_clicks.c.visitor), list_clicks.c.at < bindparam("before")
+)
 _HAS_EXPIRED = list_clicks.c.expires_on <= bindparam("today")
 _EXPIRE = list_clicks.delete().where(_HAS_EXPIRED)
 _EXPIRING = (
@@ -27,6 +30,10 @@ def erase_visitors(session: Session, digests: Collection[str]) -> None:
     """Whole rows go. With only the name taken off, one person's clicks would become many votes."""
     for erasure in _ERASURES:
         session.run(erasure, keys=digests)
+
+
+def erase_clicks_before(session: Session, digests: Collection[str], at: int) -> None:
+    session.run(_ERASE_EARLIER, keys=digests, before=at)
 
 
 def expire_clicks(write: WriteTransaction, today: int) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, select
 from app.domain.events import Event, Kind
 from app.domain.money import PARTS, revenue_of
 from app.domain.orders import Line, Order
-from app.domain.proof.experiment import Experiment, Group, Sale, visitor_of
+from app.domain.proof.experiment import ANONYMOUS, Experiment, Group, Sale, visitor_of
 from app.domain.proof.forecast import Trade, trade_of
 from app.domain.values import DAY
 from app.store.codecs import decode_items, id_digest
@@ -58,8 +58,8 @@ class Purchase(NamedTuple):
 def purchase_of_order(order: Order, was: OrderRow | None, row: OrderRow) -> Purchase:
     is_new = was is None or was.at != row.at
     return Purchase(
-        name=_order_name(row.id),
-        former_name=_order_name(row.id),
+        name=order_name(row.id),
+        former_name=order_name(row.id),
         at=row.at,
         is_new=is_new,
         currency=row.currency,
@@ -86,6 +86,10 @@ def purchase_of_event(event: Event, was: EventRow | None, row: EventRow, custome
     )
 
 
+def order_name(order_id: str) -> str:
+    return f"order\0{order_id}"
+
+
 def event_name(customer: str, row: EventRow) -> str:
     return f"event\0{customer}\0{row.kind}\0{row.at}\0{row.product_id}\0{row.nth}"
 
@@ -107,6 +111,8 @@ def write_sales(write: WriteTransaction, purchases: Iterable[Purchase]) -> None:
             if visitor and not predates(write, purchase.at, erased.get(visitor)):
                 (experiment,) = (each for each in experiments if each.number == row.experiment)
                 row.visitor, row.in_group = id_digest(visitor), int(experiment.group_of(visitor))
+            elif purchase.visitor_id == ANONYMOUS:
+                row.visitor, row.in_group = None, int(Group.UNASSIGNED)
             rows[row.id] = row
     if gone := stored - rows.keys():
         write.session.run(_REMOVE, keys=gone)
@@ -137,8 +143,8 @@ def move_sales(write: WriteTransaction, names: Mapping[str, str]) -> None:
         write.session.save(experiment_sales, [replace(row, id=ids[row.id]) for row in rows])
 
 
-def erase_sales(write: WriteTransaction, order_ids: Iterable[str]) -> None:
-    write.session.run(_REMOVE, keys=[id_digest(_order_name(each)) for each in order_ids])
+def erase_sales(write: WriteTransaction, names: Iterable[str]) -> None:
+    write.session.run(_REMOVE, keys=map(id_digest, names))
 
 
 def read_sales(database: Database, number: int) -> list[Sale]:
@@ -158,10 +164,6 @@ def read_trade(database: Database) -> Trade | None:
         for _, user_id, currency, items in rows
     ]
     return trade_of(sales, days=max((now - rows[-1][0]) / DAY, 1)) if rows else None
-
-
-def _order_name(order_id: str) -> str:
-    return f"order\0{order_id}"
 
 
 def _rough_revenue(lines: Iterable[Line]) -> int:

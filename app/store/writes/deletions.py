@@ -16,6 +16,8 @@ from app.store.database.dialects import among
 from app.store.tables import deletions
 from app.store.writes.transaction import WriteTransaction
 
+INHERITED = 0
+"""The `seq` of an erasure that a guest took on by a merge. It left their later activity alone."""
 _OF_KIND = select(deletions.c.digest, deletions.c.at).where(deletions.c.kind == bindparam("kind"))
 _ANY = _OF_KIND.limit(1)
 _SOME = _OF_KIND.where(among(deletions.c.digest))

@@ -15,7 +15,13 @@ from app.domain.values import DAY, NOBODY
 from app.store.database.dialects import among
 from app.store.proof.clicks import write_anonymous_clicks, write_compared_clicks
 from app.store.proof.experiments import read_experiments
-from app.store.proof.sales import event_name, move_sales, purchase_of_event, write_sales
+from app.store.proof.sales import (
+    erase_sales,
+    event_name,
+    move_sales,
+    purchase_of_event,
+    write_sales,
+)
 from app.store.reads.histories import events_between
 from app.store.rows import EventKey, EventRow, UserRow, nth_of
 from app.store.tables import events
@@ -29,6 +35,8 @@ _OF_USER = select(events).where(_IS_OF_USER)
 _WITH_IDS = _OF_USER.where(events.c.event_id.is_not(None), among(events.c.event_id))
 _BETWEEN = select(events).where(events_between(*Kind))
 _REMOVE_OF_USER = events.delete().where(_IS_OF_USER)
+_EARLIER = _OF_USER.where(events.c.at < bindparam("before"))
+_REMOVE_EARLIER = _REMOVE_OF_USER.where(events.c.at < bindparam("before"))
 _KEY_NAMES = events.primary_key.columns.keys()
 _REMOVE = events.delete().where(*(events.c[name] == bindparam(name) for name in _KEY_NAMES))
 
@@ -108,10 +116,11 @@ def move_events(write: WriteTransaction, source: UserRow, target: UserRow) -> No
     source.expires_on = None
 
 
-def remove_events(write: WriteTransaction, user: UserRow) -> None:
-    rows = write.session.load(EventRow, _OF_USER, number=user.number)
+def remove_events(write: WriteTransaction, user: UserRow, before: int) -> None:
+    rows = write.session.load(EventRow, _EARLIER, number=user.number, before=before)
     count_rows(write, -1, {user.number: user}, rows)
-    write.session.run(_REMOVE_OF_USER, number=user.number)
+    write.session.run(_REMOVE_EARLIER, number=user.number, before=before)
+    erase_sales(write, [event_name(user.id, row) for row in rows if row.kind == Kind.PURCHASE])
 
 
 def count_rows(

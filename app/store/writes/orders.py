@@ -19,7 +19,7 @@ from app.domain.orders import (
 from app.domain.values import GUEST_PREFIX, NOBODY, shown
 from app.store.codecs import decode_items, encode_items
 from app.store.database.dialects import among
-from app.store.proof.sales import erase_sales, purchase_of_order, write_sales
+from app.store.proof.sales import erase_sales, order_name, purchase_of_order, write_sales
 from app.store.rows import NO_LINES, Erased, OrderRow
 from app.store.tables import orders
 from app.store.writes.deletions import Deleted, deleted_at, predates, record_deletions
@@ -60,7 +60,7 @@ def erase_orders(write: WriteTransaction, rows: Sequence[OrderRow], mark: Erased
     for row in rows:
         write.count_order(-1, row, decode_items(row.items))
     write.session.save(orders, [OrderRow(row.id, erased=int(mark)) for row in rows])
-    erase_sales(write, [row.id for row in rows])
+    erase_sales(write, [order_name(row.id) for row in rows])
     record_deletions(write, Deleted.ERASED_ORDER, {row.id: row.at for row in rows})
 
 

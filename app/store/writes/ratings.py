@@ -63,6 +63,11 @@ def move_ratings(write: WriteTransaction, source: str, target: str) -> None:
     _keep_latest(write, [replace(row, user_id=target) for row in take_ratings(write, source)])
 
 
+def remove_ratings_before(write: WriteTransaction, user_id: str, at: int) -> None:
+    rows = write.session.load(RatingRow, _STORED, keys=[user_id])
+    _remove(write, user_id, [row for row in rows if (row.at or 0) < at])
+
+
 def take_ratings(
     write: WriteTransaction, user_id: str, product_id: str | None = None
 ) -> Sequence[RatingRow]:

@@ -6,17 +6,23 @@ from sqlalchemy import bindparam, select
 
 from app.domain.errors import Conflict
 from app.domain.users import Erasure, Interests, Merge, guest_of
-from app.domain.values import NOBODY
+from app.domain.values import LAST_TIME, NOBODY
 from app.store.codecs import as_json, decode_labels, id_digest
 from app.store.proof.clicks import move_clicks
-from app.store.proof.removal import erase_visitors
+from app.store.proof.removal import erase_clicks_before, erase_visitors
 from app.store.rows import Erased, OrderRow, UserRow
 from app.store.tables import orders, write_lock
 from app.store.writes.attribution import move_attribution
-from app.store.writes.deletions import Deleted, deleted_at, record_deletions
+from app.store.writes.deletions import (
+    INHERITED,
+    Deleted,
+    deleted_at,
+    record_deletions,
+    record_deletions_at,
+)
 from app.store.writes.events import move_events, remove_events
 from app.store.writes.orders import erase_orders
-from app.store.writes.ratings import move_ratings, take_ratings
+from app.store.writes.ratings import move_ratings, remove_ratings_before
 from app.store.writes.transaction import WriteTransaction
 
 _ORDERS = select(orders).where(orders.c.user_id == bindparam("user_id"))
@@ -55,17 +61,30 @@ def merge(write: WriteTransaction, record: Merge) -> None:
 def erase(write: WriteTransaction, record: Erasure) -> None:
     latest: dict[str, int | None] = {record.user_id: None}
     for user_id in map(write.resolve, _own_and_guest_ids(write, record.user_id)):
-        user = write.edit_user(user_id)
-        rows = write.session.load(OrderRow, _ORDERS, user_id=user_id)
-        erase_orders(write, rows, Erased.CUSTOMER_ON_RECORD)
-        take_ratings(write, user_id)
-        remove_events(write, user)
-        user.interests = None
-        for each in (user, *write.aliases(user_id)):
-            each.merged_into = None
-            latest[each.id] = user.active_at
+        latest |= dict.fromkeys(forget(write, user_id), write.user(user_id).active_at)
     record_deletions(write, Deleted.USER, latest)
     erase_visitors(write.session, list(map(id_digest, latest)))
+
+
+def forget(write: WriteTransaction, user_id: str) -> list[str]:
+    """Takes out all that a loaded user did, and answers every id that meant them."""
+    erase_before(write, user_id, LAST_TIME)
+    names = [write.user(user_id), *write.aliases(user_id)]
+    for each in names:
+        each.merged_into = None
+    return [each.id for each in names]
+
+
+def erase_before(write: WriteTransaction, user_id: str, at: int) -> None:
+    """Takes out what a loaded user did before a time, and what has no date."""
+    user, aliases = write.edit_user(user_id), write.aliases(user_id)
+    rows = write.session.load(OrderRow, _ORDERS, user_id=user_id)
+    erase_orders(write, [row for row in rows if (row.at or 0) < at], Erased.CUSTOMER_ON_RECORD)
+    remove_ratings_before(write, user_id, at)
+    remove_events(write, user, at)
+    if user.active_at < at:
+        user.interests = None
+    erase_clicks_before(write.session, [id_digest(each.id) for each in (user, *aliases)], at)
     write.session.run(_ASK_FOR_SCRUB, due=write.seq)
 
 
@@ -98,6 +117,11 @@ def _merge(write: WriteTransaction, source_id: str, target_id: str) -> None:
             "`from` was already merged into another customer; give the guest a new id at logout"
         )
     source, target = write.edit_user(source_id), write.edit_user(target_id)
+    if erased_at := deleted_at(write, Deleted.USER, [target_id]).get(target_id):
+        # The guest turns out to be someone who was erased, so that erasure holds for them too.
+        erase_before(write, source_id, erased_at)
+        ids = [source_id, *(alias.id for alias in write.aliases(source_id))]
+        record_deletions_at(write, Deleted.USER, dict.fromkeys(ids, erased_at), INHERITED)
     move_ratings(write, source_id, target_id)
     move_events(write, source, target)
     move_clicks(write, source_id, target_id)
