@@ -1,4 +1,8 @@
-"""Throwaway databases on loopback, which can be stopped, crashed and frozen."""
+"""Throwaway databases on loopback, which can be stopped, crashed and frozen.
+
+TEST_MYSQLD names the `mysqld` of Oracle's MySQL, which then takes MariaDB's place in every test.
+TEST_SQL_MODE gives either server its `sql_mode`, such as ANSI.
+"""
 
 import contextlib
 import glob
@@ -21,6 +25,7 @@ SEARCH_PATH = os.pathsep.join(
 )
 # Neither server runs as root.
 USER = "nobody" if os.geteuid() == 0 else None
+MYSQLD, SQL_MODE = os.environ.get("TEST_MYSQLD"), os.environ.get("TEST_SQL_MODE")
 
 
 def program(name):
@@ -169,6 +174,7 @@ class Mariadb(Server):
     needs = "mariadbd"
     own_database = "mysql"
     stop_signal, abort_signal = signal.SIGTERM, signal.SIGKILL
+    small_log = "--innodb-log-file-size=32M"
 
     def url(self, database, user="root"):
         return f"mysql://{user}@127.0.0.1:{self.port}/{database}"
@@ -185,7 +191,7 @@ class Mariadb(Server):
             "--no-defaults",
             f"--datadir={self.folder}/data",
             f"--tmpdir={self.folder}",
-            "--innodb-log-file-size=32M",
+            self.small_log,
         ]
 
     def setup_command(self):
@@ -194,10 +200,29 @@ class Mariadb(Server):
 
     def run_command(self):
         return [
-            *(program("mariadbd"), *self._options(), "--bind-address=127.0.0.1"),
+            *(program(self.needs), *self._options(), "--bind-address=127.0.0.1"),
             *(f"--port={self.port}", f"--socket={self.folder}/socket"),
             f"--innodb-flush-log-at-trx-commit={1 if self.durable else 2}",
+            *([f"--sql-mode={SQL_MODE}"] if SQL_MODE else []),
         ]
+
+
+class Mysql(Mariadb):
+    needs = MYSQLD
+    small_log = "--innodb-redo-log-capacity=32M"
+
+    def setup_command(self):
+        return [self.needs, *self._options(), "--initialize-insecure"]
+
+    def run_command(self):
+        # It has no second port and no TLS, like the tests' MariaDB.
+        unused = (
+            "--loose-mysqlx=OFF",
+            "--tls-version=",
+            "--skip-log-bin",
+            "--performance-schema=OFF",
+        )
+        return [*super().run_command(), *unused]
 
 
 class Sqlite(tempfile.TemporaryDirectory):
@@ -218,4 +243,4 @@ class Sqlite(tempfile.TemporaryDirectory):
     stopped = crashed = frozen
 
 
-SERVERS = {"postgresql": Postgres, "mariadb": Mariadb}
+SERVERS = {"postgresql": Postgres, "mariadb": Mysql if MYSQLD else Mariadb}

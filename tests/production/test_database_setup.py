@@ -3,15 +3,21 @@
 import re
 import secrets
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from app.cli.stores import open_store
 from app.domain.errors import Problem
+from app.domain.products import ProductChange
 from app.settings import Settings
+from app.store.apply import apply
 from app.store.database import parse_url
-from tests.databases import administer
+from app.store.reads.catalogue import read_product
+from tests.databases import MYSQLD, administer
 from tests.production.promises import sql
+
+MANUAL = Path(__file__).parents[2] / "docs/operations/databases.md"
 
 
 @pytest.fixture
@@ -22,11 +28,11 @@ def opened(tmp_path):
 @contextmanager
 def configured(mariadb, name, value):
     ((before,),) = mariadb.execute(f"SELECT @@GLOBAL.{name}")
-    mariadb.execute(f"SET GLOBAL {name} = {value}")
+    mariadb.execute(f"SET GLOBAL {name} = {value!r}")
     try:
         yield mariadb.new_database()
     finally:
-        mariadb.execute(f"SET GLOBAL {name} = {before}")
+        mariadb.execute(f"SET GLOBAL {name} = {before!r}")
 
 
 def remedy_of(refusal):
@@ -78,6 +84,29 @@ def test_a_postgresql_user_with_grant_all_on_the_database_is_told_what_is_missin
     opened(users_url).close()
 
 
+def statements_of_the_manual(kind, name):
+    """The page's SQL for this kind of server, for a database and a user of the given name."""
+    blocks = re.findall(r"```sql\n(.*?)```", MANUAL.read_text(), re.S)
+    block = blocks[["mariadb", "postgresql"].index(kind)].replace("alsobought", name)
+    return re.sub("<.*?>", "secret", block).splitlines()
+
+
+def test_the_manuals_postgresql_set_up_needs_no_superuser(opened, database_server):
+    postgres, name = database_server("postgresql"), f"shop_{secrets.token_hex(6)}"
+    postgres.execute(f"CREATE USER {name}_admin CREATEDB CREATEROLE")
+    for statement in statements_of_the_manual("postgresql", name):
+        administer(postgres.url("postgres", f"{name}_admin"), statement)
+    opened(postgres.url(name, f"{name}:secret")).close()
+
+
+def test_the_manuals_mysql_set_up_works_in_ansi_mode(opened, database_server):
+    mariadb, name = database_server("mariadb"), f"shop_{secrets.token_hex(6)}"
+    with configured(mariadb, "sql_mode", "ANSI"):
+        for statement in statements_of_the_manual("mariadb", name):
+            mariadb.execute(statement)
+        opened(mariadb.url(name, f"{name}:secret")).close()
+
+
 def test_a_mariadb_user_who_may_not_delete_is_refused_at_the_start(opened, database_server):
     mariadb = database_server("mariadb")
     url = mariadb.new_database()
@@ -111,6 +140,22 @@ def test_a_mariadb_that_would_lose_or_refuse_writes_is_refused(
 def test_a_mariadb_that_cuts_answers_short_gives_us_whole_ones(opened, database_server):
     with configured(database_server("mariadb"), "sql_select_limit", 1) as url, opened(url) as store:
         assert len(sql(store, "SELECT 1 UNION SELECT 2")) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("sql_mode", "ANSI"),
+        ("sql_mode", "ANSI_QUOTES,NO_BACKSLASH_ESCAPES,PAD_CHAR_TO_FULL_LENGTH,TRADITIONAL"),
+        *([] if MYSQLD else [("sql_mode", "ORACLE,EMPTY_STRING_IS_NULL")]),
+        ("completion_type", "RELEASE"),
+    ],
+)
+def test_a_mariadb_in_any_mode_keeps_what_it_is_given(opened, database_server, name, value):
+    text = "\\'a\" || b "
+    with configured(database_server("mariadb"), name, value) as url, opened(url) as store:
+        apply(store, [ProductChange(text, {"title": text})])
+        assert read_product(store, text).title == text
 
 
 def test_a_server_that_does_not_flush_is_named_in_the_log(opened, server, url, caplog):

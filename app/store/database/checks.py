@@ -55,7 +55,8 @@ def _check_postgres(database: Database) -> None:
         raise Problem(
             f"the database's encoding is {encoding}, which cannot hold every id and title; create "
             "one with `CREATE DATABASE <name> OWNER <user> ENCODING 'UTF8' LOCALE 'C' TEMPLATE "
-            "template0`, and move any data with `alsobought backup` and `alsobought restore`"
+            "template0`, after `GRANT <user> TO CURRENT_USER` if you are no superuser, and move "
+            "any data with `alsobought backup` and `alsobought restore`"
         )
     if fsync == "off":
         _warn_of_power_cuts("fsync = on")

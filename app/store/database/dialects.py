@@ -167,15 +167,17 @@ class Mysql(Dialect):
         "charset": "utf8mb4",
     }
     on_connect = (
+        # A shop's server may run in any mode, including those that cut values or change the syntax.
+        "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'",
+        # Otherwise a COMMIT may begin another transaction, or close the connection.
+        "SET completion_type = 'NO_CHAIN'",
         "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
         f"SET innodb_lock_wait_timeout = {LOCK_SECONDS}",
         # A shop's server may drop idle connections sooner than the pool renews them.
         # And a frozen host must not keep other writers waiting; only MariaDB reads that part.
         f"SET wait_timeout = 600 /*M!100300 , idle_transaction_timeout = {2 * LOCK_SECONDS} */",
-        # A shop's server may run in any mode, including those that cut or convert values.
-        "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'",
         # Limits that suit a shop's pages would cut a backup or a migration short.
-        f"SET sql_safe_updates = 0, sql_select_limit = {2**64 - 1}"
+        f"SET sql_safe_updates = 0, sql_big_selects = 1, sql_select_limit = {2**64 - 1}"
         " /*M!100100 , max_statement_time = 0 */ /*!80000 , max_execution_time = 0 */",
         "SET group_concat_max_len = 16000000",
     )

@@ -71,7 +71,8 @@ def _engine(url: URL, *, pool_size: int, max_overflow: int) -> Engine:
         pool_use_lifo=True,
     )
 
-    @event.listens_for(engine, "connect")
+    # On MySQL this must run before SQLAlchemy's own listener, which picks its quotes by `sql_mode`.
+    @event.listens_for(engine, "connect", insert=engine.name == "mysql")
     def set_options(connection: Any, _: object) -> None:
         cursor = connection.cursor()
         for sql in dialect.on_connect:
