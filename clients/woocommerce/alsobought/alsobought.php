@@ -44,6 +44,7 @@ add_action('before_woocommerce_init', static function (): void {
 add_action('woocommerce_init', static function (): void {
     load_plugin_textdomain('alsobought', false, dirname(plugin_basename(__FILE__)) . '/languages');
     if (is_admin()) {
+        add_action('admin_init', [Address::class, 'note']);
         Admin\SettingsPage::register();
     }
     Lists\Block::register();
@@ -60,6 +61,9 @@ add_action('woocommerce_init', static function (): void {
         Lists\CrossSells::register();
     }
 });
+
+// The network's admin runs on the main site, which need not have a shop.
+add_action('wpmu_delete_user', [Shoppers\Privacy::class, 'eraseFromNetwork'], 1);
 
 // No hook told of what changed while the plugin was off.
 register_activation_hook(__FILE__, static function (): void {

@@ -18,6 +18,7 @@ $uninstall = static function (): void {
     Sync::uninstall(new Sending\WordPressDatabase());
     delete_option(Settings::OPTION);
     delete_option(Upgrade::OPTION);
+    delete_option(Address::OPTION);
 };
 
 if (is_multisite()) {

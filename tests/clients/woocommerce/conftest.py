@@ -20,3 +20,8 @@ def shop(plugin, tmp_path, shop_dsn):
     shop = Shop(plugin, tmp_path, shop_dsn)
     yield shop
     shop.stop()
+
+
+@pytest.fixture
+def service(start_service):
+    return start_service("woocommerce")

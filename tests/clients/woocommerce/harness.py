@@ -1,5 +1,6 @@
 """The built plugin, running in the stand-ins for WordPress and WooCommerce beside this file."""
 
+import re
 from pathlib import Path
 
 from tests.clients.php_site import PhpSite
@@ -8,11 +9,21 @@ SHOP = Path(__file__).with_name("shop.php")
 TABLES = """
     CREATE TABLE wp_options (option_name VARCHAR(191) PRIMARY KEY, option_value TEXT);
     CREATE TABLE wp_users (ID BIGINT PRIMARY KEY, user_email TEXT);
+    CREATE TABLE wp_postmeta (post_id BIGINT, meta_key VARCHAR(191), meta_value TEXT,
+        PRIMARY KEY (post_id, meta_key));
     CREATE TABLE wp_commentmeta (comment_id BIGINT, meta_key VARCHAR(191));
     CREATE TABLE wp_posts (ID BIGINT PRIMARY KEY, post_type TEXT, post_status TEXT,
         post_parent BIGINT, post_content TEXT, post_modified_gmt DATETIME(6));
     INSERT INTO wp_users VALUES (7, 'ann@example.com')
 """
+
+
+def line(product_id, quantity=1, total=10, **more):
+    return {"product_id": product_id, "quantity": quantity, "total": total, **more}
+
+
+def listed(html):
+    return [int(number) for number in re.findall(r'href="[^"]*product=(\d+)"', html)]
 
 
 class Shop(PhpSite):
@@ -59,6 +70,10 @@ class Shop(PhpSite):
 
     def save_orders(self, *orders):
         self.php("foreach ($given as $fields) (new \\WC_Order($fields))->save();", *orders)
+
+    def earnings(self):
+        rows = self.php("return Service::sync()->earnings();")["placements"]
+        return {row.pop("placement"): row for row in rows}
 
     def ajax(self, name, **fields):
         headers = {"X-Alsobought": "1"}

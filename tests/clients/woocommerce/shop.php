@@ -35,33 +35,50 @@ function check_out(): void
     $items = [];
     foreach (WC()->cart->get_cart() as $key => $inCart) {
         $price = wc_get_product($inCart['product_id'])->get_price('edit');
-        $item = new Record(['product_id' => $inCart['product_id'], 'quantity' => 1, 'total' => $price]);
+        $item = new Record(['product_id' => $inCart['product_id'], 'quantity' => $inCart['quantity'], 'total' => $inCart['quantity'] * $price]);
         do_action('woocommerce_checkout_create_order_line_item', $item, $key, $inCart);
         $items[] = $item->fields;
     }
     $order = new WC_Order(['id' => (int) $_GET['checkout'], 'billing_email' => $_GET['email'], 'time' => time(), 'items' => $items]);
     $order->save();
     do_action('woocommerce_checkout_order_created', $order);
+    $order->save();
     remember('cart', []);
+}
+
+// Like WooCommerce, it then shows the page at the very address that added the product, unless a filter redirects.
+if (isset($_GET['add-to-cart'])) {
+    $id = (int) $_GET['add-to-cart'];
+    WC()->cart->cart_contents["item $id"] ??= ['product_id' => $id, 'quantity' => 0];
+    WC()->cart->cart_contents["item $id"]['quantity']++;
+    do_action('woocommerce_add_to_cart', "item $id", $id);
+    remember('cart', WC()->cart->cart_contents);
+    if ($url = apply_filters('woocommerce_add_to_cart_redirect', false)) {
+        exit(header("Location: $url"));
+    }
+    WC_Cache_Helper::set_nocache_constants();
+    nocache_headers();
 }
 
 ob_start();
 if (isset($_GET['wc-ajax'])) {
     do_action('wc_ajax_' . $_GET['wc-ajax']);
-} elseif (isset($_GET['add-to-cart'])) {
-    $id = (int) $_GET['add-to-cart'];
-    WC()->cart->cart_contents["item $id"] = ['product_id' => $id];
-    do_action('woocommerce_add_to_cart', "item $id", $id);
-    remember('cart', WC()->cart->cart_contents);
-    echo 'Added';
+} elseif (is_checkout()) {
+    echo "<form><input name='email' value='guest@example.com'><button name='checkout' value='$_GET[pay]'>Pay</button></form>";
 } elseif (isset($_GET['checkout'])) {
     check_out();
     echo 'Thank you';
 } elseif (is_cart()) {
-    echo product_grid('cross-sells', apply_filters('woocommerce_cart_crosssell_ids', $_GET['picked'] ?? [], WC()->cart));
+    $ids = apply_filters('woocommerce_cart_crosssell_ids', $_GET['picked'] ?? [], WC()->cart);
+    echo product_grid('cross-sells', array_slice($ids, 0, apply_filters('woocommerce_cross_sells_total', 2)));
 } elseif (is_product()) {
     $id = get_queried_object_id();
-    echo "<form><button class='single_add_to_cart_button' name='add-to-cart' value='$id'>Buy</button></form>";
+    foreach (wc_get_product($id)->get_children() ?? [$id] as $buyable) {
+        echo "<form><button class='single_add_to_cart_button' name='add-to-cart' value='$buyable'>Buy</button></form>";
+    }
+    if ($original = wc_get_product($id)->get_original()) {
+        echo '<link rel="alternate" hreflang="en" href="' . get_permalink($original) . '">';
+    }
     do_action('woocommerce_after_single_product_summary');
     $arguments = ['limit' => recall('related length', 4), 'excluded_ids' => [0, $id, ...wc_get_product($id)->get_upsell_ids()]];
     echo product_grid('related', apply_filters('woocommerce_related_products', recall('own related', [4]), $id, $arguments));

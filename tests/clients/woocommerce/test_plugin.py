@@ -5,28 +5,9 @@ import re
 import socket
 import time
 
-import pytest
-
 from app.domain.values import guest_id
 from tests.clients.php_site import BROWSER, held
-
-
-@pytest.fixture
-def service(start_service):
-    return start_service("woocommerce")
-
-
-def line(product_id, quantity=1, total=10, **more):
-    return {"product_id": product_id, "quantity": quantity, "total": total, **more}
-
-
-def listed(html):
-    return [int(number) for number in re.findall(r'href="[^"]*product=(\d+)"', html)]
-
-
-def earnings(shop):
-    rows = shop.php("return Service::sync()->earnings();")["placements"]
-    return {row.pop("placement"): row for row in rows}
+from tests.clients.woocommerce.harness import line, listed
 
 
 def test_a_guest_on_default_settings_earns_for_each_list_through_a_page_cache(
@@ -53,7 +34,7 @@ def test_a_guest_on_default_settings_earns_for_each_list_through_a_page_cache(
     context.close()
     shop.send()
 
-    rows = earnings(shop)
+    rows = shop.earnings()
     for placement, product in (("popular", first), ("new", second)):
         revenue = [{"amount": 10 * product, "currency": "EUR"}]
         assert rows[placement] == {"clicks": 1, "orders": 1, "revenue": revenue}
@@ -80,7 +61,7 @@ def test_two_currencies_are_kept_apart_and_a_switcher_leaves_prices_alone(shop, 
     shop.send()
 
     revenue = [{"amount": 10, "currency": "EUR"}, {"amount": 10, "currency": "USD"}]
-    assert earnings(shop)["two"]["revenue"] == revenue
+    assert shop.earnings()["two"]["revenue"] == revenue
     assert service.client.get("/v1/products/1").json()["price"] == 10
 
 
@@ -134,7 +115,7 @@ def test_a_cached_page_holds_nothing_of_the_customer_who_first_opened_it(shop, s
 def test_hidden_cross_sells_take_no_place_and_an_upsell_is_not_related_too(shop, service):
     hidden = {"id": 6, "price": 60, "visibility": "hidden"}
     shop.add_products(hidden, {"id": 1, "price": 10, "upsell_ids": [2]})
-    shop.connect(service, product=False)
+    shop.connect(service, product=False, cart_length=4)
     shop.guest.get("/?add-to-cart=1")
 
     cross_sells = listed(shop.guest.get("/?cart&picked[]=6&picked[]=5").text)
@@ -159,7 +140,7 @@ def test_the_tick_box_interleaves_and_the_verdict_comes_back(shop, service):
     assert (comparison["ours"], comparison["shop"]) == (1, 1)
 
 
-def test_a_control_visitor_sees_the_shops_own_list_on_a_page_that_no_cache_keeps(shop, service):
+def test_during_an_experiment_no_cache_gives_one_groups_page_to_the_other(shop, service):
     shop.connect(service, product=False)
     service.client.put("/v1/experiment", json={"control_share": 0.5}).raise_for_status()
     visitors = (str(number) for number in range(10, 99))
@@ -171,11 +152,14 @@ def test_a_control_visitor_sees_the_shops_own_list_on_a_page_that_no_cache_keeps
     shop.guest.cookies.set("logged_in", control)
     theirs = listed(shop.guest.get("/?product=1").text)
     shop.guest.cookies.clear()
-    anybodys = listed(shop.guest.get("/?product=1").text)
+    anybodys = shop.guest.get("/?product=1")
+    shop.guest.cookies.set("logged_in", control)
+    theirs_again = listed(shop.guest.get("/?product=1").text)
     service.client.delete("/v1/experiment")
 
-    assert theirs == [4]
-    assert len(anybodys) == 4
+    assert theirs == theirs_again == [4]
+    assert len(listed(anybodys.text)) == 4
+    assert "no-store" in anybodys.headers["Cache-Control"]
 
 
 def test_with_the_service_hanging_pages_show_the_shops_own_lists_and_the_order_waits(shop, service):

@@ -11,6 +11,7 @@ class Record
     public function __call(string $getter, array $given) { return $this->fields[substr($getter, 4)] ?? null; }
     public function get_meta(string $key) { return $this->fields[$key] ?? ''; }
     public function update_meta_data(string $key, $value) { $this->fields[$key] = $value; }
+    public function save_meta_data() {}
     public function get_date_created() { return new DateTime('@' . ($this->fields['time'] ?? 1700000000)); }
 
     public static function load($id, string ...$types)
@@ -34,14 +35,24 @@ class WC_Product extends Record
     public function get_attributes() { return $this->is_type('variation') ? $this->fields['choices'] : []; }
     public function get_permalink() { return get_permalink($this->fields['id']); }
     public function get_upsell_ids() { return $this->fields['upsell_ids'] ?? []; }
-    public function is_type(string $type) { return ($type === 'variation') === isset($this->fields['parent_id']); }
+    public function is_type(string $type) { return $type === (isset($this->fields['parent_id']) ? 'variation' : $this->fields['type'] ?? 'simple'); }
+    public function get_date_on_sale_from() { return isset($this->fields['sale_from']) ? new DateTime('@' . $this->fields['sale_from']) : null; }
+    public function get_date_on_sale_to() { return isset($this->fields['sale_to']) ? new DateTime('@' . $this->fields['sale_to']) : null; }
     public function is_visible() { return $this->get_catalog_visibility() !== 'hidden'; }
     public function is_in_stock() { return true; }
 }
 
 class WC_Order extends Record
 {
-    public function get_items() { return array_map(static fn ($item) => new Record($item), $this->fields['items']); }
+    /** @var Record[] */
+    private array $items;
+
+    public function get_items($type = 'line_item')
+    {
+        $this->items ??= array_map(static fn ($item) => new Record($item), $this->fields['items']);
+        return array_filter($this->items, static fn ($item) => in_array($item->get_type() ?? 'line_item', (array) $type, true));
+    }
+
     public function get_refunds() { return array_map(static fn ($refund) => new self($refund), $this->fields['refunds'] ?? []); }
     public function get_total() { return array_sum(array_column($this->fields['items'], 'total')) + ($this->fields['shipping'] ?? 0); }
     public function get_total_refunded() { return array_sum(array_column($this->fields['refunds'] ?? [], 'amount')); }
@@ -52,7 +63,9 @@ class WC_Order extends Record
     public function save(): void
     {
         $this->fields += ['customer_id' => 0, 'billing_email' => '', 'currency' => 'EUR'];
-        $this->store('shop_order', 'wc-processing');
+        $this->fields['items'] = array_column($this->items ?? [], 'fields') ?: $this->fields['items'];
+        $this->store('shop_order', $this->fields['status'] ?? 'wc-processing');
+        sql("REPLACE INTO wp_postmeta VALUES (%s, '_customer_user', %s)", $this->fields['id'], $this->fields['customer_id']);
         do_action('woocommerce_update_order', $this->fields['id']);
     }
 
@@ -78,10 +91,10 @@ class WC_Shortcode_Products
     public function get_content(): string
     {
         $card = static fn ($id) => sprintf(
-            '<li><a href="%s">%s</a> <a class="add_to_cart_button" href="/?add-to-cart=%d">Add</a></li>',
+            '<li><a href="%s">%s</a> <a class="add_to_cart_button" href="%s">Add</a></li>',
             get_permalink($id),
             wc_get_product($id)->get_name(),
-            $id
+            apply_filters('woocommerce_product_add_to_cart_url', add_query_arg(['add-to-cart' => $id], $_SERVER['REQUEST_URI']), wc_get_product($id))
         );
         return '<ul>' . implode('', array_map($card, $this->ids)) . '</ul>';
     }
@@ -97,28 +110,19 @@ class WC_Cache_Helper
     public static function set_nocache_constants() { $GLOBALS['do_not_cache'] = true; }
 }
 
-class OrderUtil
-{
-    public static function custom_orders_table_usage_is_enabled() { return false; }
-}
-class_alias('OrderUtil', 'Automattic\WooCommerce\Utilities\OrderUtil');
-
 function WC() { return $GLOBALS['woocommerce'] ??= (object) ['cart' => new WC_Cart()]; }
 function wc_get_product($id) { return WC_Product::load($id, 'product', 'product_variation'); }
 function wc_get_order($id) { return WC_Order::load($id, 'shop_order'); }
 function wc_get_is_paid_statuses() { return ['processing', 'completed']; }
+function wc_get_is_pending_statuses() { return ['pending']; }
+function wc_get_order_statuses() { return ['wc-processing' => 'Processing', 'wc-cancelled' => 'Cancelled', 'wc-delivered' => 'Delivered']; }
+function is_checkout() { return isset($_GET['pay']); }
 function wc_get_page_id() { return 0; }
 function wc_attribute_label($name) { return ucfirst($name); }
 function is_product() { return isset($_GET['product']); }
 function is_cart() { return isset($_GET['cart']); }
 function has_block() { return false; }
 function woocommerce_store_api_register_endpoint_data() {}
-
-function wc_get_orders(array $query): array
-{
-    $isTheirs = static fn ($id) => wc_get_order($id)->get_customer_id() === $query['customer_id'];
-    return array_filter(get_posts(['post_type' => 'shop_order']), $isTheirs);
-}
 
 function wc_implode_html_attributes(array $attributes): string
 {

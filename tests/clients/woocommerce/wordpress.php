@@ -14,6 +14,7 @@ $wpdb = new class {
     public string $prefix = 'wp_';
     public string $options = 'wp_options';
     public string $posts = 'wp_posts';
+    public string $postmeta = 'wp_postmeta';
     public string $users = 'wp_users';
     public string $commentmeta = 'wp_commentmeta';
     public string $last_error = '';
@@ -58,9 +59,15 @@ function remember(string $name, $value): void
     file_put_contents(getenv('SHOP_FOLDER') . '/' . rawurlencode($name), json_encode($value));
 }
 
-/** Like WordPress's, it caches the name of every option that it does not find. */
+/** Like WordPress's, it caches the name of every option that it does not find. Only site 1 of the network has any. */
 function get_option(string $name, $default = false)
 {
+    if (get_current_blog_id() !== 1) {
+        return $default;
+    }
+    if ($name === 'home' && defined('WP_HOME')) {
+        return untrailingslashit(WP_HOME);
+    }
     $cached = recall("option $name");
     if ($cached === null) {
         $cached = sql('SELECT option_value FROM wp_options WHERE option_name = %s', $name)[0]['option_value'] ?? null;
@@ -105,6 +112,13 @@ function do_action(string $hook, ...$given): void
     foreach (array_merge(...$GLOBALS['hooks'][$hook] ?? []) as $callback) {
         $callback($given);
     }
+}
+
+function add_query_arg(array $arguments, string $url): string
+{
+    parse_str((string) parse_url($url, PHP_URL_QUERY), $query);
+    $kept = array_filter(array_replace($query, $arguments), static fn ($value) => $value !== false);
+    return strtok($url, '?') . ($kept ? '?' . http_build_query($kept) : '');
 }
 
 function wp_send_json($answer, int $status = 200): void
@@ -169,10 +183,19 @@ function __($text) { return $text; }
 function translate($text) { return $text; }
 function strip_shortcodes($text) { return $text; }
 function get_ancestors() { return []; }
-function get_current_blog_id() { return 1; }
+function get_current_blog_id() { return $GLOBALS['switched_to'] ?? $GLOBALS['blog_id'] ?? 1; }
+function get_sites() { return [1, 2]; }
+function switch_to_blog($id) { $GLOBALS['switched_to'] = $id; }
+function restore_current_blog() { unset($GLOBALS['switched_to']); }
+function wp_load_alloptions() { return array_column(sql('SELECT * FROM wp_options'), 'option_value', 'option_name'); }
+function untrailingslashit($text) { return rtrim($text, '/'); }
+function remove_query_arg($names) { return add_query_arg(array_fill_keys($names, false), $_SERVER['REQUEST_URI']); }
+function wp_get_referer() { return $_SERVER['HTTP_REFERER'] ?? false; }
+function nocache_headers() { header('Cache-Control: no-cache, must-revalidate, max-age=0, no-store, private'); }
+function current_user_can($right) { return in_array($right, recall('rights', ['manage_woocommerce', 'manage_options']), true); }
 function wp_doing_ajax() { return true; }
 function __return_true() { return true; }
-function is_admin() { return false; }
+function is_admin() { return isset($_GET['page']) || isset($_POST['action']); }
 function is_multisite() { return false; }
 function taxonomy_exists() { return false; }
 function wp_is_block_theme() { return false; }

@@ -22,6 +22,7 @@ final class Settings
         'product_length' => 0,
         'cart' => true,
         'cart_length' => 0,
+        'statuses' => [],
     ];
 
     public static function all(): array

@@ -45,6 +45,7 @@ final class Block
             ['class' => 'alsobought-for-you']
         ));
         add_action('wc_ajax_alsobought_personal', [self::class, 'answer']);
+        add_filter('woocommerce_add_to_cart_redirect', [CartLink::class, 'redirect'], 100);
     }
 
     /** @return array<string, string> */
@@ -103,11 +104,7 @@ final class Block
             // WordPress brings a block's button to life only as the page loads, so these must be plain links.
             add_filter('woocommerce_product_supports', static fn ($has, $feature) => $has && $feature !== 'ajax_add_to_cart', 10, 2);
         }
-        // An "add to cart" link is built on the current address, which here is this endpoint.
-        add_filter('woocommerce_product_add_to_cart_url', static function ($url, $product) {
-            $page = wp_get_referer() ?: $product->get_permalink();
-            return strpos($url, 'wc-ajax=') ? add_query_arg('add-to-cart', $product->get_id(), $page) : $url;
-        }, 10, 2);
+        add_filter('woocommerce_product_add_to_cart_url', [CartLink::class, 'onShoppersPage'], 10, 2);
         wp_send_json(['html' => Grid::html($list->ids, self::columns($_POST))] + $list->forScript());
     }
 

@@ -10,7 +10,11 @@ defined('ABSPATH') || exit;
 /** Fills the cart's cross-sells with what goes with the cart. The ones picked by hand stay first. */
 final class CrossSells
 {
-    private const LENGTH = 4;
+    /** How many WooCommerce shows in the classic cart, and in the older block. */
+    private const CLASSIC_LENGTH = 2;
+    private const BLOCK_LENGTH = 3;
+    /** For a theme that shows however many there are. */
+    private const OPEN_LENGTH = 4;
     private const SELECTOR = '.cross-sells, [data-collection$="product-collection/cross-sells"], '
         . '.wp-block-woocommerce-cart-cross-sells-block';
 
@@ -36,8 +40,7 @@ final class CrossSells
 
     public static function classic($ids, $cart)
     {
-        $length = Settings::get('cart_length') ?: self::LENGTH;
-        return (self::areShown() ? self::ranked($cart, (array) $ids, $length) : []) ?: $ids;
+        return (self::areShown() ? self::ranked($cart, (array) $ids, self::length(count((array) $ids))) : []) ?: $ids;
     }
 
     public static function collection(array $query, array $settings): array
@@ -55,13 +58,26 @@ final class CrossSells
         return array_values(array_unique(array_column($cart->get_cart(), 'product_id')));
     }
 
+    /** A product that is asked for and not shown would count as served, and spoil a comparison. */
+    private static function length(int $picked): int
+    {
+        $page = wc_get_page_id('cart');
+        if (has_block('woocommerce/cart', $page)) {
+            $hasColumns = preg_match('/cross-sells-products-block \{[^}]*"columns":(\d+)/', get_post_field('post_content', $page), $columns);
+            return min($hasColumns ? (int) $columns[1] : self::BLOCK_LENGTH, Settings::get('cart_length') ?: PHP_INT_MAX);
+        }
+        $length = (int) apply_filters('woocommerce_cross_sells_total', self::CLASSIC_LENGTH);
+        return $length > 0 ? $length : max($picked, self::OPEN_LENGTH);
+    }
+
+    /** @return int[] None if WooCommerce's own are to stay. */
     private static function ranked(\WC_Cart $cart, array $picked, int $length): array
     {
         $picked = Shown::showable($picked, $length);
         // In a comparison, the ones picked by hand are WooCommerce's side of it.
         $first = Settings::get('interleave') ? [] : $picked;
         if (count($first) === $length) {
-            return $first;
+            return [];
         }
         self::$list = Shown::fetch(
             ['list' => 'bought-together', 'product_id' => self::productsIn($cart), 'exclude' => $first, 'placement' => 'cart'],

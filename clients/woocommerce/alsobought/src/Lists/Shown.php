@@ -71,9 +71,10 @@ final class Shown
     {
         $client = Settings::isConnected() ? Service::sync()->client() : null;
         $list = $client ? $client->lists([$request])[0] : new ProductList();
-        if ($list->control) {
-            // A page without our lists is for this visitor's group alone.
+        if ($list->inExperiment) {
+            // A cache would show one group's page to the other.
             \WC_Cache_Helper::set_nocache_constants();
+            nocache_headers();
         }
         return $list;
     }

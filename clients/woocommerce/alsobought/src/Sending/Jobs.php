@@ -3,6 +3,7 @@
 namespace Alsobought\WooCommerce\Sending;
 
 use Alsobought\WooCommerce\Service;
+use Alsobought\WooCommerce\Settings;
 use Alsobought\WooCommerce\Shoppers\Privacy;
 
 defined('ABSPATH') || exit;
@@ -52,8 +53,8 @@ final class Jobs
     /** Sees to it that a job runs within this many seconds, or at the next retry if that is near. */
     public static function wake(int $delay = 0): void
     {
-        // WooCommerce may be off while the plugin is being deleted.
-        if (!function_exists('as_get_scheduled_actions') || defined('WP_UNINSTALL_PLUGIN')) {
+        // WooCommerce may be off while the plugin is being deleted, and a network's admin may have no shop.
+        if (!function_exists('as_get_scheduled_actions') || defined('WP_UNINSTALL_PLUGIN') || !Settings::isConnected()) {
             return;
         }
         // A running job does not count: it may already have seen the queue empty.

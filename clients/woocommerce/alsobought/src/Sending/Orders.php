@@ -5,7 +5,6 @@ namespace Alsobought\WooCommerce\Sending;
 use Alsobought\Sync\Lines;
 use Alsobought\WooCommerce\Shoppers\Purchases;
 use Alsobought\WooCommerce\Shoppers\Shopper;
-use Automattic\WooCommerce\Utilities\OrderUtil;
 
 defined('ABSPATH') || exit;
 
@@ -16,12 +15,22 @@ final class Orders
     public static function query(string $type = 'shop_order'): string
     {
         global $wpdb;
-        if (OrderUtil::custom_orders_table_usage_is_enabled()) {
+        if (self::haveOwnTables()) {
             return "SELECT id, status, date_updated_gmt AS changed, parent_order_id AS parent
                 FROM {$wpdb->prefix}wc_orders WHERE type = '$type'";
         }
         return "SELECT ID AS id, post_status AS status, post_modified_gmt AS changed, post_parent AS parent
             FROM $wpdb->posts WHERE post_type = '$type'";
+    }
+
+    /** @return string[] In any status, since an order can come back from the trash. */
+    public static function ofCustomer(int $customerId): array
+    {
+        global $wpdb;
+        $sql = self::haveOwnTables()
+            ? "SELECT id FROM {$wpdb->prefix}wc_orders WHERE customer_id = ?"
+            : "SELECT post_id AS id FROM $wpdb->postmeta WHERE meta_key = '_customer_user' AND meta_value = ?";
+        return array_column((new WordPressDatabase())->rows($sql, [$customerId]), 'id');
     }
 
     /** @param string[] $ids Whole numbers. */
@@ -34,10 +43,9 @@ final class Orders
             'SELECT parent, SUM(id) AS ids FROM (' . self::query('shop_order_refund') . ") refunds
             WHERE parent IN ($among) GROUP BY parent"
         ), 'ids', 'parent');
-        $paid = array_map(static fn (string $status): string => "wc-$status", wc_get_is_paid_statuses());
         $versions = [];
         foreach ($database->rows('SELECT * FROM (' . self::query() . ") orders WHERE id IN ($among)") as $order) {
-            if (in_array($order['status'], $paid, true)) {
+            if (Statuses::counts($order['status'])) {
                 $versions[$order['id']] = $order['changed'] . ' ' . ($refunds[$order['id']] ?? '');
             }
         }
@@ -77,9 +85,24 @@ final class Orders
                 $lines[] = ['product_id' => $productId] + $kept + $list;
             }
         }
+        // Some plugins give a discount on the whole order as a negative fee.
+        $discount = -array_sum(array_filter(self::totals($order, 'fee'), static fn (float $fee): bool => $fee < 0));
+        $lines = Lines::lessRefund($lines, $discount, array_sum(self::totals($order, 'line_item')));
         $itemised = self::itemisedRefunds($order);
         $byAmount = (float) $order->get_total_refunded() - $itemised;
         return Lines::lessRefund($lines, $byAmount, (float) $order->get_total() - $itemised);
+    }
+
+    /** @return float[] */
+    private static function totals(\WC_Order $order, string $type): array
+    {
+        return array_map(static fn ($item): float => (float) $item->get_total(), $order->get_items($type));
+    }
+
+    /** WooCommerce's own OrderUtil reads the same option, but is not loaded in every admin of a network. */
+    private static function haveOwnTables(): bool
+    {
+        return get_option('woocommerce_custom_orders_table_enabled') === 'yes';
     }
 
     /** What was paid back for named products, fees and shipping, with their tax. */

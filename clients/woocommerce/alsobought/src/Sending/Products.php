@@ -2,6 +2,8 @@
 
 namespace Alsobought\WooCommerce\Sending;
 
+use Alsobought\WooCommerce\Address;
+
 defined('ABSPATH') || exit;
 
 /**
@@ -19,10 +21,8 @@ final class Products
 
     public static function fields(\WC_Product $product): array
     {
-        $price = $product->get_price('edit');
-        $fields = [
+        $fields = self::prices($product) + [
             'title' => self::text($product->get_name()),
-            'price' => is_numeric($price) ? max(0, (float) $price) : null,
             'sku' => $product->get_sku('edit'),
             'available' => self::isOffered($product),
         ];
@@ -32,14 +32,15 @@ final class Products
         $id = $product->get_id();
         $created = $product->get_date_created();
         $description = strip_shortcodes($product->get_short_description() . "\n" . $product->get_description());
+        $image = wp_get_attachment_image_url((int) $product->get_image_id(), 'woocommerce_thumbnail');
         return $fields + [
             'description' => mb_substr($description, 0, self::LONGEST_DESCRIPTION),
             'categories' => array_map([self::class, 'categoryPath'], self::terms($id, 'product_cat')),
             'tags' => self::names($id, 'product_tag'),
             'brand' => self::names($id, 'product_brand')[0] ?? null,
             'attributes' => self::attributes($product),
-            'url' => $product->get_permalink(),
-            'image_url' => wp_get_attachment_image_url((int) $product->get_image_id(), 'woocommerce_thumbnail') ?: null,
+            'url' => Address::complete($product->get_permalink()),
+            'image_url' => $image ? Address::complete($image) : null,
             // A scheduled product's date lies ahead.
             'created_at' => $created ? min(time(), $created->getTimestamp()) : null,
         ];
@@ -53,6 +54,29 @@ final class Products
             && in_array($product->get_catalog_visibility(), ['visible', 'catalog'], true)
             && $product->is_in_stock()
             && is_numeric($product->get_price('edit'));
+    }
+
+    /** With its dates, a sale starts and ends in the service on time, however late WooCommerce's scheduler is. */
+    private static function prices(\WC_Product $product): array
+    {
+        $price = $product->get_price('edit');
+        // A product with no price of its own has that of its cheapest variation.
+        if (!is_numeric($price) || $product->is_type('variable')) {
+            return ['price' => null];
+        }
+        [$regular, $sale] = [(float) $product->get_regular_price('edit'), (float) $product->get_sale_price('edit')];
+        // A bundle's plugin works out a price that is neither of the two.
+        if ($sale <= 0 || $sale >= $regular || !in_array((float) $price, [$regular, $sale], true)) {
+            return ['price' => max(0, (float) $price)];
+        }
+        [$start, $end] = [$product->get_date_on_sale_from('edit'), $product->get_date_on_sale_to('edit')];
+        return !$start && !$end ? ['price' => (float) $price] : [
+            'price' => $regular,
+            'sale_price' => $sale,
+            'sale_starts_at' => $start ? $start->getTimestamp() : null,
+            // WooCommerce stores the sale's last second.
+            'sale_ends_at' => $end ? $end->getTimestamp() + 1 : null,
+        ];
     }
 
     /** Every value of each attribute, under the name that shoppers see. */

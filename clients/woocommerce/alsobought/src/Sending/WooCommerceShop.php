@@ -3,6 +3,7 @@
 namespace Alsobought\WooCommerce\Sending;
 
 use Alsobought\Sync\Shop;
+use Alsobought\WooCommerce\Address;
 use Alsobought\WooCommerce\Shoppers\Shopper;
 
 defined('ABSPATH') || exit;
@@ -12,8 +13,7 @@ final class WooCommerceShop implements Shop
 {
     public function address(): string
     {
-        // Unlike home_url(), the option does not vary with the visitor's language.
-        return (string) get_option('home');
+        return Address::home();
     }
 
     public function ids(string $kind, ?string $after, int $limit): array

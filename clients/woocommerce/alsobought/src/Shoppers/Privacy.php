@@ -5,8 +5,10 @@ namespace Alsobought\WooCommerce\Shoppers;
 use Alsobought\Failure;
 use Alsobought\Guest;
 use Alsobought\Sync\Forgotten;
+use Alsobought\WooCommerce\Sending\Orders;
 use Alsobought\WooCommerce\Sending\WordPressDatabase;
 use Alsobought\WooCommerce\Service;
+use Alsobought\WooCommerce\Settings;
 
 defined('ABSPATH') || exit;
 
@@ -24,11 +26,9 @@ final class Privacy
             'alsobought' => ['eraser_friendly_name' => 'alsobought', 'callback' => [self::class, 'erase']],
         ]);
         // Once the account is gone, WooCommerce makes its orders a guest's.
-        add_action('delete_user', static function ($userId): void {
-            Service::sync()->erase([(string) $userId], self::orderIds((int) $userId));
-        }, 1);
+        add_action('delete_user', [self::class, 'eraseAccount'], 1);
         add_action('admin_init', static function (): void {
-            $text = __('To recommend products we keep what you viewed, added to your cart, bought and rated, on a server that we run. Views and cart additions are kept for 180 days. If you are not logged in and have agreed to it, the cookie alsobought_visitor recognises your browser for 30 days. When you add a recommended product to your cart, a cookie that lasts a minute at most tells us which list it came from.', 'alsobought');
+            $text = __('To recommend products we keep what you viewed, added to your cart, bought and rated, on a server that we run. Views and cart additions are kept for 180 days. If you are not logged in and have agreed to it, the cookie alsobought_visitor recognises your browser for 30 days. When you follow a recommendation, your browser tab notes which list it came from until you close it. When you buy the product, a cookie that lasts a minute at most passes that on to us.', 'alsobought');
             wp_add_privacy_policy_content('alsobought', '<p>' . esc_html($text) . '</p>');
         });
     }
@@ -63,7 +63,7 @@ final class Privacy
     {
         $sync = Service::sync();
         $account = get_user_by('email', $email);
-        $sync->erase(self::userIds($email), $account ? self::orderIds($account->ID) : []);
+        $sync->erase(self::userIds($email), $account ? Orders::ofCustomer($account->ID) : []);
         $sync->work(self::ERASE_SECONDS);
         $waits = $sync->waiting('erase') > 0;
         $message = __('alsobought has not confirmed the erasure yet. It is queued, and will be sent until it arrives.', 'alsobought');
@@ -73,6 +73,23 @@ final class Privacy
             'messages' => $waits ? [$message] : [],
             'done' => true,
         ];
+    }
+
+    public static function eraseAccount($userId): void
+    {
+        Service::sync()->erase([(string) $userId], Orders::ofCustomer((int) $userId));
+    }
+
+    /** An account can shop on every site of a network, also on those of which it is no member. */
+    public static function eraseFromNetwork($userId): void
+    {
+        foreach (get_sites(['fields' => 'ids', 'number' => 0]) as $site) {
+            switch_to_blog($site);
+            if (Settings::isConnected()) {
+                self::eraseAccount($userId);
+            }
+            restore_current_blog();
+        }
     }
 
     /** Notes the erasures that WordPress has on file, some of which were made while the plugin was off. */
@@ -120,10 +137,5 @@ final class Privacy
     {
         $account = get_user_by('email', $email);
         return array_values(array_filter([Guest::fromEmail($email), $account ? (string) $account->ID : null]));
-    }
-
-    private static function orderIds(int $customerId): array
-    {
-        return wc_get_orders(['customer_id' => $customerId, 'type' => 'shop_order', 'limit' => -1, 'return' => 'ids']);
     }
 }

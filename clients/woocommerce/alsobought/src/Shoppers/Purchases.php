@@ -11,6 +11,7 @@ defined('ABSPATH') || exit;
  *
  * WooCommerce adds to the cart by forms, links, AJAX and the Store API, and a cookie is all that
  * they have in common. The script sets one as the button is pressed, and that request removes it.
+ * It does so again at checkout, for a product that reached the cart by some other way.
  */
 final class Purchases
 {
@@ -31,14 +32,9 @@ final class Purchases
 
     public static function addedToCart($cartKey, $productId): void
     {
-        $cookie = self::COOKIE_PREFIX . (int) $productId;
-        $listId = ProductList::validId($_COOKIE[$cookie] ?? null);
-        if ($listId === null || !isset(WC()->cart->cart_contents[$cartKey])) {
-            return;
-        }
-        WC()->cart->cart_contents[$cartKey][self::LIST] = $listId;
-        if (!headers_sent()) {
-            setcookie($cookie, '', 1, '/');
+        $listId = self::takeList((int) $productId);
+        if ($listId !== null && isset(WC()->cart->cart_contents[$cartKey])) {
+            WC()->cart->cart_contents[$cartKey][self::LIST] = $listId;
         }
     }
 
@@ -51,6 +47,12 @@ final class Purchases
 
     public static function ordered(\WC_Order $order): void
     {
+        foreach ($order->get_items() as $item) {
+            if ($listId = self::takeList($item->get_product_id())) {
+                $item->update_meta_data(self::LIST, $listId);
+                $item->save_meta_data();
+            }
+        }
         $buyer = Shopper::idOf($order->get_customer_id(), $order->get_billing_email());
         $visitor = Shopper::visitor();
         if ($visitor !== null && $visitor !== $buyer) {
@@ -58,5 +60,14 @@ final class Purchases
             $order->save_meta_data();
         }
         Shopper::become($buyer);
+    }
+
+    private static function takeList(int $productId): ?string
+    {
+        $cookie = self::COOKIE_PREFIX . $productId;
+        if (isset($_COOKIE[$cookie]) && !headers_sent()) {
+            setcookie($cookie, '', 1, '/');
+        }
+        return ProductList::validId($_COOKIE[$cookie] ?? null);
     }
 }

@@ -3,11 +3,10 @@
 namespace Alsobought\WooCommerce\Shoppers;
 
 use Alsobought\ProductList;
+use Alsobought\WooCommerce\Lists\CrossSells;
 use Alsobought\WooCommerce\Lists\Shown;
+use Alsobought\WooCommerce\Script;
 use Alsobought\WooCommerce\Service;
-
-use const Alsobought\WooCommerce\PLUGIN_FILE;
-use const Alsobought\WooCommerce\VERSION;
 
 defined('ABSPATH') || exit;
 
@@ -34,17 +33,20 @@ final class Tracking
 
     public static function addScript(): void
     {
-        if (!self::$lists && !is_product()) {
+        $product = is_product() ? wc_get_product(get_queried_object_id()) : null;
+        $buyable = self::buyable($product ?: null);
+        if (!self::$lists && !$buyable) {
             return;
         }
         // This names no shopper, so the page can be cached.
         $page = wp_json_encode([
             'endpoint' => \WC_AJAX::get_endpoint('%%endpoint%%'),
-            'product' => is_product() ? get_queried_object_id() : null,
+            'product' => $product ? $product->get_id() : null,
+            'url' => $product ? $product->get_permalink() : null,
+            'buyable' => $buyable,
             'lists' => array_values(self::$lists),
         ], JSON_HEX_TAG);
-        $loading = ['in_footer' => true, 'strategy' => 'defer'];
-        wp_enqueue_script('alsobought', plugins_url('assets/shop.js', PLUGIN_FILE), [], VERSION, $loading);
+        Script::enqueue('alsobought', 'assets/shop.js');
         wp_add_inline_script('alsobought', "window.alsobought = $page;", 'before');
     }
 
@@ -65,5 +67,14 @@ final class Tracking
         }
         Service::sync()->track('view', Shopper::identify(), $productId, ProductList::validId($_POST['list'] ?? null));
         wp_send_json_success();
+    }
+
+    /** @return int[] What a button on this page can buy. WooCommerce keeps the cart and the checkout out of page caches. */
+    private static function buyable(?\WC_Product $product): array
+    {
+        if ($product) {
+            return [$product->get_id(), ...array_values($product->is_type('grouped') ? $product->get_children() : [])];
+        }
+        return (is_cart() || is_checkout()) && WC()->cart ? CrossSells::productsIn(WC()->cart) : [];
     }
 }
