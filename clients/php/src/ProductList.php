@@ -17,6 +17,8 @@ final class ProductList implements \IteratorAggregate, \Countable
     public bool $degraded;
     /** The visitor is in an experiment's control group, so show what the shop would have shown without us. */
     public bool $control;
+    /** An experiment is running, so no cache may keep a page with this list. */
+    public bool $inExperiment;
 
     /** @param mixed $answer One list as the service sent it. Anything else makes an empty list. */
     public function __construct($answer = null)
@@ -29,6 +31,7 @@ final class ProductList implements \IteratorAggregate, \Countable
         $this->recommendationId = self::validId($answer['recommendation_id'] ?? null);
         $this->degraded = !empty($answer['degraded']);
         $this->control = !empty($answer['control']);
+        $this->inExperiment = isset($answer['control']);
     }
 
     /** @param mixed $value What a browser says that a list's id was. */

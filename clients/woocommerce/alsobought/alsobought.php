@@ -46,6 +46,7 @@ add_action('woocommerce_init', static function (): void {
     if (is_admin()) {
         add_action('admin_init', [Address::class, 'note']);
         Admin\SettingsPage::register();
+        Admin\Updates::register();
     }
     Lists\Block::register();
     if (Settings::isConnected()) {

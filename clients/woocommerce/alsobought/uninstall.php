@@ -16,6 +16,7 @@ $uninstall = static function (): void {
         Upgrade::run();
     }
     Sync::uninstall(new Sending\WordPressDatabase());
+    Sending\Accounts::uninstall();
     delete_option(Settings::OPTION);
     delete_option(Upgrade::OPTION);
     delete_option(Address::OPTION);

@@ -71,6 +71,15 @@ class Shop(PhpSite):
     def save_orders(self, *orders):
         self.php("foreach ($given as $fields) (new \\WC_Order($fields))->save();", *orders)
 
+    def status(self):
+        """What the settings page's script gets."""
+        return self.guest.post("/", data={"action": "alsobought_status"}).json()
+
+    def submit(self, action, **fields):
+        """Sends one of the settings page's forms."""
+        form = {"alsobought_action": action} | fields
+        return self.guest.post("/?page=alsobought", data=form).text
+
     def earnings(self):
         rows = self.php("return Service::sync()->earnings();")["placements"]
         return {row.pop("placement"): row for row in rows}

@@ -61,7 +61,13 @@ if (isset($_GET['add-to-cart'])) {
 }
 
 ob_start();
-if (isset($_GET['wc-ajax'])) {
+if (isset($_POST['action'])) {
+    do_action("wp_ajax_$_POST[action]");
+} elseif (is_admin()) {
+    echo '<meta charset="utf-8"><script>ajaxurl = "/";</script>';
+    do_action('admin_notices');
+    do_action('admin_menu');
+} elseif (isset($_GET['wc-ajax'])) {
     do_action('wc_ajax_' . $_GET['wc-ajax']);
 } elseif (is_checkout()) {
     echo "<form><input name='email' value='guest@example.com'><button name='checkout' value='$_GET[pay]'>Pay</button></form>";

@@ -5,14 +5,7 @@ import re
 
 import pytest
 
-from tests.clients.php_site import BROWSER
 from tests.clients.woocommerce.harness import listed
-
-
-@pytest.fixture
-def tab(shop, browser):
-    with browser.new_context(base_url=shop.url, user_agent=BROWSER) as context:
-        yield context.new_page()
 
 
 def arrive(tab, service, product, placement):
@@ -30,7 +23,7 @@ def earned(shop, placement):
 
 def test_back_and_reload_do_not_add_a_product_from_a_personal_list_again(shop, service, tab):
     shop.connect(service)
-    tab.context.add_cookies([{"name": "logged_in", "value": "8", "url": shop.url}])
+    tab.context.add_cookies([{"name": "logged_in", "value": "7", "url": shop.url}])
     tab.goto("/?list=for-you&quantity=3", wait_until="networkidle")
     with tab.expect_navigation():
         tab.click(".add_to_cart_button")

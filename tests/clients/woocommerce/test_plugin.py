@@ -1,6 +1,3 @@
-"""The tests share one service, so each has order numbers and shoppers of its own."""
-
-import json
 import re
 import socket
 import time
@@ -181,7 +178,7 @@ def test_with_the_service_hanging_pages_show_the_shops_own_lists_and_the_order_w
     assert {"name": "Product", "value": "Toy &amp; 2"} in export["data"][0]["data"]
 
 
-def test_an_erased_guest_stays_out_of_a_new_store_after_a_reinstall(shop, service, start_service):
+def test_an_erased_guest_stays_out_of_a_new_store_after_a_reinstall(shop, service, new_service):
     shop.save_orders(
         {"id": 700, "billing_email": "ed@example.com", "items": [line(1)]},
         {"id": 701, "billing_email": "flo@example.com", "items": [line(2)]},
@@ -193,50 +190,8 @@ def test_an_erased_guest_stays_out_of_a_new_store_after_a_reinstall(shop, servic
         "home"
     ]
 
-    new = start_service("second")
+    new = new_service()
     shop.connect(new)
 
     assert held(new, guest_id("ed@example.com"), "product_id") == []
     assert held(new, guest_id("flo@example.com"), "product_id") == [("2",)]
-
-
-def test_what_the_first_release_stored_opens_whole(shop, service):
-    shop.save_orders({"id": 800, "billing_email": "gus@example.com", "items": [line(1)]})
-    service.client.post("/v1/events", json={"type": "view", "user_id": "gone", "product_id": "1"})
-    retired, now = "visitor-" + "a" * 32, int(time.time())
-    view = json.dumps({"type": "view", "user_id": "early", "product_id": 3, "timestamp": now})
-    queue = [
-        ("order", "800"),
-        ("product", "1"),
-        ("event", view),
-        ("merge", f'["early","{guest_id("gus@example.com")}"]'),
-        ("unrate", '["7",1]'),
-        ("review", "1"),
-        ("review", "2"),
-        ("erase", '"gone"'),
-    ]
-    shop.php(
-        """[$settings, $retired, $queue] = $given;
-        sql('CREATE TABLE wp_alsobought_queue (
-            id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY, kind VARBINARY(16) NOT NULL,
-            subject VARBINARY(600) NOT NULL, UNIQUE KEY thing (kind, subject))');
-        foreach ($queue as $row) sql('INSERT INTO wp_alsobought_queue VALUES (0, %s, %s)', ...$row);
-        sql("INSERT INTO wp_commentmeta VALUES (2, '_alsobought_erased')");
-        update_option('alsobought_settings', $settings);
-        update_option('alsobought_caught_up', time());
-        update_option("alsobought_retired_$retired", time());""",
-        {"url": service.url, "key": service.key, "all_guests": True},
-        retired,
-        queue,
-    )
-
-    assert shop.send().startswith("Everything has been sent.")
-
-    gus = held(service, guest_id("gus@example.com"), "product_id", "type")
-    assert gus == [("1", "purchase"), ("3", "view")]
-    assert ("1", 5) in held(service, "7", "product_id", "rating")
-    assert held(service, "gone", "type") == []
-    assert shop.php("return Settings::get('all_guests');")
-    assert shop.php("return Service::sync()->wasMerged($given[0]);", retired)
-    forgotten = shop.php("return sql('SELECT id FROM wp_alsobought_forgotten ORDER BY id');")
-    assert [row["id"] for row in forgotten] == ["2", "gone", retired]

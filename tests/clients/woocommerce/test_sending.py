@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from playwright.sync_api import expect
 
 from app.domain.values import as_rfc3339, guest_id
 from tests.clients.php_site import held
@@ -129,3 +130,28 @@ def test_deleting_a_user_from_a_network_erases_them_in_another_sites_shop(shop, 
 
     assert held(service, "41", "order_id") == []
     assert held(service, guest_id("jo@example.com"), "order_id") == []
+
+
+def test_the_owner_is_asked_about_an_account_that_went_without_a_hook(shop, service, tab):
+    shop.connect(service)
+    shop.guest.cookies.set("logged_in", "7")
+    shop.ajax("view", product_id=3)
+    shop.php("sql('DELETE FROM wp_users'); Sending\\Jobs::compare();")
+
+    tab.goto("/?page=alsobought")
+    expect(tab.get_by_text("Customers who would be erased: 1.")).to_be_visible(timeout=30_000)
+    assert held(service, "7", "type") == [("view",)]
+    tab.click("text=Erase them for good")
+
+    expect(tab.get_by_text("Everything has been sent.")).to_be_visible(timeout=30_000)
+    assert held(service, "7", "type") == []
+
+
+def test_a_guest_who_browsed_with_no_id_is_in_neither_group_of_an_experiment(shop, service):
+    shop.connect(service)
+    service.client.put("/v1/experiment", json={"control_share": 0.5}).raise_for_status()
+    shop.guest.get("/?add-to-cart=2")
+    shop.guest.get("/?checkout=1300&email=kim@example.com")
+    shop.send()
+
+    assert service.client.get("/v1/experiment").json()["unassigned"]["orders"] == 1

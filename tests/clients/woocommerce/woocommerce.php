@@ -117,6 +117,7 @@ function wc_get_is_paid_statuses() { return ['processing', 'completed']; }
 function wc_get_is_pending_statuses() { return ['pending']; }
 function wc_get_order_statuses() { return ['wc-processing' => 'Processing', 'wc-cancelled' => 'Cancelled', 'wc-delivered' => 'Delivered']; }
 function is_checkout() { return isset($_GET['pay']); }
+function wc_price($amount) { return number_format($amount, 2); }
 function wc_get_page_id() { return 0; }
 function wc_attribute_label($name) { return ucfirst($name); }
 function is_product() { return isset($_GET['product']); }

@@ -179,6 +179,23 @@ function plugin_basename() { return 'alsobought/alsobought.php'; }
 function wp_unique_id() { return $GLOBALS['last_id'] = ($GLOBALS['last_id'] ?? 0) + 1; }
 function esc_html($text) { return htmlspecialchars($text); }
 function absint($value) { return abs((int) $value); }
+function esc_attr($text) { return htmlspecialchars((string) $text); }
+function esc_url($text) { return esc_html($text); }
+function esc_html__($text) { return esc_html($text); }
+function esc_html_e($text) { echo esc_html($text); }
+function esc_attr_e($text) { echo esc_html($text); }
+function checked($isOn) { echo $isOn ? 'checked' : ''; }
+function number_format_i18n($number) { return number_format($number); }
+function wp_kses_post($html) { return $html; }
+function wp_unslash($text) { return $text; }
+function wp_admin_notice($html) { echo "<div class='notice'>$html</div>"; }
+function load_template($file, $once, $args) { require $file; }
+function admin_url($path) { return "/$path"; }
+function get_current_screen() { return (object) ['id' => "woocommerce_page_$_GET[page]"]; }
+function add_submenu_page($parent, $title, $label, $right, $page, $show) { $_GET['page'] === $page && current_user_can($right) && $show(); }
+function wp_create_nonce() { return 'nonce'; }
+function check_admin_referer() {}
+function check_ajax_referer() {}
 function __($text) { return $text; }
 function translate($text) { return $text; }
 function strip_shortcodes($text) { return $text; }

@@ -26,7 +26,7 @@ final class Upgrade
         }
     }
 
-    /** Makes the tables and takes this address as the shop's own. Every step is safe to repeat. */
+    /** Makes the tables for the saved connection. Every step is safe to repeat. */
     public static function connect(): void
     {
         Service::sync()->connect();

@@ -2,34 +2,33 @@
 
 namespace Alsobought\WooCommerce\Admin;
 
-use Alsobought\Failure;
+use Alsobought\WooCommerce\Script;
 use Alsobought\WooCommerce\Sending\Jobs;
+use Alsobought\WooCommerce\Sending\Statuses;
 use Alsobought\WooCommerce\Service;
 use Alsobought\WooCommerce\Settings;
 use Alsobought\WooCommerce\Shoppers\Privacy;
 use Alsobought\WooCommerce\Upgrade;
 
 use const Alsobought\WooCommerce\PLUGIN_FILE;
-use const Alsobought\WooCommerce\VERSION;
 
 defined('ABSPATH') || exit;
 
-/** WooCommerce > alsobought: the status, what the lists earned, the places and the connection. */
+/** WooCommerce > alsobought: the status, what the lists earned, the places, the orders and the connection. */
 final class SettingsPage
 {
-    private const TO_SEE = 'manage_woocommerce';
+    public const TO_SEE = 'manage_woocommerce';
+    public const NONCE = 'alsobought';
+
     /** Whoever sets the address decides where the shop's orders go. */
     private const TO_CONNECT = 'manage_options';
-    private const NONCE = 'alsobought';
-    private const SEND_SECONDS = 2;
 
     public static function register(): void
     {
         add_action('admin_menu', static function (): void {
             add_submenu_page('woocommerce', 'alsobought', 'alsobought', self::TO_SEE, 'alsobought', [self::class, 'show']);
         }, 60);
-        add_action('wp_ajax_alsobought_status', [self::class, 'status']);
-        add_action('admin_notices', [self::class, 'warnOfCopy']);
+        add_action('admin_notices', [self::class, 'callAttention']);
         add_filter(
             'plugin_action_links_' . plugin_basename(PLUGIN_FILE),
             static fn ($links) => ['settings' => self::link(__('Settings', 'alsobought'))] + (array) $links
@@ -44,35 +43,28 @@ final class SettingsPage
             check_admin_referer(self::NONCE);
         }
         $refusal = self::act($action);
-        $typed = $refusal === null ? ['key' => ''] : self::postedConnection();
-        wp_enqueue_script('alsobought-settings', plugins_url('assets/settings.js', PLUGIN_FILE), [], VERSION, true);
+        $typed = $action === 'connect' && $refusal !== null ? self::postedConnection() : ['key' => ''];
+        Script::enqueue('alsobought-settings', 'assets/settings.js');
         load_template(__DIR__ . '/views/page.php', false, [
-            'wasSaved' => in_array($action, ['connect', 'places'], true),
+            'wasSaved' => in_array($action, ['connect', 'places', 'statuses'], true),
             'refusal' => $refusal,
             'settings' => $typed + Settings::all(),
-            'mayConnect' => current_user_can(self::TO_CONNECT),
-            'nonce' => wp_create_nonce(self::NONCE),
-        ] + (Settings::isConnected() ? self::earnings() : []));
+        ] + self::formArguments());
     }
 
-    public static function status(): void
+    /** What every form on the page needs. */
+    public static function formArguments(): array
     {
-        check_ajax_referer(self::NONCE);
-        if (!current_user_can(self::TO_SEE) || !Settings::isConnected()) {
-            wp_send_json_error(null, 403);
-        }
-        Service::sync()->work(self::SEND_SECONDS);
-        $status = Service::sync()->status();
-        wp_send_json(['state' => $status->state, 'text' => Service::messages()->status($status)]);
+        return ['mayConnect' => current_user_can(self::TO_CONNECT), 'nonce' => wp_create_nonce(self::NONCE)];
     }
 
-    /** A shop that has really moved would otherwise stop sending unnoticed. */
-    public static function warnOfCopy(): void
+    /** The shop would otherwise stop sending unnoticed. */
+    public static function callAttention(): void
     {
         $isOurPage = get_current_screen()->id === 'woocommerce_page_alsobought';
-        $isReady = Settings::isConnected() && get_option(Upgrade::OPTION);
-        if (!$isOurPage && $isReady && current_user_can(self::TO_SEE) && Service::sync()->isCopy()) {
-            $text = esc_html__('alsobought is paused, because this shop\'s address has changed.', 'alsobought');
+        $reason = !$isOurPage && Settings::isConnected() && current_user_can(self::TO_SEE) ? Service::sync()->attention() : null;
+        if ($reason !== null) {
+            $text = esc_html(Service::messages()->attention($reason));
             wp_admin_notice("$text " . self::link(__('Settings', 'alsobought')), ['type' => 'warning']);
         }
     }
@@ -80,17 +72,24 @@ final class SettingsPage
     /** Why nothing was saved, or null. */
     private static function act(string $action): ?string
     {
-        if (in_array($action, ['connect', 'moved'], true) && !current_user_can(self::TO_CONNECT)) {
+        if (in_array($action, ['connect', 'answer'], true) && !current_user_can(self::TO_CONNECT)) {
             return __('Only an administrator can change the connection.', 'alsobought');
         }
         if ($action === 'connect') {
             return self::connect();
         }
+        if (!Settings::isConnected()) {
+            return null;
+        }
+        if ($action === 'answer' && !Service::sync()->answer(self::posted('question'), self::posted('answer'))) {
+            return __('That question is no longer open.', 'alsobought');
+        }
         if ($action === 'places') {
             self::savePlaces();
-        } elseif ($action === 'moved' && Settings::isConnected()) {
-            Upgrade::connect();
-        } elseif ($action === 'compare' && Settings::isConnected()) {
+        } elseif ($action === 'statuses') {
+            Statuses::choose(array_map('boolval', (array) ($_POST['statuses'] ?? [])));
+            Jobs::compare();
+        } elseif ($action === 'compare') {
             Jobs::compare();
         }
         return null;
@@ -98,26 +97,28 @@ final class SettingsPage
 
     private static function connect(): ?string
     {
-        $typed = self::postedConnection();
-        $isNewService = $typed['url'] !== Settings::get('url');
+        [$typed, $saved] = [self::postedConnection(), Settings::all()];
         // The saved key is never sent to another address.
-        if ($typed['key'] === '' && !$isNewService) {
-            $typed['key'] = Settings::get('key');
+        if ($typed['key'] === '' && $typed['url'] === $saved['url']) {
+            $typed['key'] = $saved['key'];
+        }
+        // The status on the page tests the saved connection, so the form's switch is saved even in an outage.
+        if (Settings::isConnected() && [$typed['url'], $typed['key']] === [$saved['url'], $saved['key']]) {
+            Settings::save($typed);
+            return null;
         }
         $refusal = Service::messages()->testConnection($typed['url'], $typed['key']);
         if ($refusal !== null) {
             return $refusal;
         }
-        // Saving this form in a copy of the shop must not point the copy at the real shop's service.
-        if ($isNewService) {
-            try {
-                Upgrade::connect();
-            } catch (\RuntimeException $error) {
-                return __('The plugin could not make its tables.', 'alsobought') . ' ' . $error->getMessage();
-            }
-            Privacy::recallErasures();
-        }
         Settings::save($typed);
+        try {
+            Upgrade::connect();
+        } catch (\RuntimeException $error) {
+            Settings::save($saved);
+            return __('The plugin could not make its tables.', 'alsobought') . ' ' . $error->getMessage();
+        }
+        Privacy::recallErasures();
         return null;
     }
 
@@ -129,17 +130,6 @@ final class SettingsPage
             $changes["{$place}_length"] = min(Settings::LONGEST_LIST, max(0, (int) self::posted("{$place}_length")));
         }
         Settings::save($changes);
-    }
-
-    private static function earnings(): array
-    {
-        $isCopy = Service::sync()->isCopy();
-        try {
-            return ['isCopy' => $isCopy, 'earnings' => $isCopy ? null : Service::sync()->earnings()];
-        } catch (Failure $failure) {
-            // The status above the figures names the cause.
-            return ['isCopy' => $isCopy, 'earnings' => null];
-        }
     }
 
     private static function postedConnection(): array

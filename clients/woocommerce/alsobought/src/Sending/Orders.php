@@ -61,11 +61,17 @@ final class Orders
             'user_id' => $isAnonymised
                 ? 'anonymised-' . $order->get_id()
                 : Shopper::idOf($order->get_customer_id(), $order->get_billing_email()),
-            'visitor_id' => $isAnonymised ? null : $order->get_meta(Purchases::VISITOR),
+            'visitor_id' => $isAnonymised ? null : self::visitor($order),
             'timestamp' => $created ? min(time(), $created->getTimestamp()) : null,
             'currency' => $order->get_currency(),
             'lines' => self::lines($order),
         ];
+    }
+
+    /** A customer browsed under their own number unless the order says otherwise, but a guest never under their address. */
+    private static function visitor(\WC_Order $order): ?string
+    {
+        return $order->get_meta(Purchases::VISITOR) ?: ($order->get_customer_id() ? null : Shopper::ANONYMOUS);
     }
 
     private static function lines(\WC_Order $order): array

@@ -2,6 +2,7 @@
 
 namespace Alsobought\WooCommerce\Sending;
 
+use Alsobought\Sync\KnowsDeletedUsers;
 use Alsobought\Sync\Shop;
 use Alsobought\WooCommerce\Address;
 use Alsobought\WooCommerce\Shoppers\Shopper;
@@ -9,7 +10,7 @@ use Alsobought\WooCommerce\Shoppers\Shopper;
 defined('ABSPATH') || exit;
 
 /** WooCommerce as the client's Sync sees it. */
-final class WooCommerceShop implements Shop
+final class WooCommerceShop implements Shop, KnowsDeletedUsers
 {
     public function address(): string
     {
@@ -71,6 +72,11 @@ final class WooCommerceShop implements Shop
         $accounts = self::numbers($userIds);
         $sql = "SELECT ID FROM $wpdb->users WHERE ID IN (" . implode(', ', [0, ...$accounts]) . ')';
         return array_diff($accounts, array_column((new WordPressDatabase())->rows($sql), 'ID'));
+    }
+
+    public function deletedUserIds(?string $after, int $limit): array
+    {
+        return Accounts::deleted((int) $after, $limit);
     }
 
     public function clearCaches(): void

@@ -11,6 +11,9 @@ defined('ABSPATH') || exit;
 /** Who is browsing. It comes from WordPress's login or the guest cookie, and never from a parameter. */
 final class Shopper
 {
+    /** As an order's visitor, this puts it in neither group of an experiment. */
+    public const ANONYMOUS = 'anonymous';
+
     /** The guest who logged in or ordered during this request. */
     private static ?string $formerGuest = null;
 
@@ -19,6 +22,7 @@ final class Shopper
         // Unlike wp_login, this also fires when a new account is logged in at checkout.
         add_action('set_logged_in_cookie', static function ($cookie, $expire, $expiration, $userId): void {
             self::become((string) $userId);
+            self::$formerGuest ??= self::ANONYMOUS;
         }, 10, 4);
         add_filter('wp_consent_api_registered_' . plugin_basename(\Alsobought\WooCommerce\PLUGIN_FILE), '__return_true');
     }

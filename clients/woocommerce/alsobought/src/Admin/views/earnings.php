@@ -1,13 +1,12 @@
 <?php
 
+// Updates::earnings() passes $args.
+
 use Alsobought\WooCommerce\Lists\Block;
 use Alsobought\WooCommerce\Service;
 
 defined('ABSPATH') || exit;
 
-if ($args['earnings'] === null) {
-    return;
-}
 $names = [
     'related' => __('Related products', 'alsobought'),
     'product' => __('Bought together, on the product page', 'alsobought'),

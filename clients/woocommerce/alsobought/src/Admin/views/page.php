@@ -17,8 +17,8 @@ defined('ABSPATH') || exit;
     }
     if (Settings::isConnected()) {
         require __DIR__ . '/status.php';
-        require __DIR__ . '/earnings.php';
         require __DIR__ . '/places.php';
+        require __DIR__ . '/orders.php';
     }
     require __DIR__ . '/connection.php';
     ?>
