@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from app.domain.errors import Invalid
 from app.domain.products import LONGEST_ATTRIBUTE_NAME, LONGEST_LABEL
-from app.domain.values import parse_number, shown
+from app.domain.values import LARGEST_NUMBER, parse_number, shown
 
 MOST_VALUES = 1_000
 LONGEST_CONDITION = LONGEST_ATTRIBUTE_NAME + 1 + LONGEST_LABEL
@@ -30,11 +30,19 @@ class Filter(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     """As `name:value`. Each name is a condition of its own, and one variant must meet them all."""
     exclude_attribute: tuple[str, ...] = ()
     min_price: float | None = None
+    """Both bounds hold on the variant that meets the conditions on attributes."""
     max_price: float | None = None
 
     @property
     def has_price(self) -> bool:
         return self.min_price is not None or self.max_price is not None
+
+    @property
+    def price_range(self) -> "Range":
+        """The bounds, with the lowest or highest possible price for one that is not given."""
+        return Range(
+            self.min_price or 0, LARGEST_NUMBER if self.max_price is None else self.max_price
+        )
 
 
 EVERY_PRODUCT = Filter()
@@ -48,9 +56,12 @@ class Range(NamedTuple):
 
 
 def parse_attribute_condition(text: str) -> tuple[str, str | Range]:
-    """Reads `size:M` as a name and a value, and `margin:0.3..` as a name and a range."""
-    name, _, value = (part.strip() for part in text.partition(":"))
-    if not name or not value:
+    """Reads `size:M` as a name and a value, and `margin:0.3..` as a name and a range.
+
+    The empty value of `size:` stands for a product that has no size.
+    """
+    name, colon, value = (part.strip() for part in text.partition(":"))
+    if not name or not colon:
         raise Invalid(f"{shown(text)} needs a name and a value, such as size:M or margin:0.3..")
     ends = _RANGE.fullmatch(value)
     if ends is None:

@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _APP = Path(__file__).parents[1]
 _CONFIGURED_CACHE = numba.config.CACHE_DIR
-_IMPORT = re.compile(rb"^from (app\.(?:engine|model)\.[\w.]+) import", re.MULTILINE)
+_IMPORT = re.compile(rb"^from (app\.[\w.]+) import", re.MULTILINE)
 _OPTIONS = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "error_model": "numpy",
@@ -29,8 +29,7 @@ def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. The kernel runs without the GIL.
 
     Sums may be reordered, and indexes are checked only under NUMBA_BOUNDSCHECK=1. A kernel may
-    use functions and constants of its own file, and those that it imports by name from `engine`
-    and `model`.
+    use functions and constants of its own file, and those that it imports by name from `app`.
     """
     numba.config.CACHE_DIR = _cache_folder(function.__module__)
     return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
@@ -62,9 +61,17 @@ def _cache_folder(module: str) -> str:
     return str(folder)
 
 
-@cache
 def _digest(module: str) -> str:
-    """Of the module's source code and, in turn, of what it imports from `engine` and `model`."""
-    source = _APP.parent.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
-    imported = "".join(_digest(name.decode()) for name in _IMPORT.findall(source))
-    return hashlib.sha256(source + imported.encode()).hexdigest()
+    """Of the module's source code, and of all that it imports from `app`, however indirectly."""
+    modules = [module]
+    for each in modules:
+        modules += [name for name in _read(each)[1] if name not in modules]
+    return hashlib.sha256(b"".join(_read(each)[0] for each in modules)).hexdigest()
+
+
+@cache
+def _read(module: str) -> tuple[bytes, list[str]]:
+    """A digest of one module's source code, and the modules that it imports from."""
+    path = _APP.parent.joinpath(*module.split("."))
+    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
+    return hashlib.sha256(source).digest(), sorted(set(map(bytes.decode, _IMPORT.findall(source))))

@@ -127,6 +127,8 @@ class Follower:
 
     async def _follow(self) -> None:
         started = time.time()
+        if self._position is not None:
+            self.memory.shop.catalogue.update_sales(started)
         page, products, totals = await self._watched_read()
         if page.changes is None:
             await self._reload()

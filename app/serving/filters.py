@@ -1,16 +1,18 @@
 """A call's own filters. Every list and every fallback passes through them."""
 
 from collections import OrderedDict
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.domain.filters import EVERY_PRODUCT, Filter
-from app.engine.arrays import Mask
+from app.engine.arrays import Doubles, Mask
 from app.serving.matching import CompiledFilters, conditions_of
 from app.serving.query import ListQuery
 from app.serving.state.catalogue import Catalogue
+from app.serving.state.slots import Slots
 
 MOST_BYTES = 16 << 20
 _FILTER_BYTES = 4 << 10
@@ -33,15 +35,17 @@ class Filters:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._kept: OrderedDict[Filter, _Matches] = OrderedDict()
+        self._compiled = lru_cache(maxsize=64)(self._compile)
 
-    def passing(self, query: ListQuery) -> Mask:
+    def passing(self, query: ListQuery, *, with_free: bool = False) -> Mask:
         """The listed products that pass the query's filters and are not the ones asked about."""
         catalogue = self._catalogue
+        listed = catalogue.pinnable if with_free else catalogue.listed
         if query.only is None:
-            passing = catalogue.listed.copy()
+            passing = listed.copy()
         else:
-            passing, named = np.zeros_like(catalogue.listed), catalogue.resolve(query.only)
-            passing[named] = catalogue.listed[named]
+            passing, named = np.zeros_like(listed), catalogue.resolve(query.only)
+            passing[named] = listed[named]
         labels = Filter(
             category=query.category,
             exclude_category=query.exclude_category,
@@ -53,20 +57,52 @@ class Filters:
         )
         if labels != EVERY_PRODUCT:
             passing &= self._matching(labels)
-        if query.min_price is not None:
-            passing &= catalogue.prices >= query.min_price
-        if query.max_price is not None:
-            passing &= catalogue.prices <= query.max_price
+        if query.has_price:
+            self._keep_within_prices(query, passing)
         if query.exclude or query.product_id:
             passing[catalogue.resolve(query.exclude + query.product_id)] = False
         return passing
+
+    def price(self, query: ListQuery, slot: int) -> float | None:
+        """The lowest price of a product that passes, among the variants that pass."""
+        prices = self._catalogue.prices
+        is_narrowed = query.min_price or query.attribute or query.exclude_attribute
+        if is_narrowed and prices.lowest.item(slot) < prices.highest.item(slot):
+            price: float = self._cheapest(query, Slots(np.array([slot], np.int32))).item()
+            return None if price == np.inf else price
+        return self._catalogue.price(slot)
+
+    def _keep_within_prices(self, query: ListQuery, passing: Mask) -> None:
+        """Only a family whose range of prices crosses a bound needs its variants tested."""
+        prices, (low, high) = self._catalogue.prices, query.price_range
+        if query.min_price is not None:
+            passing &= prices.highest >= low
+        if query.max_price is not None:
+            passing &= prices.lowest <= high
+        if prices.has_ranges and (low or query.attribute or query.exclude_attribute):
+            crosses = prices.lowest < low if low else np.zeros_like(passing)
+            if query.attribute or query.exclude_attribute:
+                crosses |= prices.highest > high
+            if len(unsure := Slots(np.flatnonzero(crosses & passing).astype(np.int32))):
+                passing[unsure] = self._cheapest(query, unsure) < np.inf
+
+    def _cheapest(self, query: ListQuery, parents: Slots) -> Doubles:
+        of_variant = Filter(
+            attribute=query.attribute,
+            exclude_attribute=query.exclude_attribute,
+            min_price=query.min_price,
+            max_price=query.max_price,
+        )
+        return self._compiled(of_variant).cheapest(self._catalogue, parents)
+
+    def _compile(self, wanted: Filter) -> CompiledFilters:
+        return CompiledFilters({0: conditions_of(wanted, self._catalogue)})
 
     def _matching(self, labels: Filter) -> Mask:
         catalogue, size = self._catalogue, len(self._catalogue.listed)
         kept = self._kept.pop(labels, None)
         if kept is None:
-            compiled = CompiledFilters({0: conditions_of(labels, catalogue)})
-            kept = _Matches(compiled, np.zeros(1, np.uint8), clock=0)
+            kept = _Matches(self._compile(labels), np.zeros(1, np.uint8), clock=0)
         matching = np.unpackbits(kept.packed, count=size).view(bool)
         if kept.clock != catalogue.clock:
             changed, bits = catalogue.changed_since(kept.clock), np.empty((size, 1), np.uint32)

@@ -28,8 +28,11 @@ Records = NDArray[Any]
 
 _ID, _PRICE = -10, -11
 """Two more names beside those of labels. An id's key is its slot."""
-_FILTER = np.dtype([(field, np.int32) for field in ("column", "start", "attributes", "end")])
-"""Its conditions run from `start` to `end`, and those on attributes from `attributes` on."""
+_NO_VALUE = -math.inf
+"""The key of an attribute that a product lacks. No range of numbers reaches down to it."""
+_NO_PRICES = np.zeros(0)
+_FILTER = np.dtype([(field, np.int32) for field in ("column", "start", "of_variant", "end")])
+"""Its conditions run from `start` to `end`, and those on one variant from `of_variant` on."""
 _CONDITION = np.dtype([(field, np.int32) for field in ("name", "excludes", "start", "end")])
 _LOW, _HIGH = range(2)
 _ABSENT, _DIFFERS, _MATCHES = range(3)
@@ -50,7 +53,8 @@ class CompiledFilters:
         conditions: list[tuple[int, ...]] = []
         ranges, end = [np.zeros((0, 2))], 0
         for column, given in columns.items():
-            start, others = len(conditions), sum(each.name < 0 for each in given)
+            start = len(conditions)
+            others = sum(each.name < 0 and each.name != _PRICE for each in given)
             filters.append((column, start, start + others, start + len(given)))
             for each in given:
                 conditions.append((each.name, each.excludes, end, end + len(each.ranges)))
@@ -62,9 +66,19 @@ class CompiledFilters:
 
     def mark(self, catalogue: Catalogue, slots: Slots, bits: Bits) -> None:
         """Set or clear each filter's bit in the rows of these slots. Variants are passed over."""
+        self._test(catalogue, slots, bits, _NO_PRICES)
+
+    def cheapest(self, catalogue: Catalogue, slots: Slots) -> Doubles:
+        """For each of these parents, the lowest price of a variant that passes, or infinity."""
+        prices = np.full(len(slots), np.inf)
+        self._test(catalogue, slots, np.zeros((0, 0), np.uint32), prices)
+        return prices
+
+    def _test(self, catalogue: Catalogue, slots: Slots, bits: Bits, cheapest: Doubles) -> None:
         labels, families = catalogue.labels, catalogue.families
-        _mark(
+        _test(
             bits,
+            cheapest,
             slots,
             self._filters,
             self._conditions,
@@ -76,12 +90,12 @@ class CompiledFilters:
             families.direct_parents,
             families.next_variants,
             catalogue.on_sale,
-            catalogue.prices,
+            catalogue.prices.asked,
         )
 
 
 def conditions_of(wanted: Filter, catalogue: Catalogue) -> list[Condition]:
-    """Those on attributes come last. Ids get slots, so that the result holds for later products."""
+    """Conditions on one variant come last. Ids get slots, so they hold for later products."""
     return list(_conditions(wanted, catalogue))
 
 
@@ -90,9 +104,6 @@ def _conditions(wanted: Filter, catalogue: Catalogue) -> Iterator[Condition]:
         yield Condition(_ID, False, _points(map(catalogue.slot, wanted.only)))
     if wanted.exclude:
         yield Condition(_ID, True, _points(map(catalogue.slot, wanted.exclude)))
-    if wanted.has_price:
-        highest = math.inf if wanted.max_price is None else wanted.max_price
-        yield Condition(_PRICE, False, _ranges([Range(wanted.min_price or 0, highest)]))
     for name, excludes, texts in (
         (CATEGORY, False, map(category_path, wanted.category)),
         (CATEGORY, True, map(category_path, wanted.exclude_category)),
@@ -102,6 +113,8 @@ def _conditions(wanted: Filter, catalogue: Catalogue) -> Iterator[Condition]:
     ):
         if keys := list(map(text_key, texts)):
             yield Condition(name, excludes, _points(keys))
+    if wanted.has_price:
+        yield Condition(_PRICE, False, _ranges([wanted.price_range]))
     yield from _attribute_conditions(wanted.attribute, excludes=False)
     yield from _attribute_conditions(wanted.exclude_attribute, excludes=True)
 
@@ -111,9 +124,11 @@ def _attribute_conditions(texts: Iterable[str], excludes: bool) -> Iterator[Cond
     for name, value in map(parse_attribute_condition, texts):
         if isinstance(value, Range):
             # The keys of texts lie above this, and no range of numbers may reach them.
-            by_name[attribute_name(name)].append(Range(value.low, min(value.high, LARGEST_NUMBER)))
+            keys = Range(max(value.low, -LARGEST_NUMBER), min(value.high, LARGEST_NUMBER))
         else:
-            by_name[attribute_name(name)].append(Range(attribute_key(value), attribute_key(value)))
+            key = attribute_key(value) if value else _NO_VALUE
+            keys = Range(key, key)
+        by_name[attribute_name(name)].append(keys)
     return (Condition(name, excludes, _ranges(ranges)) for name, ranges in by_name.items())
 
 
@@ -129,8 +144,9 @@ def _ranges(given: Iterable[Range]) -> Doubles:
 
 
 @kernel
-def _mark(
+def _test(
     bits: Bits,
+    cheapest: Doubles,
     slots: Slots,
     filters: Records,
     conditions: Records,
@@ -144,7 +160,10 @@ def _mark(
     on_sale: Mask,
     prices: Doubles,
 ) -> None:
-    """The helpers are closures, since Numba counts references to arrays that it passes on."""
+    """Fills `cheapest` if it has room, and else `bits`.
+
+    The helpers are closures, since Numba counts references to arrays that it passes on.
+    """
 
     def within(key: float, condition: Any) -> bool:
         low, high = condition["start"], condition["end"]
@@ -168,8 +187,6 @@ def _mark(
     def family_has(parent: int, condition: Any) -> bool:
         """Any variant's id counts as its parent's, and so does the tag of one on sale."""
         name, member = condition["name"], parent
-        if name == _PRICE:
-            return within(prices[parent], condition)
         while member != NONE:
             if name == _ID:
                 if within(member, condition):
@@ -181,35 +198,47 @@ def _mark(
 
     def variant_meets(variant: int, parent: int, wanted: Any) -> bool:
         """It inherits each attribute that it lacks from the nearest parent that has it."""
-        for number in range(wanted["attributes"], wanted["end"]):
+        for number in range(wanted["of_variant"], wanted["end"]):
             owner, condition = variant, conditions[number]
+            if condition["name"] == _PRICE:
+                if not within(prices[variant], condition):
+                    return False
+                continue
             found = has_label(owner, condition)
             while found == _ABSENT and owner != parent:
                 owner = direct_parents[owner]
                 found = has_label(owner, condition)
+            if found == _ABSENT and ranges[condition["start"], _LOW] == _NO_VALUE:
+                found = _MATCHES
             if (found == _MATCHES) == condition["excludes"]:
                 return False
         return True
 
-    def meets(parent: int, wanted: Any) -> bool:
-        for number in range(wanted["start"], wanted["attributes"]):
+    def meets(place: int, parent: int, wanted: Any) -> bool:
+        for number in range(wanted["start"], wanted["of_variant"]):
             if family_has(parent, conditions[number]) == conditions[number]["excludes"]:
                 return False
         variant, has_variant = next_variants[parent], False
         while variant != NONE:
             if on_sale[variant]:
                 if variant_meets(variant, parent, wanted):
-                    return True
+                    if not len(cheapest):
+                        return True
+                    if prices[variant] < cheapest[place]:
+                        cheapest[place] = prices[variant]
                 has_variant = True
             variant = next_variants[variant]
         return not has_variant and variant_meets(parent, parent, wanted)
 
-    for slot in slots:
+    for place, slot in enumerate(slots):
         if parents[slot] != slot:
             continue
         for wanted in filters:
             word, bit = wanted["column"] // WORD, 1 << wanted["column"] % WORD
-            if meets(slot, wanted):
+            is_met = meets(place, slot, wanted)
+            if len(cheapest):
+                continue
+            if is_met:
                 bits[slot, word] |= bit
             else:
                 bits[slot, word] &= ~bit

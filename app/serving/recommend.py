@@ -53,9 +53,14 @@ def recommend(
     if definition.reorders:
         query = replace(query, k=len(query.only or ()), include_purchased=True)
     context = context_of(shop, query, shopper)
-    selection = Selection(shop, steering(context, now), eligible(context), query.max_per_category)
+    steered = steering(context, now)
+    with_free = catalogue.hides_free and definition.takes_pins and len(steered.pins) > 0
+    allowed = eligible(context, with_free=with_free)
+    selection = Selection(shop, steered, allowed, query.max_per_category)
     wanted = query.offset + query.k
     pins = selection.pins(wanted) if definition.takes_pins else None
+    if with_free:
+        allowed &= catalogue.listed
     offered = (draw_on or sources)(context)
     drawn = map(_all_relevant, offered) if definition.reorders else offered
     picks = selection.best(drawn, wanted)
@@ -63,7 +68,7 @@ def recommend(
     if definition.reorders:
         listed = _as_given(catalogue, listed, query.only or ())
     if query.details:
-        listed = [detailed(catalogue, each) for each in listed]
+        listed = [_detailed(shop, query, each) for each in listed]
     is_short = sum(len(each.slots) for each in picks) < wanted
     return Recommended(
         products=listed,
@@ -77,10 +82,10 @@ def context_of(shop: Shop, query: ListQuery, shopper: Shopper) -> RequestContext
     return RequestContext(shop, query, shopper if LISTS[query.list].is_personal else NOBODY)
 
 
-def eligible(context: RequestContext) -> Mask:
+def eligible(context: RequestContext, *, with_free: bool = False) -> Mask:
     """By slot, whether the list may hold each product, unless a rule blocks it."""
     query = context.query
-    mask = context.shop.filters.passing(query)
+    mask = context.shop.filters.passing(query, with_free=with_free)
     context.exclude_own(mask, query.include_purchased or LISTS[query.list].allows_repeats)
     return mask
 
@@ -172,7 +177,8 @@ def _as_given(catalogue: Catalogue, ranked: list[Listed], ids: tuple[str, ...]) 
     return listed + [Listed(product_id, lowest, Reason.UNLISTED.label, None) for product_id in rest]
 
 
-def detailed(catalogue: Catalogue, listed: Listed) -> Detailed:
+def _detailed(shop: Shop, query: ListQuery, listed: Listed) -> Detailed:
+    catalogue = shop.catalogue
     slot = catalogue.slots.get(catalogue.parent_id(listed.product_id))
     entry = NO_ENTRY if slot is None else catalogue.entries[slot]
     return Detailed(
@@ -181,7 +187,7 @@ def detailed(catalogue: Catalogue, listed: Listed) -> Detailed:
         reason=listed.reason,
         because_of=listed.because_of,
         title=entry.title,
-        price=None if slot is None else catalogue.price(slot),
+        price=None if slot is None else shop.filters.price(query, slot),
         url=entry.url,
         image_url=entry.image_url,
     )

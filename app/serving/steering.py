@@ -22,7 +22,7 @@ class Pins(NamedTuple):
     positions: Ints
     """From 1, as each one's rule gives it."""
     considered: Slots
-    """Those that may not be shown now as well."""
+    """Every product that an active pin names, whether or not it may be shown now."""
 
 
 class Steering(NamedTuple):

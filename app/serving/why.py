@@ -27,6 +27,7 @@ class Exclusion(StrEnum):
     UNAVAILABLE = auto()
     VARIANTS_SOLD_OUT = auto()
     NOT_IN_CATALOGUE = auto()
+    FREE = auto()
     ASKED_ABOUT = auto()
     FILTERED = auto()
     BLOCKED = auto()
@@ -49,13 +50,15 @@ class Standing:
 
 
 def unlisted(catalogue: Catalogue, product_id: str) -> Exclusion | None:
-    """What keeps a product out of every list, if anything does."""
+    """What keeps a product out of every list, if anything does. A pin overrules only FREE."""
     slots = catalogue.resolve([product_id])
     if not len(slots):
         return Exclusion.UNKNOWN
     slot = slots[0]
     if catalogue.listed[slot]:
         return None
+    if catalogue.pinnable[slot]:
+        return Exclusion.FREE
     if catalogue.sellable[slot]:
         return Exclusion.NOT_IN_CATALOGUE if catalogue.totals[slot, EVENTS] else Exclusion.UNKNOWN
     if catalogue.deleted[slot]:
@@ -65,8 +68,9 @@ def unlisted(catalogue: Catalogue, product_id: str) -> Exclusion | None:
 
 def standing(shop: Shop, query: ListQuery, shopper: Shopper, product_id: str) -> Standing:
     parent_id = shop.catalogue.parent_id(product_id)
-    if exclusion := unlisted(shop.catalogue, parent_id):
-        return Standing(parent_id, exclusion)
+    everywhere = unlisted(shop.catalogue, parent_id)
+    if everywhere not in (None, Exclusion.FREE):
+        return Standing(parent_id, everywhere)
     slot, context = shop.catalogue.slots[parent_id], context_of(shop, query, shopper)
     if exclusion := _kept_out(context, slot):
         return Standing(parent_id, exclusion)
@@ -80,13 +84,13 @@ def standing(shop: Shop, query: ListQuery, shopper: Shopper, product_id: str) ->
         if each.product_id == parent_id:
             return Standing(parent_id, rank=rank, rules=rules)
     exclusion = Exclusion.FAR_DOWN if len(listed) == DEEPEST else Exclusion.NO_PLACE
-    return Standing(parent_id, exclusion, rules=rules)
+    return Standing(parent_id, everywhere or exclusion, rules=rules)
 
 
 def _kept_out(context: RequestContext, slot: int) -> Exclusion | None:
-    if eligible(context)[slot]:
+    if eligible(context, with_free=True)[slot]:
         return None
-    passing = context.shop.filters.passing(context.query)
+    passing = context.shop.filters.passing(context.query, with_free=True)
     if not passing[slot]:
         return Exclusion.ASKED_ABOUT if slot in context.page else Exclusion.FILTERED
     context.exclude_own(passing, allow_repeats=True)

@@ -6,7 +6,7 @@ from tests.api.harness import T
 
 CATEGORIES = ["Tea", "Tea > Green", "Teapots"]
 TAGS = ["sale", "new"]
-CONDITIONS = ["size:M", "size:L", "colour:red", "margin:2..", "margin:..2"]
+CONDITIONS = ["size:M", "size:L", "size:", "colour:red", "margin:2..", "margin:..2"]
 PLACEMENTS = ["home", "cart"]
 UNPINNED = ["buy-again", "recently-viewed", "rerank"]
 NAMES = ["recommendations", "similar", "bought-together", *UNPINNED, "popular"]
@@ -15,6 +15,8 @@ NAMES = ["recommendations", "similar", "bought-together", *UNPINNED, "popular"]
 def meets(attributes, condition):
     name, wanted = condition.split(":")
     held = attributes.get(name, [])
+    if not wanted:
+        return name not in attributes
     if ".." not in wanted:
         return wanted in (held if isinstance(held, list) else [held])
     low, high = wanted.split("..")
@@ -24,7 +26,7 @@ def meets(attributes, condition):
 def passes(oracle, product, filters):
     own = oracle.products.get(product, {})
     variants = [each for each in oracle.variants(product) if each.get("available", True)]
-    paths, price = own.get("categories", []), oracle.price(product)
+    paths = own.get("categories", [])
     tags = {tag for each in (own, *variants) for tag in each.get("tags", [])}
 
     def within(category):
@@ -35,14 +37,17 @@ def passes(oracle, product, filters):
         wanted = filters.get("attribute", [])
         met = {each.split(":")[0] for each in wanted if meets(attributes, each)}
         excluded = any(meets(attributes, each) for each in filters.get("exclude_attribute", []))
-        return met == {each.split(":")[0] for each in wanted} and not excluded
+        price = variant.get("price", own.get("price"))
+        low, high = filters.get("min_price", 0), filters.get("max_price", 99)
+        has_bound = "min_price" in filters or "max_price" in filters
+        is_priced = not has_bound or (price is not None and low <= price <= high)
+        return met == {each.split(":")[0] for each in wanted} and not excluded and is_priced
 
     tests = {
         "category": within,
         "exclude_category": lambda category: not within(category),
         "tag": lambda tag: tag in tags,
         "exclude_tag": lambda tag: tag not in tags,
-        "max_price": lambda most: price is not None and price <= most,
         "only": lambda ids: product in map(oracle.head, ids),
         "exclude": lambda ids: product not in map(oracle.head, ids),
     }
@@ -85,6 +90,7 @@ class SteeredLists:
             "exclude_tag": self.pick(TAGS),
             "attribute": self.random.sample(CONDITIONS, self.pick([1, 2])),
             "exclude_attribute": self.random.sample(CONDITIONS, 1),
+            "min_price": self.random.randint(1, 9),
             "max_price": self.random.randint(1, 9),
             "only": self.random.sample(self.products, 5),
             "exclude": self.random.sample(self.products, 2),

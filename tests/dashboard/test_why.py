@@ -16,9 +16,10 @@ FOR_ANN = ListQuery("recommendations")
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
     with Api(tmp_path_factory.mktemp("shop")) as api:
-        plain = [{"product_id": f"p{n}", "title": f"Thing {n}", "price": n} for n in range(30)]
+        plain = [{"product_id": f"p{n}", "title": f"Thing {n}", "price": n + 1} for n in range(30)]
         special = [
             {"product_id": "hidden", "title": "Hidden", "available": False},
+            {"product_id": "gift", "title": "Gift", "price": 0},
             {"product_id": "gone", "title": "Gone"},
             {"product_id": "shirt", "title": "Shirt"},
             {"product_id": "shirt-s", "parent_id": "shirt", "available": False},
@@ -90,6 +91,7 @@ def test_a_rank_is_looked_for_only_so_far(api, ask, monkeypatch):
     [
         ("nothing", "No product has this id"),
         ("gone", "It was deleted"),
+        ("gift", "It costs 0"),
         ("hidden", "marked as unavailable"),
         ("shirt-s", "is a variant of this product"),
         ("postage", "known only from events"),

@@ -8,20 +8,21 @@ from app.engine import jit
 
 KERNEL = """
 from app.engine.jit import kernel
-from app.model.weight import WEIGHT
+from app.serving.steering import WEIGHT
 weigh = kernel(lambda: WEIGHT)
 """
 
 
 def test_compiled_code_follows_the_files_it_calls_and_survives_a_damaged_cache(tmp_path):
-    for package in "engine", "model":
+    for package in "engine", "model", "serving", "domain":
         (tmp_path / "app" / package).mkdir(parents=True)
     (tmp_path / "app/__init__.py").touch()
     shutil.copy(Path(jit.__file__), tmp_path / "app/engine")
     (tmp_path / "app/model/kernel.py").write_text(KERNEL)
+    (tmp_path / "app/serving/steering.py").write_text("from app.domain.weight import WEIGHT")
 
     def weighed(weight):
-        (tmp_path / "app/model/weight.py").write_text(f"WEIGHT = {weight}")
+        (tmp_path / "app/domain/weight.py").write_text(f"WEIGHT = {weight}")
         command = [sys.executable, "-Bc", "from app.model.kernel import *; print(weigh())"]
         env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "compiled")}
         return int(subprocess.check_output(command, cwd=tmp_path, env=env))

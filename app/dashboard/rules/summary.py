@@ -123,7 +123,8 @@ def _conditions(given: Filter, catalogue: Catalogue) -> Iterator[str]:
 def _attributes(conditions: Sequence[str]) -> list[str]:
     by_name: dict[str, list[str]] = {}
     for name, value in map(parse_attribute_condition, conditions):
-        by_name.setdefault(name, []).append(value if isinstance(value, str) else _range(value))
+        text = _range(value) if isinstance(value, Range) else value or "not given"
+        by_name.setdefault(name, []).append(text)
     return [f"{name} {_some(values, 'or')}" for name, values in by_name.items()]
 
 

@@ -5,6 +5,7 @@ family and stamp it with the `clock`, and what was worked out for other products
 """
 
 import math
+import time
 import zlib
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -22,6 +23,7 @@ from app.serving.state.coverage import Coverage
 from app.serving.state.entries import CatalogueEntries
 from app.serving.state.families import Families
 from app.serving.state.labels import Labels
+from app.serving.state.prices import Prices
 from app.serving.state.slots import Slots, grown
 
 EVENTS, SALES, UNITS, RECENCY, RATING_COUNT, RATING_SUM = range(6)
@@ -31,8 +33,6 @@ LEAST_BOOST = 1e-9
 
 _COLUMNS: dict[str, tuple[type, tuple[int, ...], float]] = {
     "numbers": (np.int32, (), NONE),
-    "prices": (np.float64, (), math.nan),
-    "_own_prices": (np.float64, (), math.nan),
     "created_at": (np.int64, (), 0),
     "log_boosts": (np.float64, (), 0),
     "tie_breaks": (np.float64, (), 0),
@@ -48,6 +48,8 @@ _COLUMNS: dict[str, tuple[type, tuple[int, ...], float]] = {
     "titled": (np.bool_, (), False),
     "catalogued": (np.bool_, (), False),
     "sellable": (np.bool_, (), True),
+    "_is_free": (np.bool_, (), False),
+    "pinnable": (np.bool_, (), False),
     "listed": (np.bool_, (), False),
 }
 """The type, shape and blank value of each array that has an entry for every slot."""
@@ -58,9 +60,6 @@ class Catalogue:
 
     numbers: Numbers
     """Each slot's number in the served model, or NONE."""
-    prices: Doubles
-    """A parent with no price of its own has that of its cheapest variant on sale."""
-    _own_prices: Doubles
     created_at: Longs
     """0 where it is not known."""
     log_boosts: Doubles
@@ -86,14 +85,20 @@ class Catalogue:
     """Whether the shop has posted the product or a variant, rather than only named it in events."""
     sellable: Mask
     """Whether it is available, not deleted and, if it has variants, has one on sale."""
-    listed: Mask
+    _is_free: Mask
+    pinnable: Mask
     """Whether it may be in a list at all."""
+    listed: Mask
+    """Whether it may be in a list without a pin."""
 
     def __init__(self, catalogue_only: bool | Literal["auto"]) -> None:
         self.ids: list[str] = []
         self.slots: dict[str, int] = {}
         self.entries, self.families, self.labels = CatalogueEntries(), Families(), Labels()
+        self.prices = Prices()
         self.catalogue_only = catalogue_only is True
+        self.hides_free = False
+        """Whether some products cost 0 while most have a price, as gifts and samples do."""
         self.has_boosts = False
         self.version = 0
         """Rises with every change that can alter a list, but for stock, prices and totals."""
@@ -136,7 +141,7 @@ class Catalogue:
         return product_id if slot is None else self.ids[self.parents[slot]]
 
     def price(self, slot: int) -> float | None:
-        price: float = self.prices.item(slot)
+        price: float = self.prices.lowest.item(slot)
         return None if math.isnan(price) else price
 
     def count(self) -> int:
@@ -161,27 +166,32 @@ class Catalogue:
         self._relist(distinct)
 
     def set_products(self, changed: Iterable[Product]) -> list[tuple[int, Product]]:
-        """Answers those whose words changed, with their slots. This is the last sight of them."""
+        """Answers the products whose words changed, with their slots, since those are not kept."""
         self.clock += 1
-        version, slots, reworded, moved = self.version, [], [], {}
+        version, slots, reworded, moved, now = self.version, [], [], {}, time.time()
         for product in changed:
             slots.append(slot := self.slot(product.product_id))
             if self._set_words(slot, product):
                 reworded.append((slot, product))
-            self._set_offer(slot, product)
+            self._set_offer(slot, product, now)
             parent = NONE if product.parent_id is None else self.slot(product.parent_id)
             if parent != self.families.direct_parents.item(slot):
                 moved[slot] = parent
         if moved:
             slots += self._regroup(moved)
-        for parent in {self.parents.item(slot) for slot in slots}:
-            self._sum_up(parent)
+        self._sum_up_families(slots)
         if self.version != version:
             self.has_boosts = bool(self.log_boosts.any())
             self._coverage = Coverage()
             self._cover(Slots(np.arange(len(self.ids), dtype=np.int32)))
             self._relist(slice(None))
         return reworded
+
+    def update_sales(self, now: float) -> None:
+        """Start and end the sales that are due."""
+        if now >= self.prices.next_change:
+            self.clock += 1
+            self._sum_up_families(self.prices.advance(now))
 
     def _set_words(self, slot: int, product: Product) -> bool:
         """Takes all but the price and the stock. Answers whether words or labels changed."""
@@ -204,14 +214,14 @@ class Catalogue:
         self.version += 1
         return True
 
-    def _set_offer(self, slot: int, product: Product) -> None:
+    def _set_offer(self, slot: int, product: Product, now: float) -> None:
         on_sale = product.available and not product.deleted
         if (on_sale, product.deleted) != (self.on_sale.item(slot), self.deleted.item(slot)):
             self.restocked_at[self.parents.item(slot)] = self.clock
-        if product.price is not None and math.isnan(self._own_prices.item(slot)):
+        if product.price is not None and math.isnan(self.prices.own.item(slot)):
             # Content similarity can wait for the next model to see a new price, but not a first.
             self.content_changed = True
-        self._own_prices[slot] = math.nan if product.price is None else product.price
+        self.prices.set(slot, product, now)
         self._posted[slot], self.on_sale[slot] = True, on_sale
         self.available[slot], self.deleted[slot] = product.available, product.deleted
 
@@ -219,10 +229,22 @@ class Catalogue:
         members = self.families.move(new_parents, self.ids)
         self.totals[members] = 0
         np.add.at(self.totals, self.parents[members], self._own_totals[members])
-        self.catalogued[members] = False
+        self.catalogued[members] = self._is_free[members] = False
         self.content_changed = True
         self.version += 1
         return members
+
+    def _sum_up_families(self, slots: list[int]) -> None:
+        for parent in {self.parents.item(slot) for slot in slots}:
+            self._sum_up(parent)
+        hides_free = False
+        if self._is_free.any():
+            offered = self.catalogued & self.sellable
+            priced = offered & (self.prices.lowest > 0)
+            hides_free = bool(2 * np.count_nonzero(priced) > np.count_nonzero(offered))
+        if hides_free != self.hides_free:
+            self.hides_free = hides_free
+            self._relist(slice(None))
 
     def _sum_up(self, parent: int) -> None:
         """Work out what a family's parent shows for it."""
@@ -232,15 +254,17 @@ class Catalogue:
             if self._posted.item(slot) and not self.deleted.item(slot)
         ]
         on_sale = [slot for slot in variants if self.on_sale.item(slot)]
-        price = self._own_prices.item(parent)
-        if math.isnan(price):
-            prices = map(self._own_prices.item, on_sale)
-            price = min((each for each in prices if not math.isnan(each)), default=math.nan)
+        self.prices.sum_up(parent, on_sale, self.families)
+        is_free = self.prices.lowest.item(parent) == 0
+        if is_free != self._is_free.item(parent):
+            self._is_free[parent], self.restocked_at[parent] = is_free, self.clock
         is_offered = self.available.item(parent) and not self.deleted.item(parent)
-        self.prices[parent], self.changed_at[parent] = price, self.clock
+        self.changed_at[parent] = self.clock
         self.catalogued[parent] = self._posted.item(parent) or bool(variants)
         self.sellable[parent] = is_offered and bool(on_sale or not variants)
-        was_listed, self.listed[parent] = self.listed.item(parent), self._may_list(parent)
+        was_listed = self.listed.item(parent)
+        self.pinnable[parent] = pinnable = self._may_list(parent)
+        self.listed[parent] = pinnable and not (is_free and self.hides_free)
         is_new = self.numbers.item(parent) == NONE or not self.totals.item(parent, SALES)
         if is_new and self.listed.item(parent) and not was_listed:
             self.new_in_stock_at = self.clock
@@ -257,16 +281,17 @@ class Catalogue:
     def _relist(self, slots: Slots | slice) -> None:
         if self._is_auto and self._coverage.is_whole != self.catalogue_only:
             self.catalogue_only, slots = self._coverage.is_whole, slice(None)
-        listed = self._may_list(slots)
-        if (listed != self.listed[slots]).any():
-            self.listed[slots] = listed
+        pinnable = self._may_list(slots)
+        listed = pinnable & ~self._is_free[slots] if self.hides_free else pinnable
+        if (listed != self.listed[slots]).any() or (pinnable != self.pinnable[slots]).any():
+            self.pinnable[slots], self.listed[slots] = pinnable, listed
             self.version += 1
 
     def _grow(self) -> None:
         size = len(self.ids) * 9 // 8 + 64
         for name, (_, _, blank) in _COLUMNS.items():
             setattr(self, name, grown(getattr(self, name), size, blank))
-        for part in (self.entries, self.families, self.labels):
+        for part in (self.entries, self.families, self.labels, self.prices):
             part.grow(size)
         self.clock += 1
         self.changed_at[len(self.ids) :] = self.clock

@@ -153,7 +153,7 @@ class ContentIndexer:
         vectors = self._vectoriser.tf_idf(encoded)
         term_numbers = self._vectoriser.term_numbers
         matrix = vectors.to_csr(len(term_numbers))
-        log_prices = log_prices_of(np.append(catalogue.prices[:size], np.nan))
+        log_prices = log_prices_of(np.append(catalogue.prices.lowest[:size], np.nan))
         is_untrained = vectors.lengths > 0
         is_untrained[: len(numbers)] &= numbers[: size + 1] == NONE
         return ContentIndex(

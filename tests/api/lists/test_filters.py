@@ -44,6 +44,9 @@ def clothes(tmp_path_factory):
         ({"attribute": " SIZE : 42.0"}, "shoe"),
         ({"attribute": "time:9:30"}, "shoe"),
         ({"attribute": "fabric:wool"}, ""),
+        ({"attribute": ["size:M", "size:"]}, "coat gift hat"),
+        ({"attribute": ["margin:..0", "margin:"]}, "gift shirt shoe"),
+        ({"exclude_attribute": "colour:"}, "coat hat shirt"),
         ({"exclude_attribute": "colour:red"}, "coat gift shoe"),
         ({"attribute": "size:L", "exclude_attribute": "colour:red"}, ""),
         ({"tag": "sale"}, "shirt"),
@@ -56,7 +59,7 @@ def test_a_filter_is_true_of_one_available_variant(clothes, filters, expected):
     assert sorted(clothes.ids("popular", **filters)) == expected.split()
 
 
-@pytest.mark.parametrize("condition", ["size", "size:", ":M", "size:5..1", "size:0,3.."])
+@pytest.mark.parametrize("condition", ["size", ":M", "size:5..1", "size:0,3.."])
 def test_an_attribute_filter_that_cannot_be_read_is_refused(clothes, condition):
     answer = clothes.call("GET", "popular", attribute=condition)
     assert answer.status_code == 422
