@@ -4,9 +4,10 @@ use Alsobought\PrestaShop\Admin\SettingsPage;
 use Alsobought\PrestaShop\Lists\Places;
 use Alsobought\PrestaShop\Sending\Changes;
 use Alsobought\PrestaShop\Sending\Job;
-use Alsobought\PrestaShop\Sending\Reviews;
 use Alsobought\PrestaShop\Service;
 use Alsobought\PrestaShop\Settings;
+use Alsobought\PrestaShop\Setup;
+use Alsobought\PrestaShop\Shoppers\Customers;
 use Alsobought\PrestaShop\Shoppers\Privacy;
 use Alsobought\PrestaShop\Shoppers\Purchases;
 use Alsobought\PrestaShop\Shoppers\Shopper;
@@ -20,24 +21,6 @@ require_once __DIR__ . '/autoload.php';
 // phpcs:ignore PSR1.Classes.ClassDeclaration.MissingNamespace -- PrestaShop finds a module by this global name.
 class Alsobought extends Module
 {
-    private const HOOKS = [
-        'actionObjectAddAfter',
-        'actionObjectUpdateAfter',
-        'actionObjectDeleteAfter',
-        'actionObjectProductCommentValidateAfter',
-        'actionCartUpdateQuantityBefore',
-        'actionValidateOrder',
-        'actionAuthentication',
-        'actionCustomerAccountAdd',
-        'actionDeleteGDPRCustomer',
-        'actionExportGDPRData',
-        'actionFrontControllerSetMedia',
-        'displayBackOfficeHeader',
-        'displayFooterProduct',
-        'displayCrossSellingShoppingCart',
-        'displayHome',
-    ];
-
     public function __construct()
     {
         $this->name = 'alsobought';
@@ -63,12 +46,14 @@ class Alsobought extends Module
             $this->_errors[] = $this->trans('This module needs PHP 7.4 or later.', [], 'Modules.Alsobought.Admin');
             return false;
         }
-        Purchases::install();
-        Reviews::install();
-        return parent::install() && $this->registerHook(self::HOOKS);
+        if (!parent::install()) {
+            return false;
+        }
+        Setup::repair($this);
+        return $this->registerHook(Setup::LIST_HOOKS);
     }
 
-    /** The tables of credited purchases and of reviews stay, so that a reinstall loses neither. */
+    /** Setup's tables stay, since a reinstall could not fill them again. */
     public function uninstall(): bool
     {
         if (!parent::uninstall()) {
@@ -88,6 +73,14 @@ class Alsobought extends Module
         return parent::enable($force_all);
     }
 
+    public function disable($force_all = false): bool
+    {
+        if (Settings::isConnected()) {
+            Service::safely([Customers::class, 'remember']);
+        }
+        return parent::disable($force_all);
+    }
+
     public function getContent(): string
     {
         return (new SettingsPage($this))->show();
@@ -100,6 +93,9 @@ class Alsobought extends Module
 
     public function hookActionObjectAddAfter(array $params): void
     {
+        if ($params['object'] instanceof Profile) {
+            Setup::addRights();
+        }
         Changes::saved($params['object']);
     }
 
@@ -121,7 +117,7 @@ class Alsobought extends Module
     public function hookActionCartUpdateQuantityBefore(array $params): void
     {
         if ($params['operator'] === 'up') {
-            Purchases::addedToCart((int) $params['cart']->id, (int) $params['product']->id);
+            Service::safely(static fn () => Purchases::addedToCart((int) $params['cart']->id, (int) $params['product']->id));
         }
     }
 
@@ -163,6 +159,11 @@ class Alsobought extends Module
     {
         $url = Job::urlIfDue();
         return $url ? '<script>navigator.sendBeacon(' . json_encode($url, JSON_HEX_TAG) . ');</script>' : '';
+    }
+
+    public function hookDisplayAdminAfterHeader(): string
+    {
+        return (new SettingsPage($this))->notice();
     }
 
     public function hookDisplayFooterProduct(array $params): string

@@ -1,11 +1,24 @@
+import secrets
 from pathlib import Path
+from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from clients.build import build
+from tests.api.harness import KEY
+from tests.clients.many_stores import many_stores
 from tests.clients.php_site import PhpSite, unpack
 
 HERE = Path(__file__).parent
+
+
+def typed(value):
+    return [str(each) for each in value] if isinstance(value, list) else str(value)
+
+
+def assignments(row):
+    return ", ".join(f"{name} = {value}" for name, value in row.items())
 
 
 class Shop(PhpSite):
@@ -29,11 +42,28 @@ class Shop(PhpSite):
 
     def submit(self, form, **fields):
         """Posts a form of the settings page, and gives the reason if it is refused."""
-        posted = {f"alsobought_{name}": str(value) for name, value in fields.items()}
-        return self.php(f"$_POST = $given[0]; return Admin\\Forms::save{form}();", posted)
+        posted = {f"alsobought_{name}": typed(value) for name, value in fields.items()}
+        return self.php("$_POST = $given[0]; return Admin\\Forms::save($given[1]);", posted, form)
+
+    def page(self):
+        """What the settings page's template is given."""
+        return self.php(
+            "$_SERVER['REQUEST_METHOD'] = 'GET'; return json_decode($module->getContent());"
+        )
+
+    def status(self):
+        """What the settings page's background request shows."""
+        return self.php(
+            "return json_decode((new Admin\\SettingsPage($module))->sendAndShowStatus());"
+        )
+
+    def answer(self, label):
+        question = self.status()["question"]
+        (value,) = (value for value, text in question["answers"].items() if label in text)
+        assert self.submit("answer", question=question["id"], answer=value) is None
 
     def connect(self, service):
-        assert self.submit("Connection", url=service.url, key=service.key) is None
+        assert self.submit("connection", url=service.url, key=service.key) is None
         return self.send()
 
     def send(self):
@@ -42,26 +72,40 @@ class Shop(PhpSite):
             "Sending\\Job::run(100); return Service::messages()->status(Service::sync()->status());"
         )
 
-    def announce(self, action, kind, **fields):
-        """Calls the hook that follows the saving or deleting of an object."""
+    def announce(self, action, kind, profile=1, **fields):
+        """Calls the hook that follows an employee's saving or deleting of an object."""
         self.php(
-            f"hook('actionObject{action}After', ['object' => new \\{kind}($given[0])]);", fields
+            "$context->employee = new \\ObjectModel(['id_profile' => $given[1]]);"
+            f"hook('actionObject{action}After', ['object' => new \\{kind}($given[0])]);",
+            fields,
+            profile,
         )
 
     def add_order(self, order_id, quantities, email=None, **columns):
         """The buyer has the order's number, and is a guest if they have an `email`."""
         total = sum(10 * product * quantity for product, quantity in quantities.items())
         row = {"id_order": order_id, "id_customer": order_id, "date_add": "'2025-07-01 12:00:00'"}
-        row |= {"total_products": total, "total_paid_tax_incl": total} | columns
-        address = email or f"{order_id}@example.com"
+        row |= {"total_paid_tax_incl": total} | columns
+        buyer = f"{row['id_customer']}, '{email or f'{order_id}@example.com'}', {email is not None}"
         self.sql(
-            f"INSERT INTO ps_customer VALUES ({order_id}, '{address}', {email is not None}, 0)",
-            "INSERT INTO ps_orders SET " + ", ".join(f"{name} = {row[name]}" for name in row),
+            f"INSERT IGNORE INTO ps_customer VALUES ({buyer}, 0)",
+            f"INSERT INTO ps_orders SET {assignments(row)}",
             *(
-                "INSERT INTO ps_order_detail (id_order, product_id, product_quantity,"
-                f" total_price_tax_excl) VALUES ({order_id}, {product}, {n}, {10 * product * n})"
+                f"INSERT INTO ps_order_detail SET id_order = {order_id}, product_id = {product},"
+                f" product_quantity = {n}, unit_price_tax_incl = {10 * product},"
+                f" total_price_tax_excl = {10 * product * n}"
                 for product, n in quantities.items()
             ),
+        )
+
+    def add_voucher(self, order_id, value, free_shipping=False, **rule):
+        rule_id = self.php("return 1 + sql('SELECT COUNT(*) FROM ps_cart_rule')->fetchColumn();")
+        used = {"id_order": order_id, "value_tax_excl": value, "free_shipping": free_shipping}
+        self.sql(
+            f"INSERT INTO ps_cart_rule SET {assignments({'id_cart_rule': rule_id} | rule)}",
+            f"INSERT INTO ps_order_cart_rule SET {assignments({'id_cart_rule': rule_id} | used)}",
+            f"UPDATE ps_orders SET total_discounts_tax_excl = total_discounts_tax_excl + {value}"
+            f" WHERE id_order = {order_id}",
         )
 
     def ask(self, action, **fields):
@@ -79,3 +123,21 @@ def shop(module, tmp_path, shop_dsn):
     shop = Shop(module, tmp_path, shop_dsn)
     yield shop
     shop.stop()
+
+
+@pytest.fixture(scope="module")
+def new_service(tmp_path_factory):
+    """Gives an empty store at each call, since a service belongs to one shop."""
+    with many_stores(tmp_path_factory.mktemp("stores")) as address:
+
+        def service():
+            url = f"{address}/{secrets.token_hex(4)}"
+            client = httpx.Client(base_url=url, headers={"X-API-Key": KEY}, trust_env=False)
+            return SimpleNamespace(url=url, key=KEY, client=client)
+
+        yield service
+
+
+@pytest.fixture
+def service(new_service):
+    return new_service()

@@ -18,10 +18,12 @@ function sql(string $query, ...$values): PDOStatement
     return $statement;
 }
 
+/** As in PrestaShop, a hook is skipped for an employee who is not SuperAdmin and whose profile may not view the module. */
 function hook(string $name, array $params = [])
 {
     global $module;
-    return sql('SELECT 1 FROM ps_configuration WHERE name = ?', "hook $name")->fetch() ? $module->{"hook$name"}($params) : null;
+    $runs = sql('SELECT 1 FROM ps_module_shop')->fetch() && $module->isRegisteredInHook($name) && $module->getPermission('view');
+    return $runs ? $module->{"hook$name"}($params) : null;
 }
 
 /** Takes any arguments and any call, for the parts whose answers do not matter here. */
@@ -38,6 +40,13 @@ class Anything
     }
 }
 
+class Shop extends Anything
+{
+    public const CONTEXT_SHOP = 1;
+
+    public int $id = 1;
+}
+
 class Presenter
 {
     public function present($settings, array $product): array
@@ -50,7 +59,7 @@ class_alias(Presenter::class, 'PrestaShop\PrestaShop\Adapter\Presenter\Product\P
 foreach (['Image\ImageRetriever', 'Product\PriceFormatter', 'Product\ProductColorsRetriever'] as $name) {
     class_alias(Anything::class, "PrestaShop\\PrestaShop\\Adapter\\$name");
 }
-foreach (['Cache', 'Shop', 'ProductAssembler', 'ProductPresenterFactory'] as $name) {
+foreach (['Cache', 'Currency', 'ProductAssembler', 'ProductPresenterFactory'] as $name) {
     class_alias(Anything::class, $name);
 }
 
@@ -98,6 +107,19 @@ class Tools
     {
         return $_POST[$name] ?? $_GET[$name] ?? false;
     }
+
+    public static function getIsset(string $name): bool
+    {
+        return isset($_POST[$name]);
+    }
+}
+
+class Access
+{
+    public function addModuleAccess($profileId, $roleId): void
+    {
+        sql('INSERT IGNORE INTO ps_module_access VALUES (?, ?)', $profileId, $roleId);
+    }
 }
 
 class Media
@@ -115,6 +137,11 @@ class Link
         return "/?controller=$controller";
     }
 
+    public function getAdminLink(): string
+    {
+        return '/admin';
+    }
+
     public function getProductLink(int $id): string
     {
         return "http://shop.example/?id_product=$id";
@@ -128,6 +155,11 @@ class Context
     {
         static $context;
         return $context ??= new self();
+    }
+
+    public function getCurrentLocale(): Anything
+    {
+        return new Anything();
     }
 
     public function getTranslator(): Anything
@@ -144,6 +176,12 @@ class Smarty
     {
         $this->variables[$name] = $value;
     }
+
+    /** The back office's templates give their variables. */
+    public function fetch(): string
+    {
+        return json_encode($this->variables['alsobought']);
+    }
 }
 
 #[AllowDynamicProperties]
@@ -154,19 +192,55 @@ class Module
         $this->context = Context::getContext();
     }
 
+    public static function getInstanceByName(): self
+    {
+        return $GLOBALS['module'];
+    }
+
     public function install()
     {
+        sql("INSERT INTO ps_authorization_role VALUES (1, 'ROLE_MOD_MODULE_ALSOBOUGHT_READ'), (2, 'ROLE_MOD_MODULE_ALSOBOUGHT_UPDATE')");
         return $this->enable();
     }
 
     public function uninstall()
     {
-        return (bool) sql("DELETE FROM ps_configuration WHERE name LIKE 'hook %'");
+        sql("DELETE FROM ps_configuration WHERE name LIKE 'hook %'");
+        sql('DELETE FROM ps_authorization_role');
+        sql('DELETE FROM ps_module_access');
+        return $this->disable(true);
     }
 
     public function enable($forceAll = false)
     {
-        return true;
+        return (bool) sql('INSERT INTO ps_module_shop VALUES (1, 1)');
+    }
+
+    public function disable($forceAll = false)
+    {
+        return (bool) sql('DELETE FROM ps_module_shop');
+    }
+
+    public function getPermission(string $right): bool
+    {
+        $profileId = $this->context->employee->id_profile ?? 1;
+        $sql = 'SELECT 1 FROM ps_module_access WHERE id_profile = ? AND id_authorization_role = ?';
+        return $profileId === 1 || sql($sql, $profileId, $right === 'view' ? 1 : 2)->fetch();
+    }
+
+    public function getPathUri(): string
+    {
+        return '/alsobought/';
+    }
+
+    public function getLocalPath(): string
+    {
+        return getenv('SHOP_MODULE') . '/';
+    }
+
+    public function isRegisteredInHook(string $name): bool
+    {
+        return (bool) Configuration::get("hook $name");
     }
 
     public function registerHook(array $names): bool
@@ -198,6 +272,14 @@ class Module
 #[AllowDynamicProperties]
 class ModuleFrontController extends Anything
 {
+    /** PrestaShop puts the cookie's cart into the cookie's currency. */
+    public function init()
+    {
+        if (isset($this->context->cookie->id_cart)) {
+            sql('UPDATE ps_cart SET id_currency = 1 WHERE id_cart = ?', $this->context->cookie->id_cart);
+        }
+    }
+
     protected function ajaxRender(string $text): void
     {
         echo $text;
@@ -212,6 +294,23 @@ class ObjectModel extends Anything
         foreach ($fields as $name => $value) {
             $this->$name = $value;
         }
+    }
+}
+
+class Profile extends ObjectModel
+{
+}
+
+class Cart extends Anything
+{
+}
+
+class CartRule extends Anything
+{
+    /** Every selection holds products 1 and 3. */
+    public function checkProductRestrictionsFromCart(): array
+    {
+        return ['1-0', '3-0'];
     }
 }
 

@@ -1,6 +1,7 @@
 <?php
 
-// A shop with a home page, product pages, a cart and a page cache. The cookie `customer` is its login.
+// A shop with a home page, product pages, a cart and a page cache. The cookie `customer` is its login,
+// and `cart` its cart's number.
 
 if (preg_match('/\.js$/', $_SERVER['REQUEST_URI'] ?? '')) {
     return false;
@@ -12,9 +13,9 @@ $customerId = (int) ($_COOKIE['customer'] ?? 0);
 $context = Context::getContext();
 $context->shop = new ObjectModel(['id' => 1]);
 $context->customer = Customer::load($customerId);
-$context->cookie = new ObjectModel(['id_customer' => $customerId]);
+$context->cookie = new ObjectModel(['id_customer' => $customerId, 'id_cart' => (int) ($_COOKIE['cart'] ?? 1)]);
 $context->controller = new ObjectModel(['php_self' => isset($_GET['id_product']) ? 'product' : 'index']);
-$context->language = null;
+$context->language = new ObjectModel(['id' => 1]);
 $context->link = new Link();
 $context->smarty = new Smarty();
 $GLOBALS['module'] = $module = new Alsobought();
@@ -28,10 +29,12 @@ if (isset($_GET['controller'])) {
     $controller = new $class();
     $controller->context = $context;
     $controller->module = $module;
+    $controller->init();
     $controller->initContent();
 } elseif (isset($_POST['add'])) {
     $product = new Product(['id' => $_POST['id_product']]);
-    hook('actionCartUpdateQuantityBefore', ['cart' => new ObjectModel(['id' => 1]), 'product' => $product, 'operator' => 'up']);
+    $cart = new ObjectModel(['id' => $context->cookie->id_cart]);
+    hook('actionCartUpdateQuantityBefore', ['cart' => $cart, 'product' => $product, 'operator' => 'up']);
     echo 'Added';
 } elseif (isset($_GET['checkout'])) {
     hook('actionValidateOrder', ['customer' => $context->customer]);
@@ -45,6 +48,9 @@ if (isset($_GET['controller'])) {
         echo $productId ? hook('displayFooterProduct', ['product' => ['id_product' => $productId]]) : hook('displayHome');
         echo "<form method='post'><input name='id_product' value='$productId'>
             <button name='add' data-button-action='add-to-cart'>Add to cart</button></form>
+            <a href='/?id_product=$productId&id_currency=2'>USD</a>
+            <a href='/?id_product=$productId&id_lang=2' data-iso-code='fr'>French</a>
+            <form method='post' action='/?id_product=$productId'><button>Customise</button></form>
             <script src='/alsobought/views/js/shop.js'></script>";
         file_put_contents($cached, ob_get_clean());
     }

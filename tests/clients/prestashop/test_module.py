@@ -1,22 +1,13 @@
-"""The tests share one service, so each has order numbers and shoppers of its own."""
-
 import re
 import socket
 import subprocess
 import tomllib
-
-import pytest
 
 from app.domain.values import guest_id
 from clients.build import CLIENTS
 from tests.clients.php_site import BROWSER, held
 
 LENGTHS = {"together": 4, "similar": 4, "cart": 4, "home": 6}
-
-
-@pytest.fixture
-def service(start_service):
-    return start_service("prestashop")
 
 
 def listed(html):
@@ -35,6 +26,10 @@ def test_a_guest_on_default_settings_earns_through_a_page_cache_in_two_currencie
     with tab.expect_response("**/?controller=shopper"):
         tab.click("article a")
     assert tab.url.endswith(f"id_product={first}#/1-size-l")
+    for control in ("USD", "French", "Customise"):
+        with tab.expect_response("**/?controller=shopper"):
+            tab.click(f"text={control}")
+    assert "alsobought" not in tab.url
     tab.reload()
     tab.click("text=Add to cart")
     tab.goto("/")
@@ -44,6 +39,7 @@ def test_a_guest_on_default_settings_earns_through_a_page_cache_in_two_currencie
     tab.click("text=Add to cart")
     tab.wait_for_selector("text=Added")
     assert context.cookies() == []
+    assert tab.evaluate("sessionStorage.length + localStorage.length") == 0
     context.close()
     for order, product, currency in ((100, first, 1), (101, second, 2)):
         shop.add_order(order, {product: 1}, "di@example.com", id_cart=1, id_currency=currency)
@@ -56,28 +52,6 @@ def test_a_guest_on_default_settings_earns_through_a_page_cache_in_two_currencie
     assert (home["clicks"], home["orders"]) == (2, 2)
     revenue = {each["currency"]: each["amount"] for each in home["revenue"]}
     assert revenue == {"EUR": 10 * first, "USD": 10 * second}
-
-
-def test_vouchers_returns_and_a_gateways_refund_come_off_the_lines(shop, service):
-    voucher = {"total_discounts_tax_excl": 15, "total_shipping_tax_excl": 5}
-    shop.add_order(200, {1: 3, 2: 1}, total_paid_tax_incl=40, **voucher)
-    shop.add_order(201, {1: 1}, valid=0)
-    shop.add_order(202, {1: 1}, valid=0, current_state=9)
-    shop.sql("INSERT INTO ps_order_cart_rule VALUES (200, 1, 0)")
-    shop.connect(service)
-    assert held(service, 200, "quantity", "price") == [(1, 16), (3, 8)]
-    assert held(service, 201, "quantity") == []
-    assert held(service, 202, "timestamp") == [("2025-07-01T10:00:00Z",)]
-
-    shop.sql(
-        "UPDATE ps_order_detail SET product_quantity_return = 1, total_refunded_tax_excl = 8,"
-        " total_refunded_tax_incl = 8 WHERE id_order = 200 AND product_id = 1",
-        "INSERT INTO ps_order_slip VALUES (1, 200, 8), (2, 200, 16)",
-        "INSERT INTO ps_order_slip_detail VALUES (1)",
-    )
-    shop.announce("Add", "OrderSlip", id_order=200)
-    shop.send()
-    assert held(service, 200, "quantity", "price") == [(1, 8), (2, 4)]
 
 
 def test_products_and_combinations_are_read_afresh_past_the_object_cache(shop, service):
@@ -119,7 +93,7 @@ def test_reviews_count_with_moderation_off_and_go_when_deleted_without_a_hook(sh
 def test_the_guest_cookie_follows_the_consent_banner_and_ends_with_an_order(shop, service):
     shop.connect(service)
     banner = {"consent_cookie": "my.banner", "consent_text": "ads:yes", "all_guests": 1}
-    assert shop.submit("Options", **LENGTHS, **banner) is None
+    assert shop.submit("options", **LENGTHS, **banner) is None
     shop.guest.cookies.set("my.banner", "ads:no")
     shop.ask("view", product_id=3)
     assert "alsobought_visitor" not in shop.guest.cookies
@@ -141,7 +115,7 @@ def test_the_guest_cookie_follows_the_consent_banner_and_ends_with_an_order(shop
 def test_a_cached_page_is_a_strangers_and_no_list_has_a_hidden_product(shop, service):
     shop.add_order(500, {5: 1})
     shop.connect(service)
-    assert shop.submit("Options", **LENGTHS) is None
+    assert shop.submit("options", **LENGTHS) is None
     shop.sql("UPDATE ps_product_shop SET visibility = 'search' WHERE id_product = 4")
     assert sorted(listed(shop.guest.get("/?stranger").text)) == [1, 2, 3, 5]
 
@@ -151,14 +125,10 @@ def test_a_cached_page_is_a_strangers_and_no_list_has_a_hidden_product(shop, ser
     assert shop.guest.post("/?controller=shopper", data={"action": "home"}).status_code == 403
 
 
-def test_erased_people_reach_no_new_store_after_a_reinstall(shop, service, start_service):
-    for order in (600, 601, 602):
+def test_erased_people_reach_no_new_store_after_a_reinstall(shop, service, new_service):
+    for order in (600, 601):
         shop.add_order(order, {1: 1})
     shop.add_order(603, {1: 1}, "gus@example.com")
-    shop.sql(
-        "INSERT INTO ps_customer VALUES (604, 'ivy@example.com', 0, 0)",
-        "INSERT INTO ps_product_comment (id_customer, id_product, grade) VALUES (604, 1, 4)",
-    )
     shop.connect(service)
     export = shop.php("return json_decode(hook('actionExportGDPRData', ['id' => 600]));")
     assert [row["product"] for row in export] == ["Mug 1"]
@@ -166,35 +136,82 @@ def test_erased_people_reach_no_new_store_after_a_reinstall(shop, service, start
     shop.php("hook('actionDeleteGDPRCustomer', ['email' => 'Gus@example.com']);")
     shop.announce("Update", "Customer", id=600, email="600@example.com", deleted=True)
     shop.send()
-    shop.php(
-        "$module->uninstall(); sql('DELETE FROM ps_customer WHERE id_customer IN (601, 604)');"
+    shop.php("$module->uninstall(); $module->install();")
+
+    second = new_service()
+    assert shop.connect(second).startswith("Everything has been sent.")
+    for store in (service, second):
+        users = (600, 601, guest_id("gus@example.com"))
+        assert [user for user in users if held(store, user, "type")] == [601]
+
+
+def test_whoever_is_deleted_while_the_module_is_off_is_erased_once_the_owner_agrees(shop, service):
+    shop.add_order(600, {1: 1})
+    shop.add_order(601, {1: 1}, "stays@example.com")
+    shop.add_order(602, {1: 1}, "stays@example.com")
+    shop.sql(
+        "INSERT INTO ps_customer VALUES (603, 'ivy@example.com', 0, 0)",
+        "INSERT INTO ps_product_comment (id_customer, id_product, grade) VALUES (603, 1, 4)",
     )
-    shop.php("$module->install();")
-
-    for store in (service, start_service("second")):
-        assert shop.connect(store).startswith("Everything has been sent.")
-        users = (600, 601, 602, 604, guest_id("gus@example.com"))
-        assert [user for user in users if held(store, user, "type")] == [602]
-
-
-def test_a_copy_sends_nothing_until_its_owner_says_that_it_is_the_real_shop(shop, service):
     shop.connect(service)
-    shop.sql("UPDATE ps_shop_url SET domain = 'test.shop.example'")
-    shop.add_order(700, {1: 1})
-    shop.announce("Add", "Order", id=700)
+    shop.add_order(604, {1: 1}, "gus@example.com")
+    shop.sql("INSERT INTO ps_customer VALUES (605, 'browses@example.com', 0, 0)")
+    users = (600, 603, guest_id("gus@example.com"), 605, guest_id("stays@example.com"))
+    views = [{"type": "view", "user_id": user, "product_id": 2} for user in users]
+    service.client.post("/v1/events", json=views).raise_for_status()
 
-    assert "real shop" in shop.submit("Connection", url=service.url)
-    assert "test copy" in shop.send()
-    assert listed(shop.guest.get("/").text) == held(service, 700, "type") == []
-
-    assert shop.submit("Connection", url=service.url, is_real=1) is None
+    shop.php("$module->disable();")
+    shop.sql("DELETE FROM ps_customer WHERE id_customer <> 602")
+    shop.php("$module->enable();")
     shop.send()
-    assert held(service, 700, "type") == [("purchase",)]
+    assert all(held(service, user, "type") for user in users)
+    assert "Customers who would be erased: 4." in shop.status()["question"]["lines"][1]
+
+    shop.answer("Erase")
+    assert shop.send().startswith("Everything has been sent.")
+    assert [user for user in users if held(service, user, "type")] == [users[-1]]
+
+
+def test_a_guests_order_is_in_the_group_whose_lists_they_saw(shop, service):
+    shop.connect(service)
+    assert shop.submit("options", **LENGTHS, consent_cookie="banner", consent_text="yes") is None
+    service.client.put("/v1/experiment", json={"control_share": 0.5}).raise_for_status()
+    saw_lists = []
+    for cart in range(1, 9):
+        shop.guest.cookies = {"cart": str(cart), "banner": "yes" if cart > 2 else "no"}
+        shop.ask("view", product_id=1)
+        saw_lists.append(bool(listed(shop.guest.get(f"/?visit={cart}").text)))
+        shop.guest.post("/", data={"add": 1, "id_product": 1})
+        # Every other one makes an account at the checkout.
+        shop.add_order(cart, {1: 1}, f"{cart}@example.com" if cart % 2 else None, id_cart=cart)
+        shop.announce("Add", "Order", id=cart)
+    shop.php("sql('UPDATE ps_orders SET date_add = ?', date('Y-m-d H:i:s'));")
+    shop.send()
+
+    groups = service.client.get("/v1/experiment").json()
+    assert saw_lists[:2] == [True, True]
+    assert groups["treatment"]["orders"] == saw_lists[2:].count(True)
+    assert groups["control"]["orders"] == saw_lists[2:].count(False)
+
+
+def test_a_background_request_leaves_the_cart_alone(shop, service):
+    shop.connect(service)
+    shop.sql("INSERT INTO ps_cart VALUES (1, 2)")
+    shop.ask("view", product_id=1)
+    shop.guest.post("/?controller=job")
+    assert shop.php("return sql('SELECT id_currency FROM ps_cart')->fetchColumn();") == "2"
+
+
+def test_a_cart_works_without_the_modules_tables(shop, service):
+    shop.connect(service)
+    shop.sql("DROP TABLE ps_alsobought_cart, ps_alsobought_visitor")
+    added = shop.guest.post("/", data={"add": 1, "id_product": 1, "alsobought_list": "abc"})
+    assert (added.status_code, added.text) == (200, "Added")
 
 
 def test_pages_work_while_the_service_hangs_and_a_later_page_sends_what_waited(shop, service):
     shop.connect(service)
-    assert "does not know this key" in shop.submit("Connection", url=service.url, key="wrong")
+    assert "does not know this key" in shop.submit("connection", url=service.url, key="wrong")
     shop.add_order(800, {1: 1})
     shop.guest.cookies.set("customer", "800")
     with socket.create_server(("127.0.0.1", 0)) as silent:

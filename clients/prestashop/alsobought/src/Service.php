@@ -43,6 +43,16 @@ final class Service
         );
     }
 
+    /** A cart or an order must not fail for our sake. This goes to PHP's log, since the database may be what failed. */
+    public static function safely(callable $work): void
+    {
+        try {
+            $work();
+        } catch (\Exception $error) {
+            error_log('alsobought: ' . $error->getMessage());
+        }
+    }
+
     /** For a shopper's request. It is null wherever nothing may be sent. */
     public static function client(): ?Client
     {

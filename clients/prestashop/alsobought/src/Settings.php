@@ -19,7 +19,9 @@ final class Settings
         'all_guests' => '',
         'consent_cookie' => '',
         'consent_text' => '',
+        'statuses' => '{}',
         'last_run' => 0,
+        'last_history_id' => '',
     ];
 
     public static function get(string $name): string

@@ -1,5 +1,6 @@
 <?php
 
+use Alsobought\PrestaShop\BackgroundController;
 use Alsobought\PrestaShop\Lists\Places;
 use Alsobought\PrestaShop\Sending\Job;
 use Alsobought\PrestaShop\Shoppers\Shopper;
@@ -9,13 +10,10 @@ defined('_PS_VERSION_') || exit;
 
 /** What the script asks for on a shopper's behalf, since it cannot be in a cached page. */
 // phpcs:ignore PSR1.Classes.ClassDeclaration.MissingNamespace -- PrestaShop finds a controller by this global name.
-class AlsoboughtShopperModuleFrontController extends ModuleFrontController
+class AlsoboughtShopperModuleFrontController extends BackgroundController
 {
     public function initContent(): void
     {
-        $this->ajax = true;
-        // A late answer with PrestaShop's cookie could undo what the shopper has done since.
-        $this->context->cookie->disallowWriting();
         // A cached page cannot hold a token. No other site can make a browser send this header.
         if ($_SERVER['REQUEST_METHOD'] !== 'POST' || empty($_SERVER['HTTP_X_ALSOBOUGHT'])) {
             http_response_code(403);
@@ -28,5 +26,10 @@ class AlsoboughtShopperModuleFrontController extends ModuleFrontController
             $this->assignGeneralPurposeVariables();
             $this->ajaxRender((new Places($this->module))->homeFor($userId));
         }
+    }
+
+    protected function showsPrices(): bool
+    {
+        return Tools::getValue('action') !== 'view';
     }
 }

@@ -2,13 +2,14 @@
 
 namespace Alsobought\PrestaShop\Admin;
 
+use Alsobought\PrestaShop\Sending\Statuses;
 use Alsobought\PrestaShop\Service;
 use Alsobought\PrestaShop\Settings;
 use Tools;
 
 defined('_PS_VERSION_') || exit;
 
-/** Checks and saves what the settings page posts. Each method says what is wrong, or gives null. */
+/** Checks and saves what the settings page posts. */
 final class Forms
 {
     public const LONGEST_LIST = 24;
@@ -19,15 +20,28 @@ final class Forms
         return is_string($value) ? trim($value) : '';
     }
 
-    public static function saveConnection(): ?string
+    /** Says what is wrong, or gives null. */
+    public static function save(string $form): ?string
+    {
+        switch ($form) {
+            case 'connection':
+                return self::saveConnection();
+            case 'options':
+                return self::saveOptions();
+            case 'answer':
+                return self::saveAnswer();
+            case 'statuses':
+                return self::saveStatuses();
+            default:
+                return null;
+        }
+    }
+
+    private static function saveConnection(): ?string
     {
         $url = rtrim(self::typed('url'), '/');
-        $isSameService = $url === Settings::get('url');
         // The saved key is never shown, and never goes to another address.
-        $key = self::typed('key') ?: ($isSameService ? Settings::get('key') : '');
-        if ($isSameService && $url !== '' && Service::sync()->isCopy() && !self::typed('is_real')) {
-            return \Context::getContext()->getTranslator()->trans('Enter the address of a test service, or confirm that this is the real shop.', [], 'Modules.Alsobought.Admin');
-        }
+        $key = self::typed('key') ?: ($url === Settings::get('url') ? Settings::get('key') : '');
         $problem = Service::messages()->testConnection($url, $key);
         if ($problem === null) {
             Service::connect($url, $key);
@@ -35,7 +49,24 @@ final class Forms
         return $problem;
     }
 
-    public static function saveOptions(): ?string
+    private static function saveAnswer(): ?string
+    {
+        return Settings::isConnected() && Service::sync()->answer(self::typed('question'), self::typed('answer'))
+            ? null
+            : \Context::getContext()->getTranslator()->trans('That question is no longer open.', [], 'Modules.Alsobought.Admin');
+    }
+
+    private static function saveStatuses(): ?string
+    {
+        $ids = Tools::getValue('alsobought_statuses');
+        if (!is_array($ids)) {
+            return \Context::getContext()->getTranslator()->trans('Choose at least one status.', [], 'Modules.Alsobought.Admin');
+        }
+        Statuses::choose($ids);
+        return null;
+    }
+
+    private static function saveOptions(): ?string
     {
         $translator = \Context::getContext()->getTranslator();
         $options = [

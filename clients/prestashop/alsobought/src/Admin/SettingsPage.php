@@ -2,19 +2,16 @@
 
 namespace Alsobought\PrestaShop\Admin;
 
-use Alsobought\Failure;
-use Alsobought\PrestaShop\Sending\Job;
+use Alsobought\PrestaShop\Sending\Statuses;
 use Alsobought\PrestaShop\Service;
 use Alsobought\PrestaShop\Settings;
-use Alsobought\Sync\Status;
 use Tools;
 
 defined('_PS_VERSION_') || exit;
 
-/** The module's page in the back office. PrestaShop has checked the employee's rights and the token. */
+/** The module's page in the back office. PrestaShop has checked the token. */
 final class SettingsPage
 {
-    private const SEND_SECONDS = 3;
     private const FIELDS = ['url', 'all_guests', 'consent_cookie', 'consent_text'];
 
     private \Module $module;
@@ -29,23 +26,22 @@ final class SettingsPage
     public function show(): string
     {
         $form = $_SERVER['REQUEST_METHOD'] === 'POST' ? Forms::typed('form') : '';
-        $problem = null;
-        if ($form !== '') {
-            $problem = $form === 'connection' ? Forms::saveConnection() : Forms::saveOptions();
-        }
+        $problem = Forms::save($form);
         $values = [];
         foreach ([...self::FIELDS, ...array_keys(Settings::LENGTHS)] as $name) {
             // A refused form keeps what was typed.
             $values[$name] = $problem !== null && Tools::getIsset("alsobought_$name") ? Forms::typed($name) : Settings::get($name);
         }
+        $otherShops = Service::query('SELECT name FROM PREFIX_shop WHERE active AND NOT deleted AND id_shop <> ?', [Settings::shopId()]);
         $this->context->controller->addJS($this->module->getPathUri() . 'views/js/settings.js');
         return $this->render('settings', [
-            'action' => $this->context->link->getAdminLink('AdminModules', true, [], ['configure' => $this->module->name]),
-            'isSaved' => $form !== '' && $problem === null,
+            'isSaved' => $form !== '' && $form !== 'answer' && $problem === null,
             'problem' => $problem,
             'values' => $values,
             'isConnected' => Settings::isConnected(),
-            'isCopy' => Settings::isConnected() && Service::sync()->isCopy(),
+            'otherShops' => implode(', ', array_column($otherShops, 'name')),
+            'countedOrders' => Service::messages()->countedOrders(...Statuses::tally()),
+            'statuses' => Statuses::all(),
             'keyHelp' => Service::messages()->keyHelp(),
             'longestList' => Forms::LONGEST_LIST,
         ]);
@@ -54,39 +50,31 @@ final class SettingsPage
     /** The page's script asks for this until all is sent, so the page itself never waits for the service. */
     public function sendAndShowStatus(): string
     {
-        if (!Settings::isConnected()) {
+        // Unlike the page, a background request is open to every employee who may see the list of modules.
+        if (!Settings::isConnected() || !$this->module->getPermission('configure')) {
             return '';
         }
+        // The employee's next page must neither wait for this request's session nor be undone by its cookie.
+        session_write_close();
+        $this->context->cookie->disallowWriting();
         // In a multistore the employee may have another shop selected, whose stock would be read.
         \Shop::setContext(\Shop::CONTEXT_SHOP, Settings::shopId());
         $this->context->shop = new \Shop(Settings::shopId());
-        Job::run(self::SEND_SECONDS);
-        $status = Service::sync()->status();
-        return $this->render('status', [
-            'state' => $status->state,
-            'sentence' => Service::messages()->status($status),
-            'earnings' => in_array($status->state, [Status::CURRENT, Status::SENDING], true) ? $this->earnings() : [],
-        ]);
+        return $this->render('status', StatusBox::afterSending());
     }
 
-    /** The rows of the last 30 days, with each currency's revenue as text. */
-    private function earnings(): array
+    /** For the back office's other pages, since nobody opens this one while they think that all is well. */
+    public function notice(): string
     {
-        try {
-            $rows = Service::sync()->earnings()['placements'];
-        } catch (Failure $failure) {
-            return [];
-        }
-        $locale = $this->context->getCurrentLocale();
-        $money = static fn (array $sum): string => $sum['currency'] && \Currency::getIdByIsoCode($sum['currency'])
-            ? $locale->formatPrice($sum['amount'], $sum['currency'])
-            : trim($locale->formatNumber($sum['amount']) . " $sum[currency]");
-        return array_map(static fn (array $row): array => ['revenue' => implode(', ', array_map($money, $row['revenue']))] + $row, $rows);
+        $mayAct = Settings::isConnected() && Tools::getValue('configure') !== $this->module->name && $this->module->getPermission('configure');
+        $reason = $mayAct ? Service::sync()->attention() : null;
+        return $reason === null ? '' : $this->render('notice', ['sentence' => Service::messages()->attention($reason)]);
     }
 
     private function render(string $template, array $variables): string
     {
-        $this->context->smarty->assign('alsobought', $variables);
+        $action = $this->context->link->getAdminLink('AdminModules', true, [], ['configure' => $this->module->name]);
+        $this->context->smarty->assign('alsobought', ['action' => $action] + $variables);
         return $this->context->smarty->fetch($this->module->getLocalPath() . "views/templates/admin/$template.tpl");
     }
 }

@@ -52,7 +52,7 @@ final class Places
         $requests = [];
         foreach ($wanted as $place => $request) {
             if ($length = (int) Settings::get($place)) {
-                $requests[$place] = $request + ['k' => $length + self::SPARE, 'placement' => $place, 'visitor_id' => Shopper::customer()];
+                $requests[$place] = $request + ['k' => $length + self::SPARE, 'placement' => $place, 'visitor_id' => Shopper::current()];
             }
         }
         $client = $requests ? Service::client() : null;

@@ -4,12 +4,14 @@ namespace Alsobought\PrestaShop\Sending;
 
 use Alsobought\PrestaShop\Service;
 use Alsobought\PrestaShop\Settings;
+use Alsobought\PrestaShop\Shoppers\Customers;
+use Alsobought\Sync\KnowsDeletedUsers;
 use Alsobought\Sync\Shop;
 
 defined('_PS_VERSION_') || exit;
 
 /** Answers the shared client's questions about the shop. */
-final class Adapter implements Shop
+final class Adapter implements Shop, KnowsDeletedUsers
 {
     public function address(): string
     {
@@ -60,6 +62,14 @@ final class Adapter implements Shop
         $accounts = array_filter($userIds, 'ctype_digit');
         $sql = 'SELECT id_customer FROM PREFIX_customer WHERE NOT deleted AND id_customer IN (' . Service::numbers($accounts) . ')';
         return array_diff($accounts, array_column(Service::query($sql), 'id_customer'));
+    }
+
+    public function deletedUserIds(?string $after, int $limit): array
+    {
+        if ($after === null) {
+            Customers::remember();
+        }
+        return Customers::deleted($after ?? '', $limit);
     }
 
     public function clearCaches(): void

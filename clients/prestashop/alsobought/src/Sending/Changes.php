@@ -65,6 +65,26 @@ final class Changes
         }
     }
 
+    /** PrestaShop runs no hook for a buyer whose group or device the module is turned off for, but it does log each new status. */
+    public static function queueNewStatuses(): void
+    {
+        $seen = Settings::get('last_history_id');
+        $last = (int) Service::query('SELECT MAX(id_order_history) AS id FROM PREFIX_order_history')[0]['id'];
+        if ($seen !== '') {
+            $sql = 'SELECT DISTINCT id_order FROM PREFIX_order_history WHERE id_order_history > ?';
+            self::queueOrders(array_column(Service::query($sql, [$seen]), 'id_order'));
+        }
+        Settings::save(['last_history_id' => $last]);
+    }
+
+    /** With the other parts of their checkouts, since the first holds the lines of all. */
+    private static function queueOrders(array $ids): void
+    {
+        foreach (array_keys($ids ? Orders::basketIds($ids) : []) as $id) {
+            Service::sync()->orderChanged($id);
+        }
+    }
+
     private static function noteCombination(int $productId, int $combinationId): void
     {
         self::note('product', $productId);
@@ -78,7 +98,7 @@ final class Changes
             return;
         }
         if (!self::$changed) {
-            AfterPage::run(static fn () => self::queue());
+            AfterPage::run(static fn () => Service::safely(static fn () => self::queue()));
         }
         self::$changed[$kind][$id] = true;
     }
@@ -87,9 +107,7 @@ final class Changes
     {
         $ids = array_map('array_keys', self::$changed) + ['order' => [], 'product' => [], 'family' => []];
         self::$changed = [];
-        foreach ($ids['order'] as $orderId) {
-            Service::sync()->orderChanged($orderId);
-        }
+        self::queueOrders($ids['order']);
         // An import changes more products than one statement can hold.
         foreach (array_chunk([...$ids['product'], ...Products::withCombinations($ids['family'])], 500) as $productIds) {
             Service::sync()->productChanged(...$productIds);

@@ -5,6 +5,7 @@ namespace Alsobought\PrestaShop\Sending;
 use Alsobought\AfterPage;
 use Alsobought\PrestaShop\Service;
 use Alsobought\PrestaShop\Settings;
+use Alsobought\PrestaShop\Setup;
 
 defined('_PS_VERSION_') || exit;
 
@@ -46,8 +47,16 @@ final class Job
     {
         // Pages that are shown meanwhile need not start another.
         Settings::save(['last_run' => time()]);
+        self::prepare();
         $isUnfinished = Service::sync()->work($seconds);
         Settings::save(['last_run' => $isUnfinished ? 0 : time()]);
+    }
+
+    /** Makes up for hooks that did not run. */
+    public static function prepare(): void
+    {
+        Service::safely(static fn () => Setup::repair(\Module::getInstanceByName('alsobought')));
+        Service::safely([Changes::class, 'queueNewStatuses']);
     }
 
     public static function makeDue(): void

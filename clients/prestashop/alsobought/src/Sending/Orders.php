@@ -5,11 +5,15 @@ namespace Alsobought\PrestaShop\Sending;
 use Alsobought\PrestaShop\Service;
 use Alsobought\PrestaShop\Settings;
 use Alsobought\PrestaShop\Shoppers\Shopper;
-use Alsobought\Sync\Lines;
 
 defined('_PS_VERSION_') || exit;
 
-/** PrestaShop's orders in the service's terms. */
+/**
+ * PrestaShop's orders in the service's terms.
+ *
+ * A checkout makes one order for each carrier or address. Those parts are one basket, so the first is sent
+ * with the lines of all. The others are sent with none, which also empties any that the service holds apart.
+ */
 final class Orders
 {
     public static function ids(int $after, int $limit): array
@@ -18,78 +22,61 @@ final class Orders
         return array_column(Service::query($sql, [Settings::shopId(), $after]), 'id_order');
     }
 
+    /** @return array<int, int> For these orders and the other parts of their checkouts, the basket's id by the order's. */
+    public static function basketIds(array $ids): array
+    {
+        $baskets = array_combine($ids, $ids);
+        // Imported orders may all name cart 0.
+        $parts = Service::query(
+            'SELECT a.id_order AS asked, o.id_order FROM PREFIX_orders a
+            JOIN PREFIX_orders o ON o.id_cart = a.id_cart AND o.id_customer = a.id_customer AND o.reference = a.reference
+            WHERE a.id_cart > 0 AND a.id_order IN (' . Service::numbers($ids) . ') ORDER BY o.id_order'
+        );
+        $first = [];
+        foreach ($parts as $part) {
+            $baskets[$part['id_order']] = $first[$part['asked']] ??= $part['id_order'];
+        }
+        return $baskets;
+    }
+
     /**
-     * Those of these orders that are paid, by id. A paid back order is the one kind that is not `valid`.
+     * Those of these orders that count, or that hold the lines of a part that does, by id.
      * The orders of a deleted customer stay in the shop, and are left out here.
      */
     public static function paid(array $ids): array
     {
+        $basketIds = self::basketIds($ids);
+        // An unpaid order's voucher may be deleted before the money arrives.
+        Vouchers::remember(array_keys($basketIds));
         $rows = Service::query(
-            'SELECT o.id_order, o.date_add, o.total_products, o.total_discounts_tax_excl, o.total_shipping_tax_excl,
-                o.total_paid_tax_incl, c.id_customer, c.is_guest, c.email, m.iso_code,
-                EXISTS (SELECT 1 FROM PREFIX_order_cart_rule r
-                    WHERE r.id_order = o.id_order AND r.free_shipping AND NOT r.deleted) AS has_free_shipping,
-                (SELECT SUM(s.total_products_tax_incl) FROM PREFIX_order_slip s WHERE s.id_order = o.id_order
+            'SELECT o.id_order, o.date_add, o.total_discounts_tax_excl, o.total_shipping_tax_excl,
+                o.total_paid_tax_incl, c.id_customer, c.is_guest, c.email, m.iso_code, v.visitor_id,
+                (SELECT SUM(GREATEST(0, s.total_products_tax_incl)) FROM PREFIX_order_slip s WHERE s.id_order = o.id_order
                     AND NOT EXISTS (SELECT 1 FROM PREFIX_order_slip_detail d WHERE d.id_order_slip = s.id_order_slip)
                 ) AS refunded_by_amount
             FROM PREFIX_orders o
             JOIN PREFIX_customer c ON c.id_customer = o.id_customer AND NOT c.deleted
             LEFT JOIN PREFIX_order_state t ON t.id_order_state = o.current_state
             LEFT JOIN PREFIX_currency m ON m.id_currency = o.id_currency
-            WHERE (o.valid OR t.paid) AND o.id_shop = ? AND o.id_order IN (' . Service::numbers($ids) . ')',
+            LEFT JOIN PREFIX_alsobought_visitor v ON v.id_cart = o.id_cart
+            WHERE ' . Statuses::condition() . ' AND o.id_shop = ? AND o.id_order IN (' . Service::numbers(array_keys($basketIds)) . ')
+            ORDER BY o.id_order',
             [Settings::shopId()]
         );
-        $details = self::details(array_column($rows, 'id_order'));
+        $lines = OrderLines::of($rows);
         $orders = [];
         foreach ($rows as $order) {
-            $orders[$order['id_order']] = [
+            $fields = [
                 'user_id' => Shopper::idOf((int) $order['id_customer'], (bool) $order['is_guest'], $order['email']),
                 // PrestaShop writes its dates in the shop's zone, and sets PHP's zone to it.
                 'timestamp' => min(time(), strtotime($order['date_add'])),
                 'currency' => $order['iso_code'],
-                'lines' => self::lines($order, $details[$order['id_order']] ?? []),
-            ];
+                'lines' => [],
+            ] + array_filter(['visitor_id' => $order['visitor_id']]);
+            $basketId = $basketIds[$order['id_order']];
+            $orders += [$order['id_order'] => $fields, $basketId => $fields];
+            array_push($orders[$basketId]['lines'], ...$lines[$order['id_order']]);
         }
-        return $orders;
-    }
-
-    private static function details(array $orderIds): array
-    {
-        $rows = Service::query(
-            'SELECT d.id_order, d.product_id, d.product_quantity, d.total_price_tax_excl,
-                d.product_quantity_refunded + d.product_quantity_return AS returned,
-                d.total_refunded_tax_excl, d.total_refunded_tax_incl, l.recommendation_id
-            FROM PREFIX_order_detail d
-            JOIN PREFIX_orders o ON o.id_order = d.id_order
-            LEFT JOIN PREFIX_alsobought_cart l ON l.id_cart = o.id_cart AND l.id_product = d.product_id
-            WHERE d.id_order IN (' . Service::numbers($orderIds) . ') ORDER BY d.id_order_detail'
-        );
-        $details = [];
-        foreach ($rows as $row) {
-            $details[$row['id_order']][] = $row;
-        }
-        return $details;
-    }
-
-    private static function lines(array $order, array $details): array
-    {
-        $lines = [];
-        foreach ($details as $detail) {
-            $kept = Lines::kept(
-                (float) $detail['product_quantity'],
-                (float) $detail['total_price_tax_excl'],
-                (float) $detail['returned'],
-                (float) $detail['total_refunded_tax_excl']
-            );
-            if ($kept && $detail['product_id']) {
-                $list = array_filter(['recommendation_id' => $detail['recommendation_id']]);
-                $lines[] = ['product_id' => (string) $detail['product_id']] + $kept + $list;
-            }
-        }
-        // Vouchers belong to the order as a whole, and their sum includes any free shipping.
-        $vouchers = $order['total_discounts_tax_excl'] - ($order['has_free_shipping'] ? $order['total_shipping_tax_excl'] : 0);
-        $lines = Lines::lessRefund($lines, $vouchers, (float) $order['total_products']);
-        $paid = $order['total_paid_tax_incl'] - array_sum(array_column($details, 'total_refunded_tax_incl'));
-        return Lines::lessRefund($lines, (float) $order['refunded_by_amount'], $paid);
+        return array_intersect_key($orders, array_flip($ids));
     }
 }

@@ -15,11 +15,6 @@ defined('_PS_VERSION_') || exit;
  */
 final class Reviews
 {
-    public static function install(): void
-    {
-        Service::query('CREATE TABLE IF NOT EXISTS PREFIX_alsobought_review (id VARBINARY(21) NOT NULL PRIMARY KEY)');
-    }
-
     public static function ids(?string $after, int $limit): array
     {
         if ($after === null) {
@@ -29,7 +24,7 @@ final class Reviews
         return array_column(Service::query($sql, [$after ?? '']), 'id');
     }
 
-    /** Adds the published ratings to our table, and erases any author who was deleted while the hooks were off. */
+    /** Adds the published ratings to our table, and drops those of deleted customers. */
     public static function remember(): void
     {
         $accounts = 'SELECT id_customer FROM PREFIX_customer WHERE NOT deleted AND NOT is_guest';
@@ -38,11 +33,7 @@ final class Reviews
                 SELECT CONCAT(id_customer, '-', id_product) FROM PREFIX_product_comment
                 WHERE id_customer IN ($accounts) AND " . self::isPublished());
         }
-        $sql = "SELECT id FROM PREFIX_alsobought_review WHERE CAST(SUBSTRING_INDEX(id, '-', 1) AS UNSIGNED) NOT IN ($accounts)";
-        foreach (array_column(Service::query($sql), 'id') as $id) {
-            Service::sync()->erase([strstr($id, '-', true)]);
-            Service::query('DELETE FROM PREFIX_alsobought_review WHERE id = ?', [$id]);
-        }
+        Service::query("DELETE FROM PREFIX_alsobought_review WHERE CAST(SUBSTRING_INDEX(id, '-', 1) AS UNSIGNED) NOT IN ($accounts)");
     }
 
     /** The customer's latest published rating of the product, which is null if there is none. */

@@ -15,26 +15,22 @@ defined('_PS_VERSION_') || exit;
  */
 final class Purchases
 {
-    public static function install(): void
-    {
-        Service::query('CREATE TABLE IF NOT EXISTS PREFIX_alsobought_cart (
-            id_cart INT UNSIGNED NOT NULL,
-            id_product INT UNSIGNED NOT NULL,
-            recommendation_id VARBINARY(190) NOT NULL,
-            PRIMARY KEY (id_cart, id_product)
-        )');
-    }
+    /** As an order's `visitor_id`, this leaves it out of both groups of an experiment. */
+    private const ANONYMOUS = 'anonymous';
 
     public static function addedToCart(int $cartId, int $productId): void
     {
         // A voucher's gift and a repeated order reach the cart by the same hook, unasked.
-        if (!Settings::isServed() || (int) \Tools::getValue('id_product') !== $productId) {
+        if (!$cartId || !Settings::isServed() || (int) \Tools::getValue('id_product') !== $productId) {
             return;
         }
         $listId = ProductList::validId(\Tools::getValue('alsobought_list'));
-        if ($listId !== null && $cartId) {
+        if ($listId !== null) {
             Service::query('REPLACE INTO PREFIX_alsobought_cart VALUES (?, ?, ?)', [$cartId, $productId, $listId]);
         }
-        Service::sync()->track('cart', Shopper::current(), $productId);
+        $userId = Shopper::current();
+        Service::sync()->track('cart', $userId, $productId);
+        // The lists that filled the cart decide the order's group in an experiment, whoever logs in to pay.
+        Service::query('INSERT IGNORE INTO PREFIX_alsobought_visitor VALUES (?, ?)', [$cartId, $userId ?? self::ANONYMOUS]);
     }
 }

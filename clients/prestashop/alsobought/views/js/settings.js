@@ -3,7 +3,9 @@ document.addEventListener('DOMContentLoaded', async function refresh() {
     const box = document.getElementById('alsobought-status');
     if (!box) return;
     const response = await fetch(box.dataset.url, {method: 'POST'}).catch(() => null);
-    if (response?.ok && !response.redirected) box.innerHTML = await response.text();
+    const html = response?.ok ? await response.text() : '';
+    box.innerHTML = html.includes('data-state=') ? html : document.getElementById('alsobought-no-status').innerHTML;
     const state = box.querySelector('[data-state]')?.dataset.state;
-    if (state !== 'current' && state !== 'copy') setTimeout(refresh, state === 'sending' ? 500 : 15000);
+    // A question must not change under the owner's hand.
+    if (state !== 'current' && !box.querySelector('form')) setTimeout(refresh, state === 'sending' ? 500 : 15000);
 });

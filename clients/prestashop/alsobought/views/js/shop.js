@@ -3,7 +3,8 @@
     const page = window.alsobought;
     if (!page) return;
     // A list's id rides at the end of the link's fragment, which neither page caches nor crawlers see.
-    const MARK = /[#&]alsobought=([\w.-]+)$/;
+    // After a product's id, it only carries an earlier click to another page of that product.
+    const MARK = /[#&]alsobought(?:-(\d+))?=([\w.-]+)$/;
     const ADD_TO_CART = '[data-button-action="add-to-cart"]';
     const QUICK_VIEW = '[data-link-action="quickview"]';
     // The list that led to each product, by the product's id.
@@ -17,6 +18,27 @@
     }).then((response) => response.ok ? response.text() : '').catch(() => '');
 
     const view = (productId, list = '') => post({action: 'view', product_id: productId, list});
+
+    function marked(address, name, list) {
+        const url = new URL(address, location);
+        if (!MARK.test(url.hash)) url.hash += `${url.hash && '&'}${name}=${list}`;
+        return url.href;
+    }
+
+    // Customising a product, or changing the currency or the language, loads its page again.
+    function carry(element, attribute) {
+        const list = ledBy[page.product];
+        const address = element?.getAttribute(attribute);
+        if (!list || !/^(https?:|\/|\?)/.test(address)) return;
+        const url = new URL(address, location);
+        const productId = url.searchParams.get('id_product') ?? url.pathname.match(/\/(\d+)-[^/]*$/)?.[1];
+        const isOwnPage = productId ? Number(productId) === page.product : url.pathname === location.pathname && url.searchParams.has('id_currency');
+        // With a fragment, a link to this very address would only scroll.
+        const wouldScroll = attribute !== 'action' && url.pathname + url.search === location.pathname + location.search;
+        if ((isOwnPage || element.matches('[data-iso-code], [hreflang]')) && !wouldScroll) {
+            element.setAttribute(attribute, marked(address, `alsobought-${page.product}`, list));
+        }
+    }
 
     // The theme sends the whole form when it adds the product to the cart.
     function tellCart(form) {
@@ -35,19 +57,29 @@
         if (list && productId) {
             if (control.matches(`${ADD_TO_CART}, ${QUICK_VIEW}`)) {
                 if (isClick) view(productId, ledBy[productId] = list);
-            } else if (control.href && !control.getAttribute('href').startsWith('#') && !MARK.test(control.hash)) {
-                control.hash += `${control.hash && '&'}alsobought=${list}`;
+            } else if (control.href && !control.getAttribute('href').startsWith('#')) {
+                control.href = marked(control.href, 'alsobought', list);
             }
+        } else {
+            carry(control, 'href');
         }
         if (isClick && control.matches(ADD_TO_CART)) tellCart(control.form);
     }
 
-    function reportProductPage() {
-        const list = location.hash.match(MARK)?.[1];
-        // A reload or a bookmark is not another click, but a purchase after a reload still earns.
+    // A reload or a bookmark is not another click, but a purchase after a reload still earns.
+    function keepInHistory() {
+        const list = ledBy[page.product];
         if (list) history.replaceState({...history.state, alsobought: list}, '', location.href.replace(MARK, ''));
-        ledBy[page.product] = history.state?.alsobought;
-        view(page.product, list);
+    }
+
+    function reportProductPage() {
+        const [, carriedFor, list] = location.hash.match(MARK) ?? [];
+        const isForThisProduct = !carriedFor || Number(carriedFor) === page.product;
+        ledBy[page.product] = (isForThisProduct && list) || history.state?.alsobought;
+        keepInHistory();
+        // For another size or colour, the theme starts a new entry in the history.
+        window.prestashop.on?.('updatedProduct', () => setTimeout(keepInHistory));
+        view(page.product, carriedFor ? '' : list);
     }
 
     async function personalise(section) {
@@ -68,6 +100,8 @@
     // pointerover comes before "open in a new tab", and click covers the keyboard.
     document.addEventListener('pointerover', follow, true);
     document.addEventListener('click', follow, true);
+    document.addEventListener('submit', (event) => carry(event.target, 'action'), true);
+    document.addEventListener('change', (event) => carry(event.target.selectedOptions?.[0], 'value'), true);
     if (document.prerendering) {
         document.addEventListener('prerenderingchange', start, {once: true});
     } else {

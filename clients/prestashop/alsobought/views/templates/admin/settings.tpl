@@ -10,6 +10,16 @@
   <div id="alsobought-status" role="status" data-url="{$alsobought.action|escape:'html':'UTF-8'}&amp;ajax=1&amp;action=Status">
     <div class="alert alert-info">{l s='Asking the service…' d='Modules.Alsobought.Admin'}</div>
   </div>
+  <template id="alsobought-no-status">
+    <div class="alert alert-danger">{l s='The shop did not say how sending stands. Reload this page, and if that does not help, look in the error log of PHP.' d='Modules.Alsobought.Admin'}</div>
+  </template>
+{/if}
+
+{if $alsobought.otherShops !== ''}
+  <div class="alert alert-warning">
+    {l s='Only the default shop is connected. These shops show no lists, and their products and orders are not sent:' d='Modules.Alsobought.Admin'}
+    {$alsobought.otherShops|escape:'html':'UTF-8'}
+  </div>
 {/if}
 
 <form class="panel form-horizontal" method="post" action="{$alsobought.action|escape:'html':'UTF-8'}">
@@ -22,11 +32,6 @@
     {$alsobought.keyHelp|escape:'html':'UTF-8'}
   {/capture}
   {include file='./field.tpl' name='key' type='password' label={l s='API key' d='Modules.Alsobought.Admin'} help=$keyHelp}
-  {if $alsobought.isCopy}
-    {include file='./field.tpl' name='is_real' type='checkbox'
-      label={l s='This is the real shop, which has moved' d='Modules.Alsobought.Admin'}
-      help={l s='In a test copy, leave this off and enter the address of a test service.' d='Modules.Alsobought.Admin'}}
-  {/if}
   <div class="panel-footer">
     <button class="btn btn-primary pull-right" name="alsobought_form" value="connection">{l s='Test and save' d='Modules.Alsobought.Admin'}</button>
   </div>
@@ -49,5 +54,22 @@
     help={l s='Turn this on only if your law allows a cookie without consent.' d='Modules.Alsobought.Admin'}}
   <div class="panel-footer">
     <button class="btn btn-primary pull-right" name="alsobought_form" value="options">{l s='Save' d='Modules.Alsobought.Admin'}</button>
+  </div>
+</form>
+
+<form class="panel" id="alsobought-statuses" method="post" action="{$alsobought.action|escape:'html':'UTF-8'}">
+  <div class="panel-heading">{l s='Orders that count' d='Modules.Alsobought.Admin'}</div>
+  <p><strong>{$alsobought.countedOrders|escape:'html':'UTF-8'}</strong></p>
+  <p>{l s='An order counts while it has a status that is ticked here. A checkout that was split into several orders is sent as one.' d='Modules.Alsobought.Admin'}</p>
+  {foreach $alsobought.statuses as $id => $status}
+    <div class="checkbox">
+      <label>
+        <input type="checkbox" name="alsobought_statuses[]" value="{$id}"{if $status.counts} checked{/if}>
+        {$status.name|escape:'html':'UTF-8'} ({$status.orders})
+      </label>
+    </div>
+  {/foreach}
+  <div class="panel-footer">
+    <button class="btn btn-primary pull-right" name="alsobought_form" value="statuses">{l s='Save' d='Modules.Alsobought.Admin'}</button>
   </div>
 </form>

@@ -1,7 +1,19 @@
-{$styles = ['current' => 'success', 'sending' => 'info', 'copy' => 'warning', 'problem' => 'danger']}
+{$styles = ['current' => 'success', 'sending' => 'info', 'copy' => 'warning', 'question' => 'warning', 'problem' => 'danger']}
 <div class="alert alert-{$styles[$alsobought.state]}" data-state="{$alsobought.state}">
   {$alsobought.sentence|escape:'html':'UTF-8'}
 </div>
+{if $alsobought.question}
+  <form class="panel" method="post" action="{$alsobought.action|escape:'html':'UTF-8'}">
+    {foreach $alsobought.question.lines as $line}
+      <p>{$line|escape:'html':'UTF-8'}</p>
+    {/foreach}
+    <input type="hidden" name="alsobought_form" value="answer">
+    <input type="hidden" name="alsobought_question" value="{$alsobought.question.id|escape:'html':'UTF-8'}">
+    {foreach $alsobought.question.answers as $answer => $label}
+      <button class="btn btn-default" name="alsobought_answer" value="{$answer|escape:'html':'UTF-8'}">{$label|escape:'html':'UTF-8'}</button>
+    {/foreach}
+  </form>
+{/if}
 {if $alsobought.earnings}
   <div class="panel">
     <div class="panel-heading">{l s='The last 30 days' d='Modules.Alsobought.Admin'}</div>
