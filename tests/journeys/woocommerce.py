@@ -10,7 +10,7 @@ from tests.journeys.driver import Account, Line, Shop
 THEME_FOLDERS = {"block": "twentytwentyfive", "classic": "twentytwentyone"}
 PRICES = {f"journey-{number}": 10 * number + 0.5 for number in range(1, 9)}
 PAGES = {
-    "journeys": '<!-- wp:alsobought/list {"limit":8} /-->',
+    "journeys": '<!-- wp:alsobought/list {"limit":24} /-->',
     "classic-cart": "[woocommerce_cart]",
     "classic-checkout": "[woocommerce_checkout]",
 }
@@ -85,6 +85,8 @@ class Driver(Shop):
         self.admin.fill("#alsobought-key", key)
         self.admin.click("text=Test and save")
         expect(self.admin.get_by_text("Saved.", exact=True)).to_be_visible(timeout=60_000)
+        # The page reports an idle scheduler, and a test shop has no visitors to start it.
+        self.admin.request.get(f"{self.url}/wp-cron.php")
 
     def send(self):
         self.open_settings()

@@ -34,8 +34,8 @@ def test_a_custom_status_counts_unless_it_is_unpaid_or_left_out_of_analytics(sho
         pytest.param(
             1102,
             [line(1), line(2, total=30), {"type": "fee", "total": -4}, {"type": "fee", "total": 2}],
-            [],
-            [9, 27],
+            [{"amount": 2, "items": [line(1, quantity=0, total=-2)]}],
+            [7, 27],
             id="discount as a fee",
         ),
         pytest.param(
@@ -155,3 +155,22 @@ def test_a_guest_who_browsed_with_no_id_is_in_neither_group_of_an_experiment(sho
     shop.send()
 
     assert service.client.get("/v1/experiment").json()["unassigned"]["orders"] == 1
+
+
+def test_orders_are_found_in_woocommerces_own_tables_too(shop):
+    shop.php(
+        """sql('CREATE TABLE wp_wc_orders (id BIGINT, type TEXT, status VARCHAR(20),
+            parent_order_id BIGINT, customer_id BIGINT, date_updated_gmt DATETIME)');
+        foreach ($given as $row) {
+            sql('INSERT INTO wp_wc_orders VALUES (%s, %s, %s, %s, %s, NOW())', ...$row);
+        }
+        update_option('woocommerce_custom_orders_table_enabled', 'yes');""",
+        (1, "shop_order", "wc-delivered", 0, 7),
+        (2, "shop_order", "wc-cancelled", 0, 7),
+        (3, "shop_order_refund", "wc-completed", 1, 0),
+    )
+
+    assert list(shop.php("return Sending\\Orders::versions(['1', '2', '3']);")) == ["1"]
+    assert shop.php("return Sending\\Orders::ofCustomer(7);") == ["1", "2"]
+    counts = shop.php("return array_column(Sending\\Statuses::all(), 'orders', 'name');")
+    assert counts == {"Processing": 0, "Cancelled": 1, "Delivered": 1}

@@ -77,12 +77,13 @@ final class Orders
     private static function lines(\WC_Order $order): array
     {
         $lines = [];
+        $charged = self::shareCharged($order);
         foreach ($order->get_items() as $itemId => $item) {
             // WooCommerce answers 0 for a product that has been deleted, though the sale still counts.
             $productId = $item->get_product_id() ?: (int) wc_get_order_item_meta($itemId, '_product_id');
             $kept = Lines::kept(
                 (float) $item->get_quantity(),
-                (float) $item->get_total(),
+                (float) $item->get_total() * $charged,
                 (float) $order->get_qty_refunded_for_item($itemId),
                 (float) $order->get_total_refunded_for_item($itemId)
             );
@@ -91,18 +92,17 @@ final class Orders
                 $lines[] = ['product_id' => $productId] + $kept + $list;
             }
         }
-        // Some plugins give a discount on the whole order as a negative fee.
-        $discount = -array_sum(array_filter(self::totals($order, 'fee'), static fn (float $fee): bool => $fee < 0));
-        $lines = Lines::lessRefund($lines, $discount, array_sum(self::totals($order, 'line_item')));
         $itemised = self::itemisedRefunds($order);
         $byAmount = (float) $order->get_total_refunded() - $itemised;
         return Lines::lessRefund($lines, $byAmount, (float) $order->get_total() - $itemised);
     }
 
-    /** @return float[] */
-    private static function totals(\WC_Order $order, string $type): array
+    /** Coupons are in the lines' totals, but some plugins give a discount on the whole order as a negative fee. */
+    private static function shareCharged(\WC_Order $order): float
     {
-        return array_map(static fn ($item): float => (float) $item->get_total(), $order->get_items($type));
+        $goods = array_sum(array_map(static fn ($item): float => (float) $item->get_total(), $order->get_items()));
+        $discount = array_sum(array_map(static fn ($fee): float => min(0, (float) $fee->get_total()), $order->get_items('fee')));
+        return $goods > 0 ? 1 + $discount / $goods : 1;
     }
 
     /** WooCommerce's own OrderUtil reads the same option, but is not loaded in every admin of a network. */
