@@ -25,11 +25,11 @@ final class RequestTest extends ClientTestCase
 
     public function testAttributeFiltersMayBeGivenByName(): void
     {
-        $filters = ['attribute' => ['size' => ['M', 'L'], 'margin:0.3..'], 'exclude_attribute' => 'colour:red'];
+        $filters = ['attribute' => ['size' => ['M', 'L', ''], 'margin:0.3..'], 'exclude_attribute' => 'colour:red'];
         $this->client($this->mock('ok'))->popular($filters + ['visitor_id' => 0]);
 
         $this->assertSame(
-            ['list' => 'popular', 'attribute' => ['size:M', 'size:L', 'margin:0.3..'], 'exclude_attribute' => ['colour:red']],
+            ['list' => 'popular', 'attribute' => ['size:M', 'size:L', 'size:', 'margin:0.3..'], 'exclude_attribute' => ['colour:red']],
             $this->calls()[0]['body']['lists'][0]
         );
     }
