@@ -36,5 +36,6 @@ async def woocommerce(request: Request, service: ServiceDep, settings: SettingsD
     if not signed_by(secret.get_secret_value(), body, signature or ""):
         raise HTTPException(401, "the signature does not match ALSOBOUGHT_WOOCOMMERCE_SECRET")
     topic = request.headers.get("x-wc-webhook-topic", "")
-    records = webhook_records(topic, body, settings.woocommerce_statuses)
+    is_chosen = "woocommerce_statuses" in settings.model_fields_set
+    records = webhook_records(topic, body, settings.woocommerce_statuses if is_chosen else None)
     return await accept(service, records)

@@ -3,6 +3,7 @@
 import base64
 import hmac
 import html
+import re
 from contextlib import suppress
 from datetime import UTC
 from typing import Any
@@ -15,13 +16,24 @@ from app.domain.money import parse_currency
 from app.domain.orders import MOST_LINES, Cancellation, Line, Order, Stage, add_line, revision
 from app.domain.products import ProductChange, ProductDeletion, parse_field
 from app.domain.records import Record
-from app.domain.values import guest_id, parse_amount, parse_id, parse_moment, parse_time
+from app.domain.values import (
+    guest_id,
+    parse_amount,
+    parse_id,
+    parse_moment,
+    parse_number,
+    parse_time,
+)
 
 SHOWN_IN_CATALOGUE = ("visible", "catalog")
 """The other two visibilities, `hidden` and `search`, keep a product off product pages."""
 
 _COPIES = ("created", "updated", "restored", "published")
 _ENDED = ("cancelled", "refunded", "trash")
+_IS_UNPAID = re.compile(
+    r"^(pending|on-hold|refunded|returned|trash)$"
+    r"|unpaid|(await|pending).*pay|quote|draft|cancell?ed|failed"
+).search
 
 
 class _Deleted(Struct, forbid_unknown_fields=True):
@@ -40,6 +52,10 @@ class _LineItem(Struct):
     price: float | str | None = None
 
 
+class _Refund(Struct):
+    total: float | str | None = None
+
+
 class _Order(Struct):
     id: int
     status: str
@@ -47,7 +63,8 @@ class _Order(Struct):
     currency: str | None = None
     customer_id: int | None = None
     billing: _Billing | None = None
-    refunds: list[msgspec.Raw] = []
+    total: float | str | None = None
+    refunds: list[_Refund] = []
     date_created_gmt: str | None = None
     date_modified_gmt: str | None = None
 
@@ -70,6 +87,10 @@ class _Product(Struct):
     stock_status: str = "instock"
     sku: str | None = None
     price: float | str | None = None
+    regular_price: float | str | None = None
+    sale_price: float | str | None = None
+    date_on_sale_from_gmt: str | None = None
+    date_on_sale_to_gmt: str | None = None
     permalink: str | None = None
     categories: list[_Term] = []
     tags: list[_Term] = []
@@ -83,7 +104,14 @@ def signed_by(secret: str, body: bytes, signature: str) -> bool:
     return hmac.compare_digest(expected, signature.encode(errors="replace"))
 
 
-def webhook_records(topic: str, body: bytes, counted_statuses: frozenset[str]) -> list[Record]:
+def is_counted(status: str, counted_statuses: frozenset[str] | None) -> bool:
+    """Unless the shop names its statuses, a custom one such as "delivered" is a sale."""
+    return not _IS_UNPAID(status) if counted_statuses is None else status in counted_statuses
+
+
+def webhook_records(
+    topic: str, body: bytes, counted_statuses: frozenset[str] | None
+) -> list[Record]:
     """What a delivery changes: nothing, if its body does not fit its topic."""
     resource, _, action = topic.partition(".")
     with suppress(msgspec.DecodeError, Invalid, UnicodeError, RecursionError):
@@ -102,16 +130,18 @@ def _revision(modified: str | None, stage: Stage) -> int | None:
     return None if seconds is None else revision(seconds, stage)
 
 
-def _order(copy: _Order, counted_statuses: frozenset[str]) -> Order:
+def _order(copy: _Order, counted_statuses: frozenset[str] | None) -> Order:
     order_id = parse_id(copy.id)
-    if copy.status not in counted_statuses:
+    if not is_counted(copy.status, counted_statuses):
         stage = Stage.CLOSED if copy.status in _ENDED else Stage.OPEN
         return Order(order_id, {}, revision=_revision(copy.date_modified_gmt, stage))
     lines: dict[str, Line] = {}
+    kept = _share_not_refunded(copy)
     for item in copy.line_items[:MOST_LINES]:
         # A line whose product has been deleted names product 0.
         if item.product_id and item.quantity > 0:
-            line = Line(parse_amount(item.quantity), _fields(price=item.price).get("price"))
+            price = _fields(price=item.price).get("price")
+            line = Line(parse_amount(item.quantity), price and price * kept)
             add_line(lines, parse_id(item.product_id), line)
     return Order(
         order_id,
@@ -122,6 +152,14 @@ def _order(copy: _Order, counted_statuses: frozenset[str]) -> Order:
         refunded=bool(copy.refunds),
         currency=_currency(copy),
     )
+
+
+def _share_not_refunded(copy: _Order) -> float:
+    """A webhook does not say what a refund was for, so every line bears its share."""
+    with suppress(Invalid, ZeroDivisionError):
+        refunded = sum(abs(parse_number(refund.total)) for refund in copy.refunds)
+        return max(1 - refunded / parse_amount(copy.total), 0)
+    return 1
 
 
 def _currency(copy: _Order) -> str | None:
@@ -157,6 +195,8 @@ def _product(copy: _Product) -> ProductChange:
         parent_id=(copy.parent_id or None) if variation else None,
         available=available,
     )
+    if not variable:
+        fields |= _dated_sale(copy)
     if not variation:
         fields |= _fields(
             categories=_names(copy.categories),
@@ -169,6 +209,17 @@ def _product(copy: _Product) -> ProductChange:
     return ProductChange(
         parse_id(copy.id), fields, _revision(copy.date_modified_gmt, stage), bare_categories=True
     )
+
+
+def _dated_sale(copy: _Product) -> dict[str, Any]:
+    """`price` is only today's, and a sale may start or end without another delivery."""
+    with suppress(Invalid):
+        starts = parse_moment(copy.date_on_sale_from_gmt, UTC)
+        ends = parse_moment(copy.date_on_sale_to_gmt, UTC)
+        prices = _fields(price=copy.regular_price, sale_price=copy.sale_price)
+        if (starts or ends) and prices.get("price") and prices.get("sale_price"):
+            return prices | {"sale_starts_at": starts, "sale_ends_at": ends}
+    return {}
 
 
 def _names(terms: list[_Term]) -> list[str]:
