@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -13,6 +12,7 @@ import typer
 from app.cli.stores import connect, database_url, make_data_dir, open_store
 from app.domain.errors import Problem
 from app.domain.values import as_rfc3339
+from app.scratch import scratch_folder
 from app.settings import Settings
 from app.store.backup.file import Backup, open_backup, write_backup
 from app.store.backup.restore import replace_store
@@ -34,7 +34,7 @@ def back_up(settings: Settings, file: Path) -> None:
     print(f"Backed up {shown_url(url)} to {place}.", file=sys.stderr)
 
 
-def restore(settings: Settings, file: Path, *, is_confirmed: bool) -> None:
+def restore(settings: Settings, file: Path, *, is_confirmed: bool, resume: bool = False) -> None:
     place = shown_url(database_url(settings))
     make_data_dir(settings)
     with (
@@ -46,8 +46,14 @@ def restore(settings: Settings, file: Path, *, is_confirmed: bool) -> None:
         has_data = data_seq(database) > 0
         if has_data and not is_confirmed:
             _confirm(f"Replace the data in {place} ({_contents(database)})?")
-        replace_store(database, backup.database)
+        ended = replace_store(database, backup.database, resume=resume)
         print(f"Restored into {place} ({_contents(database)}).")
+        if ended:
+            print(
+                f"Experiment {ended.number} was running in the backup, and is now ended with its "
+                "result kept. To go on with it, restore again into an empty store, with "
+                "--resume-experiment."
+            )
 
 
 def _check_paths(store: Path, file: Path) -> None:
@@ -73,8 +79,8 @@ def _output(file: Path) -> Iterator[BinaryIO]:
         raise Problem(f"{file} is not a regular file; name one, or `-` for standard output")
     file = file.resolve()
     try:
-        with tempfile.TemporaryDirectory(prefix=".backup-", dir=file.parent) as folder:
-            part = Path(folder) / file.name
+        with scratch_folder(file.parent) as folder:
+            part = folder / file.name
             part.touch(mode=0o600)
             with part.open("wb") as output:
                 yield output

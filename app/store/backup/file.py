@@ -12,9 +12,9 @@ from typing import BinaryIO
 from sqlalchemy import MetaData, inspect
 
 from app.domain.errors import Problem, StoreError, Unavailable
+from app.scratch import scratch_folder
 from app.store.backup.tables import copy_rows
 from app.store.database import Database
-from app.store.database.sqlite_file import locked
 from app.store.database.urls import sqlite_url
 from app.store.migrate import migrate, stored_schema
 from app.store.tables import metadata
@@ -33,7 +33,8 @@ class Backup:
 
 def write_backup(database: Database, data_dir: Path, output: BinaryIO) -> None:
     """Saves one moment of the database. It holds up no writer, and does not migrate."""
-    with _scratch_path(data_dir) as path:
+    with scratch_folder(data_dir) as folder:
+        path = folder / "store.db"
         with Database(sqlite_url(path)) as copy:
             _copy_snapshot(database, copy)
         with path.open("rb") as plain, gzip.GzipFile("", "wb", COMPRESSION, output) as packed:
@@ -62,7 +63,8 @@ def _copy_snapshot(database: Database, copy: Database) -> None:
 @contextmanager
 def open_backup(file: BinaryIO, data_dir: Path) -> Iterator[Backup]:
     """Reads and checks the whole file before it yields."""
-    with _scratch_path(data_dir) as path:
+    with scratch_folder(data_dir) as folder:
+        path = folder / "store.db"
         try:
             with gzip.GzipFile(fileobj=file, mode="rb") as packed, path.open("wb") as plain:
                 shutil.copyfileobj(packed, plain)
@@ -95,16 +97,3 @@ def _not_a_backup(reason: str) -> Problem:
         f"this file is damaged, or `alsobought backup` did not write it ({reason}); "
         "nothing was changed"
     )
-
-
-@contextmanager
-def _scratch_path(data_dir: Path) -> Iterator[Path]:
-    """The folder is always the same, so that the next run clears what a killed one left."""
-    folder = data_dir / "backup-scratch"
-    with locked(data_dir / "backup-lock", "another backup or restore is running; wait for it"):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(mode=0o700)
-        try:
-            yield folder / "store.db"
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
