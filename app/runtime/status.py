@@ -60,7 +60,7 @@ async def status_of(service: Service) -> Status:
         "catalogue_only": shop.catalogue.catalogue_only,
         "model": _model(served[0]) if served else None,
         "worker": {
-            "alive": abs(state.now - (state.heartbeat or 0)) < SILENT_SECONDS,
+            "alive": _is_alive(state),
             "training": state.training,
             "last_heartbeat": as_rfc3339(state.heartbeat) if state.heartbeat else None,
             "last_error": state.error,
@@ -68,6 +68,21 @@ async def status_of(service: Service) -> Status:
         },
         "failing_tasks": sorted(service.failing_tasks),
     }
+
+
+async def faults_of(service: Service) -> list[str]:
+    """What keeps lists from following the shop's sales. It quotes nothing of the shop's."""
+    state = await service.ask(worker_state)
+    faults = [f"{task} is failing" for task in sorted(service.failing_tasks)]
+    if not _is_alive(state):
+        faults.append("no worker is running, so nothing is learnt; start `alsobought worker`")
+    if state.error:
+        faults.append("the last training failed, and /v1/status says why")
+    return faults
+
+
+def _is_alive(state: WorkerState) -> bool:
+    return abs(state.now - (state.heartbeat or 0)) < SILENT_SECONDS
 
 
 def _read(database: Database) -> tuple[int, int, WorkerState, list[Published]]:

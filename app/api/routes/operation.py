@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from typing_extensions import TypedDict
@@ -12,7 +12,7 @@ from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.domain.errors import Unavailable
 from app.domain.keys import Scope
-from app.runtime.status import Status, status_of
+from app.runtime.status import Status, faults_of, status_of
 from app.store.lease import request_training
 
 router = APIRouter(tags=["Operation"], route_class=ApiRoute)
@@ -102,6 +102,15 @@ async def readiness(service: ServiceDep) -> State:
     if failing := ", ".join(sorted(service.failing_tasks)):
         return {"status": f"ready, but failing at {failing}"}
     return {"status": "ready"}
+
+
+@router.get("/uptime", include_in_schema=False)
+async def uptime(service: ServiceDep) -> State:
+    """For an uptime monitor. Unlike `/readyz`, it fails for any fault that needs a person."""
+    await readiness(service)
+    if faults := await faults_of(service):
+        raise HTTPException(503, "; ".join(faults))
+    return {"status": "working"}
 
 
 @router.get(
