@@ -20,6 +20,7 @@ from app.cli.stores import database_url, name_store, open_store
 from app.cli.supervisor import supervised_worker
 from app.domain.keys import SHORTEST_KEY, Scope
 from app.settings import Settings, read_settings
+from app.shared_settings import sharing_settings
 from app.store.database import Database
 from app.store.keys import create_key, read_keys
 
@@ -47,6 +48,8 @@ def serve(
     print(name_store(settings))
     with open_store(settings) as database:
         _provide_key(settings, database)
+    # An earlier version's backup, if it was stopped, left a plain copy of the store here.
+    shutil.rmtree(settings.data_dir / "backup-scratch", ignore_errors=True)
     if workers > 1:
         # prometheus_client reads this as it is imported, in each API process.
         folder = settings.data_dir / "metrics" / f"{socket.gethostname()}-{port}"
@@ -58,7 +61,7 @@ def serve(
     _allow_many_connections()
     # Uvicorn raises the signal again once it has shut down, and the worker must be stopped first.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with supervised_worker() if with_worker else nullcontext():
+    with sharing_settings(settings), supervised_worker() if with_worker else nullcontext():
         uvicorn.run(
             f"{__name__}:{'demo_application' if is_demo else 'application'}",
             factory=True,

@@ -23,6 +23,7 @@ from app.runtime.experiment import findings_of
 from app.runtime.service import Service
 from app.runtime.status import status_of
 from app.settings import Settings
+from app.shared_settings import PASSWORD, shareable_variables, withholds_password
 from app.store.proof.clicks import read_comparisons
 
 PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days", "364": "52 weeks"}
@@ -90,10 +91,13 @@ def _chosen_day(request: Request, today: date) -> date | None:
 
 
 def _command() -> str:
-    """How to run `alsobought` on this store, from a shell in any folder and with any PATH."""
+    """How to run `alsobought` with the service's settings, from any shell in any folder."""
     words = [str(Path(sysconfig.get_path("scripts"), "alsobought"))]
-    if data_dir := os.environ.get("ALSOBOUGHT_DATA_DIR"):
-        words = ["env", f"ALSOBOUGHT_DATA_DIR={data_dir}", *words]
+    variables = shareable_variables() | (
+        {PASSWORD: "YOUR_PASSWORD"} if withholds_password() else {}
+    )
+    if variables:
+        words = ["env", *(f"{name}={value}" for name, value in variables.items()), *words]
     return f"cd {shlex.quote(os.getcwd())}\n{shlex.join(words)}"
 
 

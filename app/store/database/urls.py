@@ -61,6 +61,15 @@ def shown_url(url: URL) -> str:
     return url.set(url.get_backend_name(), query={}).render_as_string(hide_password=True)
 
 
+def without_password(text: str) -> str:
+    """The same text if it holds no password, which may also be among the options."""
+    url = make_url(text)
+    secrets = [name for name in url.query if "passw" in name.lower()]
+    if url.password is None and not secrets:
+        return text
+    return url._replace(password=None).difference_update_query(secrets).render_as_string()
+
+
 def _with_drivers_tls_options(url: URL) -> URL:
     is_mysql = url.get_backend_name() == "mysql"
     options: dict[str, str] = {}

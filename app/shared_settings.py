@@ -1,0 +1,70 @@
+"""Giving a command the settings that the running service took from its environment.
+
+A command reads the same `.env` as the service, but another shell has another environment. Without
+this, it would fill a second store, or read times in another zone.
+"""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from app.settings import PREFIX, Settings, read_settings
+from app.store.database.urls import SETTING, without_password
+
+PASSWORD = f"{PREFIX}DATABASE_PASSWORD"
+_SECRETS = PASSWORD, f"{PREFIX}API_KEY", f"{PREFIX}WOOCOMMERCE_SECRET"
+_FILE = "service-settings.json"
+
+
+def shareable_variables() -> dict[str, str]:
+    """The settings in this process's environment, without any secret."""
+    names = [PREFIX + name.upper() + end for name in Settings.model_fields for end in ("", "_FILE")]
+    given = {name: value for name, value in _environment().items() if name in names}
+    if SETTING in given:
+        given[SETTING] = without_password(given[SETTING])
+    return {name: value for name, value in given.items() if name not in _SECRETS}
+
+
+def withholds_password() -> bool:
+    """Whether the database's password is among the secrets that are not shared."""
+    given = _environment()
+    url = given.get(SETTING)
+    return PASSWORD in given or (url is not None and without_password(url) != url)
+
+
+@contextmanager
+def sharing_settings(settings: Settings) -> Iterator[None]:
+    """The file counts only while it is locked, so a service that has ended leaves no settings."""
+    with ExitStack() as stack:
+        # Neither a full disk nor another service in the same folder may stop this one.
+        with suppress(OSError):
+            file = stack.enter_context((settings.data_dir / _FILE).open("ab", buffering=0))
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            file.truncate(0)
+            file.write(json.dumps(shareable_variables()).encode())
+        yield
+
+
+def command_settings() -> Settings:
+    """The command's own environment wins over the service's, and that over `.env`."""
+    own = {name.removesuffix("_FILE") for name in _environment()}
+    for name, value in _running_services_variables(read_settings()).items():
+        if name.removesuffix("_FILE") not in own:
+            os.environ[name] = value
+    return read_settings()
+
+
+def _running_services_variables(settings: Settings) -> dict[str, str]:
+    with suppress(OSError, ValueError), (settings.data_dir / _FILE).open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return dict(json.load(file))
+    return {}
+
+
+def _environment() -> dict[str, str]:
+    """Settings are read in any letter case, and an empty one counts as unset."""
+    return {name.upper(): value for name, value in os.environ.items() if value}

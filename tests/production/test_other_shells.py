@@ -1,0 +1,46 @@
+"""A command that is typed in another shell works on the service's store, with its settings."""
+
+import re
+import subprocess
+
+import pytest
+from markupsafe import Markup
+
+from tests.api.harness import Api
+
+ORDERS = "user_id,product_id,order_id,timestamp\nada,mug,1,2026-03-01 00:30:00\n"
+IN_UTC = "2026-02-28T15:30:00Z"
+
+
+def start_pages_import(api, monkeypatch, **variables):
+    with monkeypatch.context() as patch:
+        for name, value in variables.items():
+            patch.setenv(f"ALSOBOUGHT_{name.upper()}", str(value))
+        return Markup(re.findall(r"(?s)<pre>(.*?)</pre>", api.client.get("/").text)[0]).unescape()
+
+
+def test_the_start_pages_command_has_the_services_zone_and_database(tmp_path, monkeypatch):
+    given = {"timezone": "Asia/Tokyo", "database_url": f"sqlite:///{tmp_path}/the shop's.db"}
+    (tmp_path / "orders.csv").write_text(ORDERS)
+    with Api(tmp_path, **given) as api:
+        command = start_pages_import(api, monkeypatch, data_dir=tmp_path, **given)
+        command = command.replace("~", str(tmp_path))
+        subprocess.run(command, shell=True, cwd="/", check=True, capture_output=True)
+        assert [each["timestamp"] for each in api.get("users", id="ada")["events"]] == [IN_UTC]
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"database_url": "postgres://shop:hunter2@127.0.0.1/shop?sslmode=require"},
+        {"database_url": "postgres://shop@127.0.0.1/shop?sslmode=require&password=hunter2"},
+        {"database_url": "postgres://shop@127.0.0.1/shop?sslmode=require"}
+        | dict.fromkeys(["database_password", "api_key", "woocommerce_secret"], "hunter2"),
+    ],
+)
+def test_the_start_page_asks_for_the_password_and_shows_no_secret(tmp_path, monkeypatch, variables):
+    with Api(tmp_path) as api:
+        command = start_pages_import(api, monkeypatch, **variables)
+    assert "hunter2" not in command
+    assert "postgres://shop@127.0.0.1/shop?sslmode=require'" in command
+    assert "ALSOBOUGHT_DATABASE_PASSWORD=YOUR_PASSWORD" in command
