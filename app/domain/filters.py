@@ -34,6 +34,10 @@ class Filter(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     max_price: float | None = None
 
     @property
+    def has_attributes(self) -> bool:
+        return bool(self.attribute or self.exclude_attribute)
+
+    @property
     def has_price(self) -> bool:
         return self.min_price is not None or self.max_price is not None
 

@@ -63,14 +63,16 @@ class Filters:
             passing[catalogue.resolve(query.exclude + query.product_id)] = False
         return passing
 
-    def price(self, query: ListQuery, slot: int) -> float | None:
-        """The lowest price of a product that passes, among the variants that pass."""
+    def narrowed_prices(self, query: ListQuery, product_ids: list[str]) -> dict[int, float | None]:
+        """By slot, the lowest price that passes, for the families in which filters can raise it."""
         prices = self._catalogue.prices
-        is_narrowed = query.min_price or query.attribute or query.exclude_attribute
-        if is_narrowed and prices.lowest.item(slot) < prices.highest.item(slot):
-            price: float = self._cheapest(query, Slots(np.array([slot], np.int32))).item()
-            return None if price == np.inf else price
-        return self._catalogue.price(slot)
+        if not (prices.has_ranges and (query.min_price or query.has_attributes)):
+            return {}
+        slots = self._catalogue.resolve(product_ids)
+        slots = Slots(slots[prices.lowest.take(slots) < prices.highest.take(slots)])
+        cheapest = self._cheapest(query, slots).tolist()
+        pairs = zip(slots.tolist(), cheapest, strict=True)
+        return {slot: None if price == np.inf else price for slot, price in pairs}
 
     def _keep_within_prices(self, query: ListQuery, passing: Mask) -> None:
         """Only a family whose range of prices crosses a bound needs its variants tested."""
@@ -79,9 +81,9 @@ class Filters:
             passing &= prices.highest >= low
         if query.max_price is not None:
             passing &= prices.lowest <= high
-        if prices.has_ranges and (low or query.attribute or query.exclude_attribute):
+        if prices.has_ranges and (low or query.has_attributes):
             crosses = prices.lowest < low if low else np.zeros_like(passing)
-            if query.attribute or query.exclude_attribute:
+            if query.has_attributes:
                 crosses |= prices.highest > high
             if len(unsure := Slots(np.flatnonzero(crosses & passing).astype(np.int32))):
                 passing[unsure] = self._cheapest(query, unsure) < np.inf

@@ -68,7 +68,8 @@ def recommend(
     if definition.reorders:
         listed = _as_given(catalogue, listed, query.only or ())
     if query.details:
-        listed = [_detailed(shop, query, each) for each in listed]
+        prices = shop.filters.narrowed_prices(query, [each.product_id for each in listed])
+        listed = [_detailed(catalogue, each, prices) for each in listed]
     is_short = sum(len(each.slots) for each in picks) < wanted
     return Recommended(
         products=listed,
@@ -177,8 +178,7 @@ def _as_given(catalogue: Catalogue, ranked: list[Listed], ids: tuple[str, ...]) 
     return listed + [Listed(product_id, lowest, Reason.UNLISTED.label, None) for product_id in rest]
 
 
-def _detailed(shop: Shop, query: ListQuery, listed: Listed) -> Detailed:
-    catalogue = shop.catalogue
+def _detailed(catalogue: Catalogue, listed: Listed, prices: dict[int, float | None]) -> Detailed:
     slot = catalogue.slots.get(catalogue.parent_id(listed.product_id))
     entry = NO_ENTRY if slot is None else catalogue.entries[slot]
     return Detailed(
@@ -187,7 +187,7 @@ def _detailed(shop: Shop, query: ListQuery, listed: Listed) -> Detailed:
         reason=listed.reason,
         because_of=listed.because_of,
         title=entry.title,
-        price=None if slot is None else shop.filters.price(query, slot),
+        price=None if slot is None else prices.get(slot, catalogue.price(slot)),
         url=entry.url,
         image_url=entry.image_url,
     )
