@@ -4,6 +4,7 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -11,23 +12,27 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from typer import echo
 
-from app.cli.stores import database_url, open_store
+from app.cli.stores import connect, database_url, open_store
 from app.dashboard.wording import counted
 from app.domain.errors import Invalid, Problem, Unavailable
 from app.domain.products import Product
 from app.domain.records import Record
 from app.files.checking import InputFile, check_files, open_files
+from app.files.columns.layout import MatchedColumns
 from app.files.columns.matching import field_names
 from app.files.events.batches import RecordBatch
+from app.files.findings import Findings
 from app.files.options import ImportOptions
 from app.files.platforms.general import EVENTS, PRODUCTS
+from app.files.values.cells import NULLS
 from app.files.values.dates import DATE_ORDERS
 from app.files.values.words import VOCABULARIES
 from app.settings import Settings
 from app.store.apply import apply_in_turns
-from app.store.reads.catalogue import read_products
+from app.store.reads.any_schema import products_as_stored
 
 _MOST_REMARKS = 20
+_EXAMPLE_ROWS = 200
 
 
 def run(
@@ -117,11 +122,12 @@ def _progress(action: str, total: int | None) -> Iterator[Callable[[int], None]]
 
 
 def _stored_products(settings: Settings) -> Iterator[Product]:
+    """Checking a file neither creates a store nor migrates one."""
     url = database_url(settings)
     if url.get_backend_name() == "sqlite" and not Path(url.database or "").exists():
-        return  # Checking a file does not create a store.
-    with open_store(settings) as database:
-        yield from read_products(database)
+        return
+    with connect(settings, makes_data_dir=False) as database:
+        yield from products_as_stored(database)
 
 
 def _store(settings: Settings, files: Sequence[InputFile], batches: Iterator[RecordBatch]) -> int:
@@ -145,14 +151,24 @@ def _store(settings: Settings, files: Sequence[InputFile], batches: Iterator[Rec
 def _show_columns(file: InputFile, options: ImportOptions) -> None:
     columns = file.columns
     echo(f"{file.name}: {columns.layout.name}, in {columns.table.form}")
-    for name in columns.places:
-        example = next(filter(str.isprintable, columns.filled(name)), "")
+    rows = [row for _, row in islice(columns.table.rows(Findings()), _EXAMPLE_ROWS)]
+    for name, at in columns.places.items():
+        cells = (row[at] for row in rows if row[at] not in NULLS and "@" not in row[at])
+        example = next(filter(str.isprintable, cells), "")
         example = f"such as {example[:40]}" if example and name != "email" else ""
         echo(f"  {name:<13} <- {columns.header(name):<24} {example}".rstrip())
-    if unused := columns.unused():
-        echo(f"  ignored: {', '.join(unused.values())}")
+    _show_unused(columns)
     if "timestamp" in columns.places:
         echo(f"  times without an offset are in {options.zone}")
+
+
+def _show_unused(columns: MatchedColumns) -> None:
+    headers = enumerate(map(str.strip, columns.table.header))
+    unused = [
+        header or f"column {at + 1}" for at, header in headers if at not in columns.places.values()
+    ]
+    if unused:
+        echo(f"  ignored: {', '.join(unused)}")
 
 
 def _show_findings(file: InputFile, dry_run: bool) -> None:
@@ -162,14 +178,17 @@ def _show_findings(file: InputFile, dry_run: bool) -> None:
     echo(f"{file.name}: {verb} {', '.join(counts) or 'nothing'}")
     if not dry_run and columns.layout.of_platform:
         echo(f"  read as {columns.layout.name}")
-    elif not dry_run and columns.unused():
-        echo(f"  ignored: {', '.join(columns.unused().values())}")
+    if not dry_run:
+        _show_unused(columns)
     if columns.layout.of_events and "timestamp" not in columns.places:
         echo("  no column of dates was found, so this is undated history")
     if columns.table.remark:
         echo(f"  {columns.table.remark}", err=True)
-    for remark, (line, count) in list(findings.notes.items())[:_MOST_REMARKS]:
+    notes = sorted(findings.notes.items(), key=lambda note: -note[1][1])
+    for remark, (line, count) in notes[:_MOST_REMARKS]:
         echo(f"  {counted(count, 'row')} (first on line {line}): {remark}", err=True)
+    if rest := sum(count for _, (_, count) in notes[_MOST_REMARKS:]):
+        echo(f"  {counted(rest, 'row')} with other remarks", err=True)
     if findings.bad_rows:
         echo(f"  skipped {counted(findings.bad_rows, 'bad row')}", err=True)
         for fault in findings.first_faults():

@@ -60,9 +60,10 @@ def open_store(settings: Settings) -> Database:
     return database
 
 
-def connect(settings: Settings) -> Database:
+def connect(settings: Settings, *, makes_data_dir: bool = True) -> Database:
     """The database as it is, whatever its schema."""
-    make_data_dir(settings)
+    if makes_data_dir:
+        make_data_dir(settings)
     url = database_url(settings)
     try:
         return Database(url)

@@ -50,6 +50,8 @@ class Return(Struct, frozen=True):
     at: int | None
     order_id: str | None
     quantity: float
+    own_order_only: bool = False
+    """The file says that this order was refunded or cancelled, which touches no other purchase."""
 
 
 class Stage(IntEnum):

@@ -7,24 +7,32 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 from itertools import chain
+from shlex import quote
 
 import duckdb
 
 from app.domain.errors import Problem
 from app.domain.products import Product, ProductChange
+from app.files.columns.doubts import columns_to_judge, raise_doubts
 from app.files.columns.layout import MatchedColumns
 from app.files.columns.matching import known_headers, understand
-from app.files.events.batches import CheckedEvents, RecordBatch, paced
+from app.files.events.batches import CheckedEvents, RecordBatch, paced, void_orders, whole_orders
 from app.files.events.checks import check_events
 from app.files.events.fields import EventFields
+from app.files.events.repeats import join_orders, settle_repeats
 from app.files.events.workspace import Workspace, open_workspace
 from app.files.findings import Findings
 from app.files.options import ImportOptions
-from app.files.products.entries import read_products
+from app.files.products.changes import read_products
 from app.files.products.finder import ProductFinder
 from app.files.products.sheet import ProductSheet
 from app.files.readers.formats import open_tables
 from app.files.readers.table import FileTable, header_key
+from app.files.values.cells import ATTRIBUTE
+
+_DISPENSABLE = ("categories", "tags", "brand", "url", "image_url", "created_at", "currency")
+"""A file is still right without these, so a refusal offers to leave such a column out."""
+_Part = Callable[[], Iterator[RecordBatch]]
 
 
 @dataclass
@@ -33,7 +41,6 @@ class InputFile:
     columns: MatchedColumns
     findings: Findings = field(default_factory=Findings)
     products: Sequence[ProductChange] = ()
-    events: CheckedEvents | None = None
     good_rows: int = 0
 
 
@@ -73,41 +80,89 @@ def check_files(
 
     with ExitStack() as stack:
         workspace = cache(lambda: stack.enter_context(open_workspace()))
+        logs = {}
         for number, file in enumerate(files):
             with _blaming(file.name):
-                _check(file, f"events_{number}", workspace, options, partial(finder, number))
-        yield _batches(files)
+                _note_titles(file)
+                if file.columns.layout.of_events:
+                    logs[table := f"events_{number}"] = file
+                    _check_events(file, table, workspace(), options, partial(finder, len(files)))
+                else:
+                    _check_products(file, options, partial(finder, number))
+                _raise_faults(file, options)
+        parts: list[_Part] = [partial(paced, iter(file.products), list) for file in files]
+        if logs:
+            with _blaming(", ".join(file.name for file in logs.values())):
+                parts += _event_parts(workspace(), logs)
+        finder.cache_clear()
+        yield _batches(parts)
 
 
-def _check(
+def _note_titles(file: InputFile) -> None:
+    for line, row in enumerate(file.columns.table.titles, 1):
+        if any(map(str.isalnum, "".join(row))):
+            file.findings.note("left out, as it stands above the header", line)
+
+
+def _check_products(
+    file: InputFile, options: ImportOptions, finder: Callable[[], ProductFinder]
+) -> None:
+    raise_doubts(file.columns, options, file.columns.table)
+    file.products = read_products(ProductSheet(file.columns, options, finder, file.findings))
+    file.good_rows = file.findings.counts["product"] = len(file.products)
+
+
+def _check_events(
     file: InputFile,
     table: str,
-    workspace: Callable[[], Workspace],
+    workspace: Workspace,
     options: ImportOptions,
     finder: Callable[[], ProductFinder],
 ) -> None:
-    findings = file.findings
-    if file.columns.layout.of_events:
-        EventFields(workspace(), file.columns, options, finder, findings).make_table(table)
-        check_events(workspace(), table, file.columns, options.scale, findings)
-        file.events = CheckedEvents(workspace(), table)
-        file.good_rows, findings.counts = file.events.good_rows, file.events.counts()
-    else:
-        file.products = read_products(ProductSheet(file.columns, options, finder, findings))
-        file.good_rows = findings.counts["product"] = len(file.products)
-    if findings.bad_rows and not options.skip_bad_rows:
-        others = f" ({findings.bad_rows:,} rows are bad)" * (findings.bad_rows > 1)
-        raise Problem(f"{findings.first_faults()[0]}. Correct it, or pass --skip-bad-rows{others}")
-    if findings.bad_rows and not file.good_rows:
-        raise Problem(f"has no good row; the first is {findings.first_faults()[0]}")
+    columns, findings = file.columns, file.findings
+    judged = {f"unused_{at}": at for at in columns_to_judge(columns, options)}
+    workspace.load(columns.table, columns.places | judged, findings)
+    raise_doubts(columns, options, workspace)
+    EventFields(workspace, columns, options, finder, findings).make_table(table)
+    check_events(workspace, table, columns, options.scale, findings)
+    settle_repeats(workspace, table, findings)
+    file.good_rows = workspace.one(f"SELECT count(*) FROM {table} WHERE fault IS NULL")
 
 
-def _batches(files: Sequence[InputFile]) -> Iterator[RecordBatch]:
-    for file in files:
-        yield from paced(iter(file.products), list)
-    events = [file.events for file in files if file.events]
+def _raise_faults(file: InputFile, options: ImportOptions) -> None:
+    findings, columns = file.findings, file.columns
+    if not findings.bad_rows or (options.skip_bad_rows and file.good_rows):
+        return
+    fault = findings.first_faults()[0]
+    remedies = ["--skip-bad-rows"] if file.good_rows else []
+    for name in columns.places:
+        is_dispensable = name in _DISPENSABLE or name.startswith(ATTRIBUTE)
+        if is_dispensable and fault.partition(": ")[2].startswith(f"{columns.header(name)}: "):
+            remedies.append(f"--ignore {quote(columns.header(name))}")
+    if options.skip_bad_rows:
+        fault = f"has no good row; the first is {fault}"
+    advice = f". Correct it, or pass {' or '.join(remedies)}" * bool(remedies)
+    raise Problem(
+        fault + advice + f" ({findings.bad_rows:,} rows are bad)" * (findings.bad_rows > 1)
+    )
+
+
+def _event_parts(workspace: Workspace, logs: dict[str, InputFile]) -> list[_Part]:
+    are_alike = len({frozenset(file.columns.places) for file in logs.values()}) == 1
+    join_orders(workspace, {table: file.findings for table, file in logs.items()}, are_alike)
+    checked = [CheckedEvents(workspace, table) for table in logs]
+    for events, file in zip(checked, logs.values(), strict=True):
+        events.report(file.findings)
+    return [
+        *(part for events in checked for part in events.parts()),
+        *(partial(orders, workspace) for orders in (whole_orders, void_orders)),
+        *(events.returns for events in checked),
+    ]
+
+
+def _batches(parts: Sequence[_Part]) -> Iterator[RecordBatch]:
     try:
-        for part in [*(p for each in events for p in each.parts()), *(e.returns for e in events)]:
+        for part in parts:
             # At an empty batch the store ends its transaction, so that no sort holds it open.
             yield RecordBatch([], 0)
             yield from part()

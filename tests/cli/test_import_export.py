@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from app.domain.events import Event, Kind
 from app.domain.orders import Line, Order
 from app.domain.products import (
     FIELDS,
+    SHOP_SOURCE,
     ProductChange,
     ProductDeletion,
     parse_attributes,
@@ -27,6 +29,10 @@ from app.domain.products import (
 from app.domain.users import Erasure
 from app.settings import Settings
 from app.store import apply as store
+from app.store.codecs import id_digest
+from app.store.migrate import migrate
+from app.store.proof.experiments import running_experiment, start_experiment
+from app.store.proof.sales import read_sales
 from app.store.reads.catalogue import read_products
 from app.store.reads.scans import all_events
 
@@ -128,6 +134,90 @@ def test_a_return_comes_off_the_latest_earlier_purchases_once_in_any_order_of_im
         assert left == [("2", "9"), ("3", "3"), ("", "4")]
 
 
+@pytest.mark.parametrize(
+    ("stored", "given"),
+    [
+        ("", "2,7,a,1,refunded\n2,7,a,-1,refunded\n"),
+        ("", "2,7,a,1,cancelled\n2,7,a,-1,\n"),
+        ("", "2,7,a,-1,cancelled\n"),
+        ("2,7,a,1,cancelled\n", "2,7,a,-1,\n"),
+        ("2,7,a,1,paid\n", "2,7,a,-1,refunded\n"),
+        ("2,7,a,1,paid\n2,7,b,1,paid\n", "2,7,a,-2,\n"),
+        ("", ",7,a,1,refunded\n,7,a,-1,refunded\n"),
+    ],
+)
+@pytest.mark.parametrize("status", ["order_status", "status"])
+def test_an_orders_own_return_never_comes_off_an_earlier_paid_order(run, stored, given, status):
+    header = f"order_id,user_id,product_id,quantity,{status}\n"
+    run("import", "-", text=f"{header}1,7,a,5,paid\n{stored}")
+    for _ in range(2):
+        run("import", "-", text=header + given)
+        left = [row for row in rows(run("export", "events")) if row["product_id"] == "a"]
+        assert [(row["order_id"], row["quantity"]) for row in left] == [("1", "5")]
+
+
+def test_two_purchases_on_one_day_both_count_however_often_they_are_imported(run):
+    text = "user_id,product_id,quantity,date\n7,a,1,2026-03-01\n7,a,2,2026-03-01\n"
+    assert "imported 2 purchases" in run("import", "-", *OPTIONS, text=text).output
+    exported = run("export", "events")
+    assert [row["quantity"] for row in rows(exported)] == ["1", "2"]
+    for again in text, exported.stdout:
+        run("import", "-", *OPTIONS, text=again)
+        assert run("export", "events").stdout == exported.stdout
+
+
+def test_imported_orders_count_in_the_group_of_their_visitor(run):
+    with open_store(Settings()) as database:
+        start_experiment(database, 0.5)
+        experiment = running_experiment(database)
+        now = int(time.time())
+        text = "order_id,user_id,visitor_id,product_id,price,timestamp\n"
+        run("import", "-", text=text + f"1,7,v1,a,5,{now}\n2,,v2,a,5,{now}\n,8,v3,a,5,{now}\n")
+        groups = {sale[0]: sale.group for sale in read_sales(database, experiment.number)}
+    assert groups == {id_digest(each): experiment.group_of(each) for each in ("v1", "v2", "v3")}
+
+
+@pytest.mark.parametrize("schema", ["0001", "0002"])
+def test_a_dry_run_reads_an_older_store_and_leaves_it_as_it_is(run, schema):
+    with stores.connect(Settings()) as database:
+        migrate(database, schema)
+    before = Path("data/alsobought.db").read_bytes()
+    shown = run("import", "products.csv", "orders.csv", "--dry-run", *OPTIONS).output
+    assert "would import 1 order" in shown
+    assert Path("data/alsobought.db").read_bytes() == before
+
+
+def test_an_old_file_does_not_bring_back_a_deleted_product_and_says_so(run):
+    run("import", "products.csv")
+    with open_store(Settings()) as database:
+        store.apply(database, [ProductDeletion("7")])
+    shown = run("import", "products.csv").output
+    assert "imported nothing" in shown
+    assert "1 row (first on line 2): not brought back, as the product was deleted" in shown
+    assert rows(run("export", "products")) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,title,image_link,color\n1,Mug,http://s/1,\n",
+        "sku,product_online,color\n1,1,\n",
+        "Handle,Title,Variant Price,Color (product.metafields.shopify.color)\n1,Mug,4,\n",
+    ],
+)
+def test_a_catalogue_keeps_the_attributes_that_it_has_no_column_for(run, text):
+    given = {"sku": "1", "attributes": {"size": "M", "color": "red"}}
+    with open_store(Settings()) as database:
+        store.apply(database, [ProductChange("1", given, source=SHOP_SOURCE)])
+        run("import", "-", text=text)
+        assert next(read_products(database)).attributes == {"size": "M"}
+
+
+def test_every_column_that_is_not_stored_is_named(run):
+    text = "Handle,,Title,Variant Price,Variant Grams\nmug,x,Mug,4,300\n"
+    assert "ignored: column 2, Variant Grams" in run("import", "-", text=text).output
+
+
 def test_the_command_says_what_it_ignored(run):
     views = "user_id,product_id,type\n0,a,view\n7,a,view\n8,a,view\n"
     run("import", "-", text=views)
@@ -192,6 +282,7 @@ AWKWARD = [
     *("007", "NA", "a b", " a ", "NULL", "'NULL", r"\N", "=1+1", "'=1", "''@x", "'a", "-5", "+"),
     *("1.0", "1.5E+12", "a|b", "a\\", r"a\|b", 'a"b', "a\r\nb", "\tx", " =x", "Total", "# 1", "0"),
     *("user_id", "product_id", "a;b", "42", "'42", "1,5", "&lt;b>", "咖啡", "\ufeff"),
+    *('["a"]', "{a,b}", "a:1:{", "N/A", "—", "__EMPTY__VALUE__", "id:7", "a@b.c"),
 ]
 TEXTS = st.sampled_from(AWKWARD) | st.text(
     st.characters(codec="utf-8", min_codepoint=1), min_size=1
@@ -209,11 +300,16 @@ def contents(database):
 def test_an_export_stays_text_in_a_spreadsheet_and_reads_back_the_same(texts, number):
     records = []
     for text in texts:
-        values = dict.fromkeys(FIELDS, text) | {"price": number, "boost": number, "sale_price": ""}
+        values = dict.fromkeys(FIELDS, text) | {
+            "price": number,
+            "boost": number,
+            "sale_price": number / 2,
+        }
         values |= {"available": len(text) % 2, "tags": [text, "x"], "parent_id": text + "p"}
         fields = {name: parse_field(name, value) for name, value in values.items()}
         attributes = {"Text": text, "text": [text], "several": [text, "x"], "number": number}
         fields |= {"attributes": parse_attributes(attributes), "created_at": 86_400}
+        fields |= {"sale_starts_at": 86_400, "sale_ends_at": 86_400 * 30_000}
         lines = {text: Line(number, number), "x": Line(1, None, "a-list")}
         records += [
             ProductChange(text, fields),

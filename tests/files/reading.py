@@ -1,35 +1,16 @@
 """Runs files through the importer without a store."""
 
-from app.domain.events import Event, EventColumns, Kind
+import time
+
+from app.domain.events import Event, EventColumns
 from app.domain.orders import Order, Return
-from app.domain.products import ProductChange
+from app.domain.products import ProductChange, changed
 from app.files.checking import check_files, open_files
 from app.files.options import ImportOptions
 
 PAID = frozenset({"processing", "completed"})
 NOON = 1_772_366_400
 """2026-03-01T12:00:00Z"""
-
-
-def events_of(columns):
-    def at(values, place):
-        return None if values is None else values[place]
-
-    return [
-        Event(
-            user_id=user_id,
-            product_id=columns.product_ids[place],
-            kind=Kind(columns.kinds[place]),
-            at=columns.times[place] or None,
-            quantity=at(columns.quantities, place),
-            price=at(columns.prices, place),
-            currency=at(columns.currencies, place),
-            event_id=at(columns.event_ids, place),
-            recommendation_id=at(columns.recommendation_ids, place),
-            repeat=at(columns.repeats, place) or 0,
-        )
-        for place, user_id in enumerate(columns.user_ids)
-    ]
 
 
 class Loaded:
@@ -48,7 +29,7 @@ class Loaded:
             each
             for batch in self.batches
             for record in batch
-            for each in (events_of(record) if isinstance(record, EventColumns) else [record])
+            for each in (record.events() if isinstance(record, EventColumns) else [record])
         ]
         self.events = self._only(Event)
         self.returns = self._only(Return)
@@ -63,6 +44,12 @@ class Loaded:
             key: {product: line.quantity for product, line in order.lines.items()}
             for key, order in self.orders.items()
         }
+
+    def prices(self, at=None):
+        """What a shopper pays for each product that has a price."""
+        products = (changed(None, change) for change in self._only(ProductChange))
+        prices = {product.product_id: product.price_at(at or time.time()) for product in products}
+        return {key: price for key, price in prices.items() if price is not None}
 
     def field(self, name):
         """The products that have a value for it, with that value."""

@@ -32,7 +32,8 @@ def test_magentos_export_loads_unedited(load):
         "description": "Soft",
         "categories": ("Tops > In/Out", "Pots, Pans"),
         "brand": "Acme",
-        "price": 18,
+        "price": None,
+        "sale_price": None,
         "created_at": NOON,
         "attributes": {"care": "Wash, then dry", "climate": ("Cool", "Windy")},
         "available": True,
@@ -40,7 +41,7 @@ def test_magentos_export_loads_unedited(load):
     assert loaded.field("parent_id") == {"TEE-S": "TEE", "TEE-M": "TEE"}
     assert loaded.products["TEE-S"]["attributes"] == {"size": "S"}
     assert list(loaded.field("available")) == ["TEE-S", "TEE", "SET", "KIT"]
-    assert [loaded.field("price")[sku] for sku in ("OLD", "SET", "KIT")] == [9, 2, 30]
+    assert [loaded.prices()[sku] for sku in ("TEE-S", "OLD", "SET", "KIT")] == [18, 9, 2, 30]
 
 
 def test_magentos_rows_update_the_products_and_variants_that_have_their_skus(load):
@@ -75,14 +76,15 @@ def test_prestashops_import_layouts_load_unedited(load):
         "categories": ("Food > Oils", "Gifts"),
         "tags": ("a", "b"),
         "brand": "Acme",
-        "price": 6,
+        "price": 8,
+        "sale_price": 6,
         "attributes": {"Origin": "Crete"},
         "available": True,
     }
-    assert loaded.products["2"]["price"] == 4
+    assert loaded.prices()["2"] == 4
     assert list(loaded.field("available")) == ["1", "5", "1/Large / Green"]
     small = loaded.products["1/Small / Green"]
-    assert (small["parent_id"], small["price"]) == ("1", 4)
+    assert (small["parent_id"], loaded.prices()["1/Small / Green"]) == ("1", 4)
     assert small["attributes"] == {"Size": "Small", "Colour": "Green"}
 
 
@@ -143,19 +145,18 @@ def test_a_google_feed_gives_each_group_a_product_of_its_own(load, form):
         "title": "Cord Cap",
         "categories": ("Hats > Caps", "Sale"),
         "url": "http://s/c",
-        "price": 15,
+        "price": None,
         "available": True,
     }
     assert loaded.field("parent_id") == {"CAP-S": "CAP", "CAP-M": "CAP"}
     assert list(loaded.field("available")) == ["CAP", "CAP-M", "MUG"]
     assert loaded.field("attributes") == {
-        "CAP-S": {"size": "S"},
-        "CAP-M": {"color": ("Red", "Blue")},
+        "CAP-S": {"size": "S", "color": None},
+        "CAP-M": {"size": None, "color": ("Red", "Blue")},
+        "MUG": {"size": None, "color": None},
     }
-    assert (loaded.products["MUG"]["price"], loaded.products["MUG"]["categories"]) == (
-        20,
-        ("Pots, Pans > Mugs",),
-    )
+    assert loaded.prices() == {"CAP-S": 20, "CAP-M": 15, "MUG": 20}
+    assert loaded.products["MUG"]["categories"] == ("Pots, Pans > Mugs",)
 
 
 @pytest.mark.parametrize(
@@ -174,9 +175,10 @@ def test_a_plain_catalogue_has_descriptions_dates_sale_prices_and_attributes(loa
         "a,<b>Big</b>,2026-03-01 12:00,9,7,S|M,0.3\nb,,,9,0,007,\n"
     )
     assert loaded.products == {
-        "a": {"description": "Big", "created_at": NOON, "price": 7}
+        "a": {"description": "Big", "created_at": NOON, "price": 9, "sale_price": 7}
         | {"attributes": {"size": ("S", "M"), "margin": 0.3}},
-        "b": {"description": None, "price": 9, "attributes": {"size": "007", "margin": None}},
+        "b": {"description": None, "price": 9, "sale_price": 0}
+        | {"attributes": {"size": "007", "margin": None}},
     }
     assert load('{"id": "a", "attributes": {"size": ["S", "M"], "margin": 0.3}}').field(
         "attributes"

@@ -53,6 +53,8 @@ SAVED = {
     "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "Excel's Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 with no byte order mark": CLEAN.encode("utf-16-le"),
+    "big-endian UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16-be"),
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons and decimal commas": "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
     "all quoted": "".join('"' + '","'.join(r.split(",")) + '"\n' for r in CLEAN.splitlines()),

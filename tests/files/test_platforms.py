@@ -54,7 +54,8 @@ def test_woocommerces_product_export_loads_unedited(load):
     assert loaded.products["1"] == {
         "sku": "001",
         "title": "-5% Salt & Pepper",
-        "price": 3.95,
+        "price": 4.9,
+        "sale_price": 3.95,
         "brand": "Acme",
         "categories": ("Gifts", "Home > Pots, Pans"),
         "tags": ("red", "small"),
@@ -65,7 +66,7 @@ def test_woocommerces_product_export_loads_unedited(load):
     }
     assert list(loaded.field("available")) == ["1", "5", "6", "7", "9"]
     assert loaded.field("parent_id") == {"6": "7", "8": "7"}
-    assert loaded.products["9"]["price"] == 2
+    assert loaded.prices()["9"] == 2
 
 
 @pytest.mark.parametrize("without", [None, "GTIN, UPC, EAN, or ISBN"])
@@ -97,7 +98,7 @@ grouped,SET,Set,1,1,,,,,"MUG, TEE",,,
 """,
         stored=[Product("31", sku="MUG")],
     )
-    assert loaded.field("price") == {"31": 7, "TEE-42": 6, "SET": 6}
+    assert loaded.prices() == {"31": 7, "TEE-42": 6, "SET": 6}
     assert loaded.field("categories") == {"31": ("Cups", "Gifts")}
     assert list(loaded.field("available")) == ["TEE", "TEE-42", "SET"]
     assert loaded.field("parent_id") == {"TEE-42": "TEE"}

@@ -1,3 +1,4 @@
+import time
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -23,6 +24,8 @@ def times(loaded):
         *("2026-03-01 08:00:00 -0400", "2026-03-01 12:00:00 UTC", "2026-03-01T17:30:00+05:30"),
         *("2026/3/1 12:00", "01.03.2026 12:00:00", "1.3.26 12:00", "20260301120000"),
         *("Mar 1, 2026 12:00:00 PM", "1-Mar-26 12:00", "March 1st, 2026 at 12:00 pm"),
+        *("1. März 2026 12:00 Uhr", "dim. 1 mars 2026 à 12:00", "1 de marzo de 2026, 12:00"),
+        *("1 марта 2026 г., 12:00", "2026. márc. 1. 12:00", "2026年3月1日 12:00"),
         *("Sun, 01 Mar 2026 13:00:00 +0100", "46082.5", f"{NOON}", f"{NOON}.0", f"{NOON}000"),
     ],
 )
@@ -35,6 +38,25 @@ def test_times_in_one_hour_keep_their_minutes_and_seconds(load):
     cells = "2026-03-01 12:00:07", "2026-03-01 12:34:56.7", "2026-03-01T18:04+05:30"
     cells += "1.3.2026 12:59:01 PM", "20260301T180407+05:30"
     assert times(load(column("date", *cells))) == [NOON + s for s in (7, 2096, 2040, 3541, 2047)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "month"),
+    [
+        (["3. marraskuuta 2026"], 11),
+        (["mar. 3 nov. 2026"], 11),
+        (["3 Sept 2026"], 9),
+        (["3 listopada 2026", "3 stycznia 2026"], 11),
+        (["3. listopada 2026", "3. siječnja 2026"], 10),
+    ],
+)
+def test_a_months_name_is_read_in_the_language_of_its_column(load, cells, month):
+    assert time.gmtime(times(load(column("date", *cells)))[0])[:3] == (2026, month, 3)
+
+
+def test_a_month_that_two_languages_read_differently_is_not_guessed(load):
+    with pytest.raises(Problem, match="another month in each of two languages"):
+        load(column("date", "3 listopada 2026"))
 
 
 def test_no_date_means_undated(load):

@@ -1,11 +1,11 @@
 """A layout says what a kind of file calls its columns. Each is in a file under `platforms`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from app.files.readers.table import FileTable, header_key
-from app.files.values.cells import NULLS, split
+from app.files.values.cells import NULLS
 
 if TYPE_CHECKING:
     from app.files.products.entries import Entry
@@ -17,10 +17,6 @@ Places = dict[str, int]
 
 def keys_of(headers: str) -> list[str]:
     return [header_key(header) for header in headers.split(",")]
-
-
-def plain_value(name: str, text: str) -> object:
-    return split(text, "|") if name in ("categories", "tags") else text
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,8 +35,10 @@ class Layout:
     """An order is a sale only under the statuses that the settings give for WooCommerce."""
     needs_products: bool = False
     """Its rows add to products that another file describes, so it is read after those."""
-    value: Callable[[str, str], object] = plain_value
-    """Turns the text of a product's field into the value that the API would take."""
+    value: Callable[[str, str], object] | None = None
+    """Reads a field that the platform spells its own way, and gives None for any other."""
+    lists_attributes: str = "$^"
+    """A pattern for the fields that list all of a product's attributes, so that the others go."""
     words: Sequence[tuple[str, str]] = ()
     """The platform's own words, each with a known word that means the same."""
     products: Callable[["ProductSheet"], Iterable["Entry"]] | None = None
@@ -60,14 +58,16 @@ class MatchedColumns:
     def header(self, name: str) -> str:
         return self.table.header[self.places[name]].strip() if name in self.places else name
 
-    def cells(self, name: str) -> list[str]:
-        """The first cells of a field's column, or none if the file lacks it."""
-        return self.table.cells(self.places[name]) if name in self.places else []
-
-    def filled(self, name: str) -> list[str]:
-        return [cell for cell in self.cells(name) if cell not in NULLS]
+    def filled(self, name: str) -> Iterator[str]:
+        """The cells of a field's whole column that are not empty, or none if the file lacks it."""
+        cells = self.table.cells(self.places[name]) if name in self.places else ()
+        return (cell for cell in cells if cell not in NULLS)
 
     def unused(self) -> dict[int, str]:
         """The headers that hold no field, by their position."""
         headers = enumerate(map(str.strip, self.table.header))
         return {at: header for at, header in headers if header and at not in self.places.values()}
+
+    def has_vague_header(self, name: str) -> bool:
+        """A `Customer` may be an id, a name or an address, and an `Order` a place in a list."""
+        return header_key(self.header(name)) in ("customer", "buyer", "user", "order")

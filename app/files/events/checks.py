@@ -9,6 +9,13 @@ from app.files.events.workspace import Workspace
 from app.files.findings import MOST_NAMED, Findings
 
 IS_ORDER_LINE = f"kind = {Kind.PURCHASE:d} AND order_id IS NOT NULL AND NOT is_return"
+ORDER_LIMITS = (
+    (f"nullif(user_id, '{NOBODY}')", 1, "two customers"),
+    ("visitor_id", 1, "two visitors"),
+    ("currency", 1, "two currencies"),
+    ("product_id", MOST_LINES, f"over {MOST_LINES:,} products"),
+)
+"""The SQL of a value, how many different ones an order may have, and the fault of more."""
 _MATTERS = "fault IS NULL AND (order_id IS NOT NULL OR NOT (is_unpaid OR is_void))"
 
 
@@ -20,7 +27,7 @@ def check_events(
         _name_lone_orders(workspace, table)
     _check_rows(workspace, table, columns, scale)
     if "order_id" in columns.places:
-        _check_orders(workspace, table)
+        _check_orders(workspace, table, findings)
     faults = f"FROM {table} WHERE fault IS NOT NULL"
     first = workspace.run(f"SELECT line, fault {faults} ORDER BY line LIMIT {MOST_NAMED}")
     for line, fault in first:
@@ -71,14 +78,10 @@ def _check_rows(workspace: Workspace, table: str, columns: MatchedColumns, scale
     refuse("quantity < 0", "quantity", "is negative, and only a purchase can be returned")
 
 
-def _check_orders(workspace: Workspace, table: str) -> None:
+def _check_orders(workspace: Workspace, table: str, findings: Findings) -> None:
     """An order's lines may be anywhere in the file. One that breaks a rule is refused whole."""
     lines = f"FROM {table} WHERE {IS_ORDER_LINE} AND fault IS NULL"
-    for value, most, fault in (
-        (f"nullif(user_id, '{NOBODY}')", 1, "two customers"),
-        ("currency", 1, "two currencies"),
-        ("product_id", MOST_LINES, f"over {MOST_LINES:,} products"),
-    ):
+    for value, most, fault in ORDER_LIMITS:
         # Comparing the least with the greatest is far cheaper than counting distinct values.
         suspects = f"""
             SELECT order_id {lines} AND {value} IS NOT NULL GROUP BY order_id
@@ -94,4 +97,6 @@ def _check_orders(workspace: Workspace, table: str) -> None:
                 "WHERE line IN (SELECT line FROM refused)",
                 f"order '%s' has {fault}, so none of it loads",
             )
-            workspace.run(f"DELETE {lines} AND order_id IN (SELECT order_id FROM refused)")
+            rest = f"{lines} AND order_id IN (SELECT order_id FROM refused)"
+            workspace.note(findings, f"left out with an order that has {fault}", rest)
+            workspace.run(f"DELETE {rest}")

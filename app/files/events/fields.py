@@ -1,30 +1,37 @@
 """Turns the cells of an event file into a table of values."""
 
+import re
 import time
 from collections.abc import Callable
 from functools import cache, partial
+from shlex import quote
+from typing import TypeVar
 
 import msgspec
 
+from app.domain.errors import Invalid
 from app.domain.events import Kind
 from app.domain.money import parse_currency
 from app.domain.values import LONGEST_ID, NOBODY, guest_id, parse_id, parse_number, shown
 from app.files.columns.layout import MatchedColumns
 from app.files.events.lookups import Lookups
-from app.files.events.workspace import Workspace
+from app.files.events.workspace import IS_EMPTY, Workspace
 from app.files.findings import Findings
 from app.files.options import ImportOptions
 from app.files.products.finder import ProductFinder
-from app.files.values.cells import NULLS, are_floated, read_id, read_text
+from app.files.values.cells import NOT_GIVEN, NULLS, WHOLE_NUMBER, read_id, read_text
 from app.files.values.dates import DateReader
 from app.files.values.numbers import NumberReader
 from app.files.values.words import STATUSES, TRUTHS, TYPES, RowType, word_key
 
-_IS_EMPTY = r"{} IN ('', 'NULL', '\N', chr(0))"
+T = TypeVar("T")
+
 _IS_PLAIN_ID = (
     rf"strlen({{0}}) BETWEEN 1 AND {LONGEST_ID} "
-    r"AND NOT regexp_matches({0}, '^[\s'']|\s$|[+\\\x00]|^NULL$')"
+    r"AND NOT regexp_matches({0}, '^[\s'']|\s$|[+\\\x00]|^(NULL|__EMPTY__VALUE__)$')"
 )
+_NO_CUSTOMER = ", ".join(f"'{mark}'" for mark in sorted(NOT_GIVEN))
+_STATUSES = ("order_status", "payment_status", "cancelled")
 _UNKNOWN_PRODUCT = (
     "no one product in the catalogue has this SKU or title, so that is kept as the id; "
     "import the products first if they are still sold"
@@ -32,7 +39,7 @@ _UNKNOWN_PRODUCT = (
 
 
 class EventFields:
-    """Writes the SQL for each field of an event."""
+    """Writes the SQL for each field of an event, from the cells that the workspace has loaded."""
 
     def __init__(
         self,
@@ -43,8 +50,7 @@ class EventFields:
         findings: Findings,
     ) -> None:
         self._columns, self._options, self._finder = columns, options, finder
-        self._workspace = workspace
-        workspace.load(columns.table, columns.places, findings)
+        self._workspace, self._findings = workspace, findings
         self._lookups = Lookups(workspace, columns, findings)
         self._has = columns.places.__contains__
 
@@ -53,25 +59,34 @@ class EventFields:
         read, user, product = self._lookups.read, self._user(), self._product()
         every_number = partial(self._lookups.distinct, "price", "quantity", "rating")
         numbers = NumberReader(every_number, self._columns.table.usual_mark)
-        rating, quantity, price = (
-            read(name, "DOUBLE", partial(numbers.read, parse=parse_number))
-            for name in ("rating", "quantity", "price")
-        )
+        number = partial(numbers.read, parse=parse_number)
+        rating, quantity = (read(name, "DOUBLE", number) for name in ("rating", "quantity"))
+        price = read("price", "DOUBLE", _unless_empty(number))
         row_type = self._type()
         is_negative = f"{row_type} = {Kind.PURCHASE:d} AND {quantity} < 0"
         is_return = f"({row_type} = {RowType.RETURN:d} OR {is_negative})"
-        order_counts = " AND ".join(
-            map(self._counts, ("order_status", "payment_status", "cancelled"))
-        )
+        order_counts = " AND ".join(map(self._counts, _STATUSES))
+        stated = [f"NOT {IS_EMPTY.format(name)}" for name in _STATUSES if self._has(name)]
+        # A SKU or a title is looked up as its parent, and this still tells two variants apart.
+        names = [name for name in ("sku", "title") if self._has(name)]
+        variant = f"hash({', '.join(names)})" if names else "NULL::UBIGINT"
+        order, visitor = self._id("order_id"), f"nullif({self._id('visitor_id')}, '{NOBODY}')"
+        listed = self._id("recommendation_id")
+        if self._has("visitor_id"):  # A guest who browses is known by nothing else.
+            known = f"coalesce(nullif({user}, '{NOBODY}'), {visitor}, {user})"
+            user = f"if(coalesce({order}, {listed}) IS NULL, {known}, {user})"
         fields = f"""
             {user} AS user_id, {product} AS product_id, {self._time()} AS "at",
             greatest({row_type}, {Kind.PURCHASE:d}) AS kind, {rating} AS rating,
             if({is_return}, abs(coalesce({quantity}, 1)), {quantity}) AS quantity,
             if({is_return}, NULL, {price}) AS price,
             {read("currency", "VARCHAR", _unless_empty(parse_currency))} AS currency,
-            {self._id("order_id")} AS order_id, {self._id("event_id")} AS event_id,
-            {self._id("recommendation_id")} AS recommendation_id, {is_return} IS TRUE AS is_return,
-            NOT {self._counts("status")} AS is_unpaid, NOT ({order_counts}) AS is_void
+            {order} AS order_id, {self._id("event_id")} AS event_id, {visitor} AS visitor_id,
+            {listed} AS recommendation_id, {is_return} IS TRUE AS is_return,
+            NOT {self._counts("status")} AS is_unpaid, NOT ({order_counts}) AS is_void,
+            {" OR ".join(stated) or "false"} AS has_status, {variant} AS variant,
+            {self._has_clock()} AS has_clock,
+            {read("repeat", "INTEGER", _unless_empty(_repeat))} AS repeat
         """
         self._workspace.run(f"""
             CREATE TABLE {table} AS SELECT line, {fields},
@@ -82,8 +97,11 @@ class EventFields:
         """)
 
     def _id_cell(self, name: str) -> str:
-        is_floated = are_floated(self._columns.cells(name))
-        return rf"regexp_replace({name}, '^(\d+)\.0+$', '\1')" if is_floated else name
+        """Among ids that are all numbers `17850.0` is 17850, as pandas writes them."""
+        is_other = f"NOT ({IS_EMPTY.format(name)} OR regexp_full_match({name}, '{WHOLE_NUMBER}'))"
+        has = self._lookups.has
+        is_floated = has(f"contains({name}, '.0')") and not has(is_other)
+        return f"split_part({name}, '.', 1)" if is_floated else name
 
     def _id(self, name: str) -> str:
         if not self._has(name):
@@ -103,19 +121,39 @@ class EventFields:
 
     def _user(self) -> str:
         """An address stands in where there is no customer, or where the shop wrote 0."""
-        user = self._id("user_id")
+        user, is_guest = self._id("user_id"), "true"
+        if self._has("user_id"):
+            is_vague = self._columns.has_vague_header("user_id")
+            is_vague &= "user_id" not in self._options.columns
+            is_blank = f"user_id IN ({_NO_CUSTOMER})"
+            if is_vague:
+                is_blank += " OR lower(user_id) = 'guest'"
+            user = f"if({is_blank}, '{NOBODY}', {self._with_addresses(user, is_vague)})"
+            is_guest = f"({IS_EMPTY.format('user_id')} OR {is_blank} OR user_id IN ('0', '0.0'))"
         if not self._has("email"):
             return user
-        is_guest = "true"
-        if self._has("user_id"):
-            is_guest = f"({_IS_EMPTY.format('user_id')} OR user_id IN ('{NOBODY}', '{NOBODY}.0'))"
         guest = self._lookups.read("email", "VARCHAR", _unless_empty(guest_id), where=is_guest)
         return f"coalesce({guest}, {user})"
+
+    def _with_addresses(self, user: str, is_vague: bool) -> str:
+        """A column that is called an id is exact, since the shop's pages may ask by it."""
+        is_address = "contains(user_id, '@')"
+        if not self._lookups.has(is_address):
+            return user
+        if is_vague:
+            hashed = self._lookups.read(
+                "user_id", "VARCHAR", guest_id, where=is_address, label="address"
+            )
+            return f"coalesce({hashed}, {user})"
+        option = quote(f"email={self._columns.header('user_id')}")
+        remark = f"an address is kept as the id; to store only its hash, pass --column {option}"
+        self._workspace.note(self._findings, remark, f"FROM cells WHERE {is_address}")
+        return user
 
     def _product(self) -> str:
         product, is_unnamed = self._id("product_id"), "true"
         if self._has("product_id"):
-            is_unnamed = _IS_EMPTY.format("product_id")
+            is_unnamed = IS_EMPTY.format("product_id")
             if self._columns.layout.of_platform:  # A deleted product is number 0.
                 product = f"nullif({product}, '0')"
                 is_unnamed = f"({is_unnamed} OR product_id = '0')"
@@ -154,7 +192,7 @@ class EventFields:
         column = cache(lambda: list(self._lookups.distinct("type"))[:100])
         cell = "type"
         if self._has("rating"):
-            is_rating = f"{_IS_EMPTY.format('type')} AND NOT {_IS_EMPTY.format('rating')}"
+            is_rating = f"{IS_EMPTY.format('type')} AND NOT {IS_EMPTY.format('rating')}"
             cell = f"if({is_rating}, 'rating', type)"
         return self._lookups.read(
             "type",
@@ -169,8 +207,7 @@ class EventFields:
         if not self._has("timestamp"):
             return "NULL::BIGINT"
         every_date = partial(self._lookups.distinct, "timestamp")
-        first = self._columns.cells("timestamp")
-        dates = DateReader(every_date, first, self._options.zone, self._options.date_order)
+        dates = DateReader(every_date, self._options.zone, self._options.date_order)
         cell = '"timestamp"'
         if self._has("clock"):
             is_bare_day = f"regexp_matches({cell}, '^[^:]*[-/. ][^:]*$')"
@@ -199,6 +236,17 @@ class EventFields:
         )
         return unix if start.startswith("NULL") else f"if({is_unix}, {unix}, {start} + {past_hour})"
 
+    def _has_clock(self) -> str:
+        """Whether a row gives a time of day. Programs write a mere date with midnight."""
+        if not self._has("timestamp"):
+            return "false"
+        cell = 'concat_ws(chr(32), "timestamp", clock)' if self._has("clock") else '"timestamp"'
+        return rf"""
+            CASE WHEN contains({cell}, ':')
+            THEN NOT regexp_matches({cell}, '^[^:]*[ T](0?0:00(:00)?([^:]|$)|12:00(:00)? ?AM)')
+            ELSE coalesce(TRY_CAST({cell} AS DOUBLE) > 1e8, false) END
+        """
+
     def _counts(self, name: str) -> str:
         """Whether a status column lets the row count."""
         if not self._has(name):
@@ -225,5 +273,11 @@ class EventFields:
         return None if counts else f"not counted, as {self._columns.header(name)} is {value}"
 
 
-def _unless_empty(parse: Callable[[str], str]) -> Callable[[str], str | None]:
-    return lambda cell: None if cell.strip() in NULLS else parse(cell)
+def _repeat(cell: str) -> int:
+    if not re.fullmatch(r"\d{1,9}", cell):
+        raise Invalid(f"{shown(cell)} is not a whole number")
+    return int(cell)
+
+
+def _unless_empty(parse: Callable[[str], T]) -> Callable[[str], T | None]:
+    return lambda cell: None if cell.strip() in NULLS or cell in NOT_GIVEN else parse(cell)

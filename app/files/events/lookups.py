@@ -28,6 +28,10 @@ class Lookups:
             sql = f"SELECT {name} FROM cells GROUP BY ALL ORDER BY min(line)"
             yield from (cell for (cell,) in self._workspace.stream(sql))
 
+    def has(self, condition: str) -> bool:
+        """Whether any row meets this."""
+        return bool(self._workspace.run(f"SELECT 1 FROM cells WHERE {condition} LIMIT 1"))
+
     def read(
         self,
         name: str,
@@ -37,16 +41,18 @@ class Lookups:
         cell: str | None = None,
         key: str | None = None,
         where: str = "true",
+        label: str | None = None,
         remark: Callable[[str, Any], str | None] = lambda cell, value: None,
     ) -> str:
         """The SQL of what `reader` makes of a field, in the rows `where`, or else NULL.
 
         `cell` is the SQL of its text. With a `key`, that is read instead, once for all its cells.
+        A second reading of one field needs a `label`.
         """
         if cell is None and name not in self._columns.places:
             return f"NULL::{kind}"
         cell = cell or f"cells.{name}"
-        key, table, header = key or cell, f"{name}_lookup", self._columns.header(name)
+        key, table, header = key or cell, f"{label or name}_lookup", self._columns.header(name)
         distinct = f"""
             SELECT {key}, arg_min({cell}, line), min(line) AS first, count(*)
             FROM cells WHERE {where} GROUP BY 1 ORDER BY first
@@ -57,7 +63,7 @@ class Lookups:
                 value = reader(shared)
             except Invalid as error:
                 self.faults[f"{table}.fault"] = None
-                message = "is an object, not a value" if text == NESTED else error.message
+                message = "is an object, not a value" if text.startswith(NESTED) else error.message
                 return shared, None, f"{header}: {message.replace(shared, text)}"
             except Ambiguous as error:
                 raise Ambiguous(f"line {line}: {header}: {error}".replace(shared, text)) from None

@@ -12,12 +12,15 @@ import msgspec
 
 from app.files.findings import Findings
 from app.files.readers.table import DECORATION, TOTALS, FileTable, PlainText
+from app.files.values.cells import ABSENT, NULLS
 from app.scratch import scratch_folder
 
 LEAST_BYTES, BYTES_A_ROW = 500_000_000, 25
 """What does not fit waits in the temporary folder. Sorting from there still takes some memory for
 each row, so a file of over twenty million rows gets more."""
 _ROWS_AT_ONCE = 20_000
+_MOST_DISTINCT = 2_000
+IS_EMPTY = "{} IN (" + ", ".join(f"'{null}'" for null in sorted(NULLS - {ABSENT})) + ", chr(0))"
 
 T = TypeVar("T")
 
@@ -26,12 +29,19 @@ class Workspace:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
         self._bytes = LEAST_BYTES
+        self._names: dict[int, str] = {}
 
     def run(self, sql: str, *values: object) -> list[Any]:
         return _execute(self._connection, sql, values).fetchall()
 
     def one(self, sql: str, *values: object) -> Any:
         return self.run(sql, *values)[0][0]
+
+    def note(self, findings: Findings, remark: str, rows: str) -> None:
+        """Add a remark about the rows that the SQL `FROM ...` gives, if there are any."""
+        [(line, count)] = self.run(f"SELECT min(line), count(*) {rows}")
+        if count:
+            findings.note(remark, line, count)
 
     def stream(self, sql: str) -> Iterator[Any]:
         """A result of any length, which other statements do not disturb."""
@@ -59,7 +69,7 @@ class Workspace:
         DuckDB itself reads a file that has one whole row on every line. In some other files it
         loses text without a word, so their rows are split in Python.
         """
-        line = "line"
+        line, self._names = "line", {at: name for name, at in places.items()}
         if table.plain and self._read_whole(table.plain, table.header, places):
             line = f"rowid + {table.plain.first_line}"
         else:
@@ -73,6 +83,21 @@ class Workspace:
         )
         self._bytes = max(self._bytes, BYTES_A_ROW * self.one("SELECT count(*) FROM texts"))
         self.run(f"SET memory_limit = '{self._bytes}B'")
+
+    def distinct(self, place: int) -> set[str]:
+        """The different cells of a loaded column. Of very many, a share that no order of the rows
+        changes, with the empty ones and some addresses sure to be in it."""
+        is_nobody = f"{IS_EMPTY.format('cell')} OR cell = '0'"
+        found = self.run(f"""
+            SELECT cell FROM (SELECT DISTINCT {self._names[place]} AS cell FROM texts)
+            ORDER BY ({is_nobody}) DESC, contains(cell, '@') DESC, hash(cell) LIMIT {_MOST_DISTINCT}
+        """)
+        return {cell for (cell,) in found}
+
+    def is_unique(self, place: int) -> bool:
+        name = self._names[place]
+        sql = f"SELECT count(*) = count(DISTINCT {name}) FROM texts"
+        return bool(self.one(f"{sql} WHERE NOT {IS_EMPTY.format(name)}"))
 
     def _read_whole(
         self, text: PlainText, header: Sequence[str], places: Mapping[str, int]

@@ -1,5 +1,7 @@
 """The headers of a file that comes from no known platform."""
 
+from itertools import product
+
 from app.files.columns.layout import Layout
 
 _PRODUCT_IDS = (
@@ -7,6 +9,18 @@ _PRODUCT_IDS = (
     "article_id, movie_id"
 )
 _PRODUCT_CODES = "asin, stock code, product code, item code, product, item"
+_SALES = (
+    "sale, sale price, sale price dates, date sale price, date on sale, "
+    "special, special price, discount, offer, "
+    "promo, promotion"
+)
+
+
+def _of_sales(*ends: str) -> str:
+    """`Sale Price Dates To`, `special_to_date`, `sale_ends_at` and their like."""
+    parts = product(_SALES.split(", "), ends, ("", "date", "at"))
+    return ", ".join(map(" ".join, parts))
+
 
 EVENTS = Layout(
     name="events",
@@ -17,6 +31,7 @@ EVENTS = Layout(
         "visitor_id, virtuemart_user_id, uid, user, customer, buyer",
         "email": "email, customer email, billing email, email (billing), email address, "
         "user email, buyer email, reviewer email",
+        "visitor_id": "visitor_id",
         "product_id": f"{_PRODUCT_IDS}, {_PRODUCT_CODES}",
         "sku": "sku, product sku, item sku, variant sku, product number, article number",
         "title": "product name, product title, item name, item title",
@@ -26,7 +41,8 @@ EVENTS = Layout(
         "grade, vote",
         "quantity": "quantity, qty, qty ordered, quantity ordered, product quantity, "
         "item quantity, units",
-        "price": "price, unit price, item price, product price, item cost",
+        "price": "price, unit price, item price, product price, item cost, "
+        "product unit price, line item price, price each, price per unit",
         "currency": "currency, currency code, order currency",
         "timestamp": "timestamp, datetime, ordered at, order date, order date time, "
         "purchase date, purchased at, invoice date, transaction date, sale date, review date, "
@@ -38,6 +54,7 @@ EVENTS = Layout(
         "invoice, order",
         "event_id": "event_id",
         "recommendation_id": "recommendation_id",
+        "repeat": "repeat",
         "status": "status",
         "order_status": "order status",
         "payment_status": "financial status, payment status",
@@ -48,32 +65,48 @@ EVENTS = Layout(
 PRODUCTS = Layout(
     name="products",
     headers={
-        "product_id": f"{_PRODUCT_IDS}, id, {_PRODUCT_CODES}",
-        "title": "title, name, product name, product title, item name",
-        "description": "description, product description, long description",
-        "summary": "short description, summary",
+        "product_id": f"{_PRODUCT_IDS}, id, handle_id, product internal id, {_PRODUCT_CODES}, "
+        "handle",
+        "title": "title, name, product name, product title, item name, post title",
+        "description": "description, product description, long description, post content, "
+        "plain description",
+        "summary": "short description, summary, excerpt, post excerpt",
         "categories": "categories, category, product category, product categories, "
-        "category path, category name, genres",
-        "tags": "tags, tag, product tags, keywords",
-        "brand": "brand, brands, brand name, manufacturer, vendor",
-        "price": "price, unit price, product price, regular price, price (tax incl.), price gross",
-        "sale_price": "sale price, special price, discounted price",
-        "sale_starts": "sale starts",
-        "sale_ends": "sale ends",
-        "url": "url, product url, permalink, link",
-        "image_url": "image_url, image, image link, image src, thumbnail",
-        "sku": "sku, product sku, reference, product number, article number",
-        "parent_id": "parent_id, parent, parent product id, item group id",
+        "category path, category name, category names, collection, collections, "
+        "category slugs, genres",
+        "tags": "tags, tag, product tags, keywords, search keywords",
+        "brand": "brand, brands, brand name, manufacturer, manufacturer name, vendor",
+        "sale_price": "sale price, special price, discounted price, offer price, promo price",
+        "price": "price, unit price, product price, regular price, price (tax incl.), price gross, "
+        "selling price, base price",
+        "on_sale": "on sale",
+        "discount": "discount value",
+        "discount_mode": "discount mode",
+        "sale_starts": _of_sales("starts", "start", "from"),
+        "sale_ends": _of_sales("ends", "end", "to", "until"),
+        "surcharge": "surcharge",
+        "url": "url, permalink, product url, link, product link",
+        "image_url": "image_url, image, image link, image src, images, image urls, featured image, "
+        "main image, product image, product image url, hosted image urls, image 1, thumbnail",
+        "variant_image": "variant image, variant image url",
+        "sku": "sku, product sku, product code/sku, variant sku, reference, product number, "
+        "article number",
+        "parent_id": "parent_id, parent, parent product id, item group id, post parent",
         "parent_sku": "parent sku",
+        "row_type": "field type, row type, item type, item",
+        "variant_name": "variant name, variation name, options",
         "created_at": "created_at, date created, date added, date add",
         "available": "available, is available, availability",
-        "published": "published, active, is active, enabled, visible",
-        "status": "status, product status",
+        "published": "published, active, is active, enabled, visible, is visible, product visible",
+        "status": "status, product status, post status",
         "visibility": "visibility, catalog visibility",
         "hidden": "hidden, is hidden, disabled, discontinued, deleted, is deleted",
         "in_stock": "in stock, is in stock, stock status",
-        "stock": "stock, stock quantity, stock qty, stock level, quantity in stock, "
-        "units in stock, inventory, inventory quantity, quantity, qty",
+        "stock": "salable quantity, stock, stock quantity, stock qty, stock level, current stock, "
+        "current stock level, quantity in stock, units in stock, inventory, inventory quantity, "
+        "quantity, qty",
+        "tracker": "track inventory, inventory tracking, track stock, manage stock",
+        "oversell": "allow backorders, backorders",
         "boost": "boost",
     },
 )

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from app.files.columns.layout import Layout, plain_value
-from app.files.products.entries import Entry, cheapest, read_entry
+from app.files.columns.layout import Layout
+from app.files.products.entries import Entry, read_entry
 from app.files.products.sheet import ProductRow, ProductSheet
 
 _ATTRIBUTES = ("color", "size", "material", "pattern", "gender", "age_group", "condition")
@@ -36,7 +36,7 @@ def _value(name: str, text: str) -> object:
     if name == "categories" and "|" not in text:
         root = re.escape(text.partition(">")[0].strip())
         return re.split(rf",(?=[^\s\d])|, (?={root} ?>)", text)
-    return plain_value(name, text)
+    return None
 
 
 def _products(sheet: ProductSheet) -> Iterator[Entry]:
@@ -50,7 +50,8 @@ def _products(sheet: ProductSheet) -> Iterator[Entry]:
     for group_id, variants in groups.items():
         first = next((each for each in variants if all(each.switches.values())), variants[0])
         fields = {name: value for name, value in first.fields.items() if name in _SHARED}
-        fields |= {"title": _shared_title(variants), "price": cheapest(variants)}
+        # With no price of its own, a product costs what its cheapest variant does at the time.
+        fields |= {"title": _shared_title(variants), "price": None}
         yield Entry(first.row, group_id, fields, {"available": True})
     yield from entries
 

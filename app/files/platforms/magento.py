@@ -8,6 +8,7 @@ from dataclasses import replace
 from app.domain.products import PATH_SEPARATOR, parse_field
 from app.files.columns.layout import Layout
 from app.files.products.entries import Entry, cheapest, read_entry
+from app.files.products.prices import PRICE_FIELDS
 from app.files.products.sheet import ProductRow, ProductSheet
 
 _PAIR = re.compile(r'(\w+)=("(?:[^"]|"")*"(?:\|"(?:[^"]|"")*")*|.*?)(?=,\w+=|$)', re.DOTALL)
@@ -43,8 +44,8 @@ def _products(sheet: ProductSheet) -> Iterator[Entry]:
     """A SKU's further rows hold only what differs in each store view."""
     rows: dict[str, ProductRow] = {}
     for row in sorted(sheet.rows, key=lambda row: bool(row.text("store_view"))):
-        rows.setdefault(row.text("sku"), row)
-    rows.pop("", None)
+        if not row.text("sku") or rows.setdefault(row.text("sku"), row) is not row:
+            sheet.findings.note("left out, as it only adds to a product's first row", row.line)
     by_sku = {entry.row.text("sku"): entry for entry in sheet.each(rows.values(), _product)}
     for parent in by_sku.values():
         variants = []
@@ -56,8 +57,10 @@ def _products(sheet: ProductSheet) -> Iterator[Entry]:
                 variants.append(variant)
         skus = (member.partition("=")[0] for member in parent.row.text("members").split(","))
         # Magento shows a configurable or a grouped product at its lowest price.
-        if (price := cheapest(variants or (by_sku[s] for s in skus if s in by_sku))) is not None:
-            parent.fields["price"] = price
+        if any(variant.fields.get("price") is not None for variant in variants):
+            parent.fields |= {name: None for name in PRICE_FIELDS if name in parent.fields}
+        else:
+            parent.fields |= cheapest(by_sku[sku] for sku in skus if sku in by_sku)
     for entry in by_sku.values():
         if entry.switches.get("visibility") is False and "parent_id" not in entry.fields:
             # A file of stock changes may name a variant without its parent.
@@ -72,13 +75,13 @@ def _product(row: ProductRow) -> Entry:
         cells["visibility"] = _VISIBILITIES.get(row.text("visibility"), cells["visibility"])
     if row.text("manage_stock") == "0" and row.text("usual_stock") == "0":
         cells["in_stock"] = "1"
-    is_bundle = row.text("kind").lower() == "bundle"
-    if is_bundle or row.text("kind").lower() == "grouped":
-        cells |= {name: "" for name in ("stock", "sale_price") if name in cells}
+    kind = row.text("kind").lower()
+    if kind in ("bundle", "grouped") and row.has("stock"):
+        cells["stock"] = ""
     entry = read_entry(replace(row, cells=cells))
-    if is_bundle and row.is_on_sale() and entry.fields.get("price"):
+    if kind == "bundle" and (percent := entry.fields.get("sale_price")):
         # A bundle's special price is a percentage.
-        entry.fields["price"] *= (row.number("sale_price") or 100) / 100
+        entry.fields["sale_price"] = (entry.fields.get("price") or 0) * percent / 100
     for name, values in _pairs(row.text("pairs")).items():
         if name in _BRANDS:
             entry.fields["brand"] = entry.fields.get("brand") or parse_field("brand", values[0])
@@ -118,6 +121,7 @@ LAYOUTS = (
         },
         others=r"use config|qty.|.qty|decimal|backorders|notify|deferred|map enabled|gift|"
         r"hide from|website|options|bundle|msrp|meta|keywords|required|links",
+        lists_attributes="pairs",
         words=[("2", "disabled")],
         value=_value,
         products=_products,

@@ -8,6 +8,7 @@ from app.domain.products import PATH_SEPARATOR
 from app.domain.values import parse_number
 from app.files.columns.layout import Layout, Places
 from app.files.products.entries import Entry, read_entry
+from app.files.products.prices import PRICE_FIELDS, raised
 from app.files.products.sheet import ProductRow, ProductSheet
 from app.files.readers.table import FileTable, header_key
 
@@ -63,9 +64,6 @@ def _product(row: ProductRow) -> Entry:
         entry.switches.pop("stock", None)
     if row.has("for_order"):
         entry.switches["for_order"] = row.truth("for_order") is not False
-    if (price := entry.fields.get("price")) and row.is_on_sale():
-        amount, percent = row.number("discount"), row.number("discount_percent") or 0
-        entry.set_sale_price(round(max(price - (amount or price * percent / 100), 0), 2))
     if row.has("features"):
         features: dict[str, list[str]] = {"": []}
         for name, _, rest in (each.partition(":") for each in row.text("features").split(",")):
@@ -88,7 +86,9 @@ def _combination(row: ProductRow) -> Entry:
     own = {name: cell for name, cell in row.cells.items() if name in ("sku", "stock", "image_url")}
     entry = read_entry(replace(row, cells=own | {"product_id": parent.product_id}))
     if parent.price is not None:
-        entry.fields["price"] = max(parent.price + (row.number("impact", parse_number) or 0), 0)
+        prices = {name: value for name in PRICE_FIELDS if (value := getattr(parent, name))}
+        impact = row.number("impact", parse_number) or 0
+        entry.fields |= raised(prices | {"price": parent.price}, impact)
     names, values = (
         [part.partition(":")[0].strip() for part in row.text(column).split(",")]
         for column in ("names", "values")
@@ -123,7 +123,7 @@ LAYOUTS = (
             "product_id": "Product ID, #Product ID, ID",
             "published": "Active (0/1)",
             "categories": "Categories (x y z...)",
-            "price": "Price tax included, Price tax excluded, Price tax excl.",
+            "price": "Price tax included, Price tax incl., Price tax excluded, Price tax excl.",
             "discount": "Discount amount",
             "discount_percent": "Discount percent",
             "sale_starts": "Discount from (yyyy-mm-dd)",
@@ -138,6 +138,7 @@ LAYOUTS = (
         },
         others=_OTHERS,
         value=_value,
+        lists_attributes="features",
         products=lambda sheet: sheet.each(sheet.rows, _product),
     ),
     Layout(

@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from app.domain.products import parse_field
-from app.domain.values import parse_number
 from app.files.columns.layout import Layout, Places
 from app.files.products.entries import Entry, read_entry
+from app.files.products.families import read_families
 from app.files.products.sheet import ProductRow, ProductSheet
 from app.files.readers.table import FileTable
 
-_OPTIONS = ("option1", "option2", "option3")
-_OF_VARIANT = ("product_id", "sku", "price")
 _METAFIELD = re.compile(r"(.+?) \(product\.metafields\.shopify\..+\)").fullmatch
 
 
@@ -22,35 +20,22 @@ def _with_metafields(table: FileTable, places: Places) -> Places:
     return places | {f"metafield {match[1]}": at for at, match in found if match}
 
 
-def _value(name: str, text: str) -> object:
-    return text.split(",") if name == "tags" else text
-
-
 def _products(sheet: ProductSheet) -> Iterator[Entry]:
-    """A handle's first row is the product. Each row is a variant, or only one more image."""
-    families: dict[str, list[ProductRow]] = {}
-    for row in sheet.rows:
-        families.setdefault(row.cells.get("product_id", ""), []).append(row)
-    for rows in families.values():
-        first = next((row for row in rows if row.text("title")), rows[0])
-        variants = [row for row in rows if _label(row) or row.text("price")]
-        for product in sheet.each([first], _product):
-            if len(variants) < 2 and _label(first).lower() in ("", "default title"):
-                yield product
-                continue
-            product.fields |= {"sku": None, "price": None}
-            product.switches["in_stock"] = True
-            yield product
-            for number, variant in enumerate(sheet.each(variants, _variant), 1):
-                label = _label(variant.row) or str(number)
-                variant.make_variant(product.product_id, product.fields.get("title"), label, number)
-                for option in _OPTIONS:
-                    variant.add_attribute(first.text(f"{option} name"), [variant.row.text(option)])
-                yield variant
+    sheet.rows = list(map(_respelled, sheet.rows))
+    return read_families(sheet, _product)
+
+
+def _respelled(row: ProductRow) -> ProductRow:
+    cells = dict(row.cells)
+    if row.has("tracker"):
+        cells["tracker"] = "yes" if row.text("tracker") else "no"
+    if row.has("sku"):  # The apostrophe keeps a SKU of digits a text in Excel.
+        cells["sku"] = row.text("sku").removeprefix("'")
+    return replace(row, cells=cells)
 
 
 def _product(row: ProductRow) -> Entry:
-    entry = _with_stock(read_entry(row), row)
+    entry = read_entry(row)
     if kind := row.text("kind"):
         paths = [*entry.fields.get("categories", ()), kind]
         entry.fields["categories"] = parse_field("categories", paths)
@@ -58,27 +43,6 @@ def _product(row: ProductRow) -> Entry:
         if name.startswith("metafield "):
             entry.add_attribute(name.removeprefix("metafield "), row.text(name).split(";"))
     return entry
-
-
-def _variant(row: ProductRow) -> Entry:
-    own = {name: cell for name, cell in row.cells.items() if name in _OF_VARIANT}
-    if row.has("variant_image"):
-        own["image_url"] = row.cells["variant_image"]
-    return _with_stock(read_entry(replace(row, cells=own)), row)
-
-
-def _with_stock(entry: Entry, row: ProductRow) -> Entry:
-    is_counted = (row.text("tracker") or not row.has("tracker")) and not row.truth("oversell")
-    count = row.number("count", parse_number) if is_counted else None
-    entry.switches["in_stock"] = count is None or count > 0
-    if sku := entry.fields.get("sku"):  # The apostrophe keeps a SKU of digits a text in Excel.
-        entry.fields["sku"] = sku.removeprefix("'") or None
-    entry.row = row
-    return entry
-
-
-def _label(row: ProductRow) -> str:
-    return " / ".join(filter(None, map(row.text, _OPTIONS)))
 
 
 LAYOUTS = (
@@ -96,19 +60,17 @@ LAYOUTS = (
             "tags": "Tags",
             "published": "Published, Published on online store",
             "status": "Status",
-            **{option: f"{option} Value" for option in _OPTIONS},
-            **{f"{option} name": f"{option} Name" for option in _OPTIONS},
             "sku": "Variant SKU, SKU",
             "price": "Variant Price, Price",
             "tracker": "Variant Inventory Tracker, Inventory tracker",
-            "count": "Variant Inventory Qty, Inventory quantity, Stock, Quantity",
+            "stock": "Variant Inventory Qty, Inventory quantity, Stock, Quantity",
             "oversell": "Variant Inventory Policy, Continue selling when out of stock",
             "image_url": "Image Src, Product image URL",
             "variant_image": "Variant Image, Variant image URL",
         },
         others=r"requires shipping|gift card|google shopping|included|price|charge tax|fulfillment|"
         r"metafields|image|linked to",
-        value=_value,
+        value=lambda name, text: text.split(",") if name == "tags" else None,
         products=_products,
     ),
     Layout(

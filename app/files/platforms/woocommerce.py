@@ -98,7 +98,7 @@ _POSITIONS = {
 }
 """Of a full export, in whatever language."""
 _VISIBILITIES = {"visible", "catalog", "search", "hidden"}
-_IS_KIND = re.compile(r"(simple|variable|variation|grouped|external)\b", re.IGNORECASE).match
+_IS_KIND = re.compile(r"(simple|variable|variation|grouped|external)(,|$)", re.IGNORECASE).match
 
 
 def _locate(table: FileTable, places: Places) -> Places | None:
@@ -113,8 +113,8 @@ def _locate(table: FileTable, places: Places) -> Places | None:
         attributes
         or "visibility" in places
         or columns.header("in_stock").endswith("?")
-        or any(cell.startswith("id:") for cell in columns.cells("parent"))
-        or (any(map(_IS_KIND, columns.cells("kind"))) and len(places) > 2)
+        or any(cell.startswith("id:") for cell in columns.filled("parent"))
+        or (len(places) > 2 and any(map(_IS_KIND, columns.filled("kind"))))
     ):
         return places | attributes
     # What is left could be anyone's. It is ours if it has only our headers, and reads our way.
@@ -123,7 +123,7 @@ def _locate(table: FileTable, places: Places) -> Places | None:
     )
     if len(places) < 2 or not all(re.search(_OTHERS, header.strip().lower()) for header in rest):
         return None
-    labels = "".join(columns.cells("categories") + columns.cells("tags"))
+    labels = "".join([*columns.filled("categories"), *columns.filled("tags")])
     is_general = set(map(header_key, table.header)) <= {
         *keys_of(",".join(PRODUCTS.headers.values()))
     }
@@ -136,11 +136,14 @@ def _by_position(table: FileTable, by_name: Places) -> Places | None:
         return None
     shift = "gtin" not in header_key(table.header[3])  # Older releases lack this column.
     places = {name: at - (shift and at > 3) for name, at in _POSITIONS.items()}
-    seen = {cell.lower() for cell in table.cells(places["visibility"])}
     agrees = all(places.get(name, at) == at for name, at in by_name.items())
     # Names that are all known need no help from positions, which an edit may have shifted.
     is_foreign = len(by_name) < len(places) - 2
-    return places if seen and seen <= _VISIBILITIES and agrees and is_foreign else None
+    if not agrees or not is_foreign:
+        return None
+    cells = map(str.lower, table.cells(places["visibility"]))
+    fits = next(cells, None) in _VISIBILITIES and _VISIBILITIES.issuperset(cells)
+    return places if fits else None
 
 
 def _attribute_places(table: FileTable) -> Places:
@@ -159,7 +162,9 @@ def _attribute_places(table: FileTable) -> Places:
 
 def _value(name: str, text: str) -> object:
     if name in ("categories", "tags"):
-        return list(map(html.unescape, split(text, ",")))
+        # Export plugins put bars between them, and no space.
+        separator = "|" if re.search(r"\S\|\S", text) else ","
+        return list(map(html.unescape, split(text, separator)))
     if name == "image_url":
         return text.partition(", ")[0]
     if name == "description":
@@ -174,11 +179,14 @@ def _products(sheet: ProductSheet) -> Iterator[Entry]:
     for entry in entries:
         variants.setdefault(entry.fields.get("parent_id") or "", []).append(entry)
     for entry in entries:
+        if any(each.row.text("in_stock") for each in variants.get(entry.product_id, ())):
+            # As in its webhooks, a parent's stock is left to its variations.
+            entry.switches |= dict.fromkeys(entry.switches.keys() & {"in_stock"}, True)
         if members := split(entry.row.text("members"), ","):
             ids = [_linked(sheet, member.strip()) or "" for member in members if member.strip()]
             found = [e for each in ids if each in by_id for e in variants.get(each, [by_id[each]])]
-            if entry.fields.get("price") is None and (price := cheapest(found)) is not None:
-                entry.fields["price"] = price
+            if entry.fields.get("price") is None:
+                entry.fields |= cheapest(found)
         yield entry
 
 
@@ -186,8 +194,6 @@ def _product(row: ProductRow) -> Entry:
     if row.text("stock") == "parent" or row.text("backorders") not in ("", "0"):
         row = replace(row, cells={**row.cells, "stock": ""})
     entry, kind = read_entry(row), row.text("kind").lower()
-    if "variable" in kind:  # As in its webhooks, a parent's stock is left to its variations.
-        entry.switches |= dict.fromkeys(entry.switches.keys() & {"in_stock", "stock"}, True)
     if row.has("parent"):
         parent = row.text("parent")
         entry.fields["parent_id"] = _linked(row.sheet, parent) if parent else None
@@ -199,7 +205,7 @@ def _product(row: ProductRow) -> Entry:
             raise Invalid("is a variation, and needs its parent; export the column Parent too")
         entry.fields["parent_id"] = stored.parent_id
     for name in row.cells:
-        if name.endswith(" name"):
+        if name.startswith("option ") and name.endswith(" name"):
             values = split(row.text(name.removesuffix("name") + "values"), ",")
             entry.add_attribute(html.unescape(row.text(name)), map(html.unescape, values))
     return entry
@@ -219,6 +225,7 @@ LAYOUTS = (
         locate=_locate,
         others=_OTHERS,
         value=_value,
+        lists_attributes=r"option \d+ values",
         products=_products,
     ),
     Layout(

@@ -16,6 +16,7 @@ class ProductFinder:
         products = {product.product_id: product for product in stored}
         for change in changes:
             products[change.product_id] = changed(products.get(change.product_id), change)
+        self.deleted = {key for key, product in products.items() if product.deleted}
         self.products = {key: product for key, product in products.items() if not product.deleted}
         self._ids = {p.sku: key for key, p in self.products.items() if p.sku}
         self._parents = {key: p.parent_id for key, p in products.items() if p.parent_id}

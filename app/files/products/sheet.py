@@ -1,6 +1,7 @@
 """A catalogue's rows, and a reader for each kind of cell in them."""
 
-import time
+import html
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 
 from app.domain.errors import Invalid
 from app.domain.products import AttributeValue, parse_attribute_value, parse_field
-from app.domain.values import DAY, parse_amount, parse_number
+from app.domain.values import parse_amount, parse_number
 from app.files.columns.layout import MatchedColumns
 from app.files.findings import Ambiguous, Findings
 from app.files.options import ImportOptions
@@ -17,23 +18,26 @@ from app.files.products.finder import ProductFinder
 from app.files.values.cells import (
     ABSENT,
     IS_NUMBER,
-    NESTED,
+    NOT_GIVEN,
     NULLS,
-    are_floated,
+    are_numbers,
     read_attribute,
     read_id,
     read_text,
+    split,
     without_point,
 )
 from app.files.values.dates import DateReader
-from app.files.values.numbers import NumberReader
+from app.files.values.labels import separator_of, structured_labels
+from app.files.values.numbers import NumberReader, as_number
 from app.files.values.words import TRUTHS
 
 T = TypeVar("T")
 
 SWITCHES = ("available", "published", "status", "visibility", "in_stock")
 """The columns that can each take a product off sale by saying no."""
-_NUMBERS = ("price", "sale_price", "boost", "stock")
+_NUMBERS = ("price", "sale_price", "surcharge", "boost", "stock")
+_LABELS, _LINKS = ("categories", "tags"), ("url", "image_url")
 _DATES = ("created_at", "sale_starts", "sale_ends")
 
 
@@ -54,8 +58,7 @@ class ProductRow:
         try:
             return None if cell in NULLS else reader(cell)
         except Invalid as error:
-            message = "is an object, not a value" if cell == NESTED else error.message
-            raise Invalid(message, self.sheet.columns.header(name)) from None
+            raise Invalid(error.message, self.sheet.columns.header(name)) from None
         except Ambiguous as error:
             raise Ambiguous(
                 f"line {self.line}: {self.sheet.columns.header(name)}: {error}"
@@ -65,7 +68,7 @@ class ProductRow:
         return (self.read(name, read_text) or "").strip()
 
     def id(self, name: str) -> str | None:
-        is_floated = name in self.sheet.floated
+        is_floated = name in self.sheet.numbered
         return self.read(name, lambda cell: read_id(without_point(cell) if is_floated else cell))
 
     def number(self, name: str, parse: Callable[[object], float] = parse_amount) -> float | None:
@@ -75,23 +78,43 @@ class ProductRow:
         column = self.sheet.distinct(name)
         return self.read(name, lambda _: self.sheet.truths.read(self.text(name), column))
 
+    def stocked(self, name: str) -> bool | None:
+        """Stock is a count, a word, or counts among words, as in `Default Stock: 3` and `>10`."""
+        text = self.text(name)
+        if as_number(text) is not None:
+            return (self.number(name, parse_number) or 0) > 0
+        counts = re.findall(r"(?:^[<>≥]?|[:(])\s*(-?\d+)(?![-/\d])", text)
+        if counts and not self.sheet.truths.knows(text):
+            return any(int(count) > 0 for count in counts)
+        return self.truth(name)
+
     def attribute(self, name: str) -> AttributeValue | None:
         if IS_NUMBER(self.cells[name]):
             return parse_attribute_value(self.number(name, parse_number))
-        return self.read(name, lambda cell: parse_attribute_value(read_attribute(cell)))
+
+        def reader(cell: str) -> AttributeValue | None:
+            labels = structured_labels(cell)
+            return parse_attribute_value(read_attribute(cell) if labels is None else labels)
+
+        return self.read(name, reader)
 
     def field(self, name: str) -> Any:
         """The value of one of a product's text fields."""
-        value = self.sheet.columns.layout.value
-        found = self.read(name, lambda _: parse_field(name, value(name, self.text(name))))
+        found = self.read(name, lambda cell: parse_field(name, self._value(name, cell)))
         return parse_field(name, None) if found is None else found
 
-    def is_on_sale(self) -> bool:
-        """Whether the sale's dates include today. A last day with no time counts whole."""
-        starts, ends = (self.read(name, self.sheet.dates.read_planned) for name in _DATES[1:])
-        if ends and not self.text("sale_ends").partition(":")[2].strip(":0 "):
-            ends += DAY
-        return (starts or 0) <= time.time() < (ends or float("inf"))
+    def _value(self, name: str, cell: str) -> object:
+        labels = None if name == "title" else structured_labels(cell, name in _LINKS)
+        if labels is not None:
+            return labels if name in _LABELS else next(iter(labels), "")
+        value = self.sheet.spelled(name, self.text(name))
+        if name not in _LINKS or not value or self.sheet.columns.header(name) == name:
+            return value
+        link = re.split(r"[\s,;|]+(?=https?://)", str(value))[0]
+        if "/" not in link:
+            header = self.sheet.columns.header(name)
+            self.sheet.findings.note(f"{header} is not stored, as it is no full link", self.line)
+        return link if "/" in link else ""
 
 
 class ProductSheet:
@@ -105,22 +128,47 @@ class ProductSheet:
         findings: Findings,
     ) -> None:
         self.columns, self.finder, self.findings = columns, finder, findings
-        places = columns.places.items()
         self.rows = [
-            ProductRow(self, line, {name: row[at] for name, at in places if row[at] != ABSENT})
-            for line, row in columns.table.rows(findings)
+            ProductRow(self, line, self._cells(row)) for line, row in columns.table.rows(findings)
         ]
         ids = ("product_id", "parent_id", "sku")
-        self.floated = {name for name in ids if are_floated(columns.cells(name))}
+        self.numbered = {name for name in ids if are_numbers(self.distinct(name))}
         self.truths = TRUTHS.with_words([*columns.layout.words, *options.words])
         self.numbers = NumberReader(lambda: self.distinct(*_NUMBERS), columns.table.usual_mark)
-        first_dates = columns.cells("created_at") or ["none"]
         self.dates = DateReader(
-            lambda: self.distinct(*_DATES, "updated_at"),
-            first_dates,
-            options.zone,
-            options.date_order,
+            lambda: self.distinct(*_DATES, "updated_at"), options.zone, options.date_order
         )
+
+    def _cells(self, row: list[str]) -> dict[str, str]:
+        return {
+            name: "" if row[at] in NOT_GIVEN and name != "product_id" else row[at]
+            for name, at in self.columns.places.items()
+            if row[at] != ABSENT
+        }
+
+    def spelled(self, name: str, text: str) -> object:
+        """The value that the API would take, from the text of a field."""
+        own = self.columns.layout.value
+        if own and (value := own(name, text)) is not None:
+            return value
+        if name not in _LABELS:
+            return text
+        if self._separators[name] == "|":
+            return split(text, "|")
+        labels = [label.strip() for label in split(html.unescape(text), self._separators[name])]
+        # Squarespace names a category by its address, such as `/kitchen/pans`.
+        return [each.replace("/", ">") if each.startswith("/") else each for each in labels]
+
+    @cached_property
+    def _separators(self) -> dict[str, str]:
+        """A file with this service's own `product_id` has bars, as the manual says."""
+        if self.columns.header("product_id") == "product_id" and self.has_ids:
+            return dict.fromkeys(_LABELS, "|")
+        return {name: separator_of(self.distinct(name), name == "tags") for name in _LABELS}
+
+    @cached_property
+    def has_ids(self) -> bool:
+        return not NULLS.issuperset(self._ids)
 
     def distinct(self, *names: str) -> Iterator[str]:
         for name in names:

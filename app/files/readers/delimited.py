@@ -8,9 +8,9 @@ from itertools import islice
 from typing import IO
 
 from app.domain.errors import Problem
+from app.files.readers.lines import reopened
 from app.files.readers.table import (
     MOST_TITLE_ROWS,
-    SAMPLE_ROWS,
     FileTable,
     NumberedRows,
     PlainText,
@@ -27,10 +27,10 @@ _MYSQL_ESCAPES = {r"\\": "\\", r"\t": "\t", r"\n": "\n"}
 def delimited_table(file: IO[str], known: Collection[str], names: Sequence[str]) -> FileTable:
     """`names` stands in for the header of a file that has none."""
     csv.field_size_limit(_LONGEST_CELL)  # Product descriptions outgrow the default.
-    head = list(islice(_lines(file, 0), SAMPLE_ROWS)) or [""]
+    head = list(islice(_lines(file, 0), MOST_TITLE_ROWS)) or [""]
     splits = {
         (top, separator): next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-        for top, line in enumerate(head[:MOST_TITLE_ROWS])
+        for top, line in enumerate(head)
         for separator in _SEPARATORS
         if not line.startswith("sep=")  # Excel's hint is not a row.
     } or {(0, ","): []}
@@ -45,11 +45,11 @@ def delimited_table(file: IO[str], known: Collection[str], names: Sequence[str])
     header = names or next(csv.reader([head[top]], delimiter=separator, skipinitialspace=is_spaced))
     is_padded = any(name != name.strip() for name in header)
     skipped = top if names else top + 1
-    last_line, has_backslash = _survey(file)
+    last_line, is_ended, has_backslash = _survey(file)
 
     # The mysql client quotes nothing, so a quote in its output opens nothing.
-    tabs = {line.count("\t") for line in head[top:]}
-    if separator == "\t" and len(tabs) == 1 and "\r" not in head[top] and not is_spaced:
+    is_tabbed = separator == "\t" and "\r" not in head[top] and not is_spaced
+    if is_tabbed and len({line.count("\t") for line in _lines(file, top)}) == 1:
         read = partial(_unquoted_rows, file, skipped)
         is_plain = not has_backslash
     else:
@@ -65,16 +65,17 @@ def delimited_table(file: IO[str], known: Collection[str], names: Sequence[str])
         read,
         usual_mark=None if separator == ";" else ".",
         plain=plain if is_plain and not is_padded else None,
+        titles=[splits.get((at, separator), []) for at in range(top)],
+        open_line=None if is_ended else last_line,
     )
 
 
 def _lines(file: IO[str], skipped: int) -> Iterator[str]:
-    file.seek(0)
-    return islice(file, skipped, None)
+    return islice(reopened(file), skipped, None)
 
 
-def _survey(file: IO[str]) -> tuple[int, bool]:
-    """The number of the last line that is not empty, and whether the text has a backslash."""
+def _survey(file: IO[str]) -> tuple[int, bool, bool]:
+    """The last filled line, whether a line break ends it, and whether the text has a backslash."""
     file.seek(0)
     ends, last_line, has_backslash = 0, 0, False
     while block := file.read(1 << 20):
@@ -82,7 +83,7 @@ def _survey(file: IO[str]) -> tuple[int, bool]:
             last_line = ends + filled.count("\n") + 1
         ends += block.count("\n")
         has_backslash |= '\\"' in block or ("\\" in block and "\t" in block)
-    return last_line, has_backslash
+    return last_line, ends >= last_line, has_backslash
 
 
 def _quoted_rows(

@@ -61,6 +61,10 @@ def _decode(data: IO[bytes], text: IO[str]) -> str | None:
     """Write the text as UTF-8, and give a remark if its encoding was only a guess."""
     # Only these lines tell encodings apart, and the first may be far down the file.
     sample = b"".join(islice((line for line in data if not line.isascii()), 1_000))
+    data.seek(0)
+    start = data.read(10_000)
+    if b"\0" in start:  # UTF-16 cannot be cut into lines before it is decoded.
+        sample = start
     era = chardet.EncodingEra.MODERN_WEB
     encoding = chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"]
     if encoding is None:

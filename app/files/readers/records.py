@@ -9,6 +9,7 @@ import msgspec
 
 from app.domain.errors import Problem
 from app.domain.values import without_gaps
+from app.files.readers.lines import reopened
 from app.files.readers.table import FileTable, NumberedRows
 from app.files.values.cells import ABSENT, ATTRIBUTE, NESTED, guarded, joined
 
@@ -59,8 +60,7 @@ def _table(form: str, records: Callable[[], NumberedRecords], missing: str = ABS
 
 
 def _json_lines(file: IO[str]) -> NumberedRecords:
-    file.seek(0)
-    for line, text in enumerate(file, 1):
+    for line, text in enumerate(reopened(file), 1):
         try:
             if not text.isspace():
                 yield line, _flattened(msgspec.json.decode(text))
@@ -81,7 +81,7 @@ def _cell(value: object) -> str:
     if isinstance(value, list) and not any(isinstance(each, list | dict) for each in value):
         value = joined(str(each) for each in value if each is not None)
     if isinstance(value, list | dict):
-        return NESTED
+        return NESTED + msgspec.json.encode(value).decode()
     if isinstance(value, str):
         return guarded(value)
     return "NULL" if value is None else str(value).removesuffix(".0")

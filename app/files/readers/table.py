@@ -1,18 +1,18 @@
 """Any file as a header and numbered rows of text."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from statistics import mode
 from typing import IO, NamedTuple
 from unicodedata import normalize
 
 from app.files.findings import Findings
+from app.files.values.cells import NULLS
+from app.files.values.numbers import as_number
 
 MOST_TITLE_ROWS = 50
-SAMPLE_ROWS = 2_000
 TOTALS = ("Total", "TOTAL", "Totals", "Total:", "Subtotal", "Grand total", "Grand Total")
 DECORATION = r"\s*#\s.*|[-=_+*:|\s]*"
 """A cell that is empty, a comment or part of a ruled line."""
@@ -45,35 +45,74 @@ class FileTable:
     remark: str | None = None
     """A choice in reading it that the user should look at."""
     plain: PlainText | None = None
+    titles: Sequence[list[str]] = ()
+    """The rows above the header."""
+    open_line: int | None = None
+    """The last line, if no line break ends it."""
 
     def rows(self, findings: Findings) -> Iterator[tuple[int, list[str]]]:
-        """The rows that hold data, without blank rows, totals and repeats of the header."""
-        header = list(self.header)
-        named = max((at for at, name in enumerate(header, 1) if name.strip()), default=0)
-        # A row wider than the others has an unquoted separator, even if its last cell is empty.
-        widths = [len(row) for _, row in islice(self.read(), 100) if row and isinstance(row, list)]
-        widest = max(len(header), mode([*widths, len(header)]))
+        """The rows that hold data, each at least as wide as the header."""
+        header, named = list(self.header), self._named
         # Spaces around a header show a file laid out for the eye. Elsewhere they are part of an id.
         is_padded = any(name != name.strip() for name in header)
         for line, row in self.read():
             if isinstance(row, str):
                 findings.refuse(line, row)
-            elif row == header or all(map(_IS_DECORATION, row)) or _is_comment(row, named):
-                continue
+            elif row == header:
+                findings.note("left out as a repeat of the header", line)
+            elif all(map(_IS_DECORATION, row)) or _is_comment(row, named):
+                if any(map(str.isalnum, "".join(row))):
+                    findings.note("left out as a comment", line)
             elif row[0] in TOTALS and _is_total(row, named):
                 findings.note("left out as a total", line)
-            elif not named <= len(row) <= widest or "".join(row[len(header) :]).strip():
+            elif not named <= len(row) <= len(header) and self._is_broken(line, row):
                 findings.refuse(line, f"has the wrong number of cells: {len(row)}, not {named}")
             else:
+                if len(row) < named:
+                    findings.note("shorter than the header, so the last cells are empty", line)
+                row += [""] * (len(header) - len(row))
                 yield line, [cell.strip() for cell in row] if is_padded else row
 
-    @cached_property
-    def sample(self) -> list[list[str]]:
-        return [row for _, row in islice(self.rows(Findings()), SAMPLE_ROWS)]
+    def cells(self, place: int) -> Iterator[str]:
+        """One whole column, read from the file anew."""
+        return (row[place] for _, row in self.rows(Findings()))
 
-    def cells(self, place: int) -> list[str]:
-        """The first cells of one column."""
-        return [row[place] for row in self.sample if place < len(row)]
+    def is_filled(self, place: int) -> bool:
+        return not NULLS.issuperset(self.cells(place))
+
+    def distinct(self, place: int) -> set[str]:
+        """A column's different cells. It holds every column in memory, so it is for catalogues."""
+        return set(self._tallies[place])
+
+    def is_unique(self, place: int) -> bool:
+        return all(n == 1 for cell, n in self._tallies[place].items() if cell not in NULLS)
+
+    @cached_property
+    def _tallies(self) -> list[Counter[str]]:
+        rows = [row for _, row in self.rows(Findings())]
+        return [Counter(row[at] for row in rows) for at in range(len(self.header))]
+
+    @cached_property
+    def _named(self) -> int:
+        return max((at for at, name in enumerate(self.header, 1) if name.strip()), default=0)
+
+    @cached_property
+    def _widths(self) -> Counter[int]:
+        return Counter(len(row) for _, row in self.read() if row and isinstance(row, list))
+
+    def _is_broken(self, line: int, row: list[str]) -> bool:
+        """Many programs leave out a row's last cells where they are empty, or add an empty one."""
+        width, widths = len(row), self._widths
+        if width > self._named:
+            # A row wider than the rest has an unquoted separator, even if its last cell is empty.
+            is_filled = bool("".join(row[len(self.header) :]).strip())
+            return is_filled or 2 * widths[width] <= widths.total()
+        is_alone = widths[width] == 1
+        # An unquoted line break makes two rows, which together have one cell too many.
+        is_fragment = widths[width] == widths[self._named + 1 - width] and widths[self._named]
+        if 2 * width <= self._named:
+            return bool(is_alone or is_fragment or (width == 1 and self._named > 2))
+        return is_alone and line == self.open_line
 
 
 def header_key(header: str) -> str:
@@ -81,9 +120,14 @@ def header_key(header: str) -> str:
     return re.sub(r"[\W_]+", "", normalize("NFKC", header).casefold().replace("#", "number"))
 
 
-def header_score(row: Sequence[str], known: Collection[str]) -> tuple[int, bool]:
-    """The header is the first row with the most known names, since titles may stand above it."""
-    return len({key for key in map(header_key, row) if key in known}), any(row)
+def header_score(row: Sequence[str], known: Collection[str]) -> tuple[int, int]:
+    """The header is the first row with the most known names, since titles may stand above it.
+
+    A row of data may hold a known word too, such as `visible`, and is told by its numbers.
+    """
+    names = len({key for key in map(header_key, row) if key in known})
+    is_data = names and names <= sum(as_number(cell) is not None for cell in row if len(cell) < 40)
+    return 0 if is_data else names, min(sum(bool(cell.strip()) for cell in row), 2)
 
 
 def _is_comment(row: list[str], width: int) -> bool:

@@ -8,7 +8,7 @@ from typing import IO, Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from app.domain.errors import Problem
-from app.files.readers.table import MOST_TITLE_ROWS, FileTable, NumberedRows, header_score
+from app.files.readers.table import MOST_TITLE_ROWS, FileTable, header_score
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _EXACT_BELOW = 1e15
@@ -28,13 +28,15 @@ def sheet_tables(file: IO[bytes], known: Collection[str], names: Sequence[str]) 
         raise Problem(f"is not a readable workbook ({error}); unpack it if it is a zip") from None
     tables = []
     for sheet in (sheet for sheet in sheets if sheet.height):
-        head = islice(_rows(sheet, 0), MOST_TITLE_ROWS)
+        head = list(islice(_rows(sheet, 0), MOST_TITLE_ROWS))
         top, header = (0, names) if names else max(head, key=lambda r: header_score(r[1], known))
-        tables.append(FileTable(f"sheet {sheet.name!r}", header, partial(_rows, sheet, top)))
+        titles = [row for line, row in head if line < top]
+        read = partial(_rows, sheet, top)
+        tables.append(FileTable(f"sheet {sheet.name!r}", header, read, titles=titles))
     return [table for table in tables if header_score(table.header, known)[0]] or tables[:1]
 
 
-def _rows(sheet: CalamineSheet, skipped: int) -> NumberedRows:
+def _rows(sheet: CalamineSheet, skipped: int) -> Iterator[tuple[int, list[str]]]:
     rows: Iterator[Any] = islice(sheet.iter_rows(preserve_errors=True), skipped, None)
     for line, row in enumerate(rows, skipped + 1):
         yield line, list(map(_cell, row))

@@ -1,7 +1,7 @@
 """How text is spelled in a cell: what `export` writes and `import` undoes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from app.domain.errors import Invalid
 from app.domain.values import parse_id, shown
@@ -9,15 +9,24 @@ from app.domain.values import parse_id, shown
 ABSENT = "\0"
 """Stands for a key that a JSON record does not have. No real value can hold it."""
 NESTED = "\0\0"
-"""Stands for a JSON object inside a record. Every reader refuses it."""
-NULLS = frozenset({"", "NULL", r"\N", ABSENT})
+"""Begins the JSON of an object inside a record. Only the reader of labels accepts it."""
+NULLS = frozenset({"", "NULL", r"\N", "__EMPTY__VALUE__", ABSENT})
+"""How databases and Magento write an empty cell."""
+NOT_GIVEN = frozenset({"-", "--", "---", "–", "—", "N/A", "n/a", "#N/A"})
+"""How reports write one. These could also be a product's id, so they are not among the NULLS."""
+STRUCTURED = r"""\[\s*(?:["'{]|\]\Z|\d[\d,\s]*\]\Z)|\{\s*(?:["']|[^{}:]*\}\Z)|a:\d+:\{"""
+"""The start of a list or an object in JSON, Python, PostgreSQL or PHP's `serialize`."""
 ATTRIBUTE = "attribute:"
 """Begins the header of a column that holds one of a product's attributes."""
 
 _ROUNDED = r"\d(?:[.,]\d+)?E\+\d\d"
 _FLOATED = r"\d+\.0+"
+WHOLE_NUMBER = r"\d+(\.0+)?"
 # What a spreadsheet would run as a formula, or `import` would take for something else.
-_NEEDS_GUARD = re.compile(rf"'*(?:\s*[-=+@]|[\t\r]|(?:NULL|\\N|{_ROUNDED}|{_FLOATED})\Z)").match
+_MARKS = "|".join(map(re.escape, sorted((NULLS | NOT_GIVEN) - {"", ABSENT})))
+_NEEDS_GUARD = re.compile(
+    rf"'*(?:\s*[-=+@]|[\t\r]|{STRUCTURED}|(?:{_MARKS}|{_ROUNDED}|{_FLOATED})\Z)"
+).match
 IS_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,11})(?:[.,]\d+)?(?:e-\d+)?").fullmatch
 _IS_ROUNDED = re.compile(_ROUNDED).fullmatch
 _IS_FLOATED = re.compile(_FLOATED).fullmatch
@@ -31,6 +40,8 @@ def guarded(text: str) -> str:
 def read_text(cell: str) -> str | None:
     if cell in NULLS:
         return None
+    if cell.startswith(NESTED):
+        raise Invalid("is an object, not a value")
     return cell[1:] if cell[0] == "'" and _NEEDS_GUARD(cell, 1) else cell
 
 
@@ -46,9 +57,9 @@ def read_id(cell: str) -> str | None:
     return parse_id(text)
 
 
-def are_floated(cells: Sequence[str]) -> bool:
-    """Whether ids all read like `17850.0`, as pandas writes a column of numbers with gaps."""
-    return not NULLS.issuperset(cells) and all(c in NULLS or _IS_FLOATED(c) for c in cells)
+def are_numbers(ids: Iterable[str]) -> bool:
+    """Among such ids `17850.0` is 17850, as pandas writes a column of numbers with gaps."""
+    return all(cell in NULLS or re.fullmatch(WHOLE_NUMBER, cell) for cell in ids)
 
 
 def without_point(cell: str) -> str:

@@ -58,7 +58,7 @@ class Vocabulary(Generic[T]):
         raise Invalid(
             f"{shown(word)} is not a known {self.name}"
             + f" (nor is {', '.join(others[:8])})" * bool(others)
-            + f"; pass --map {quote(f'{word[:60]}=MEANING')}, where MEANING is "
+            + f"; pass --map {quote(f'{word[:200]}=MEANING')}, where MEANING is "
             + f"{', '.join(self.usual[:-1])} or {self.usual[-1]}"
         )
 
@@ -103,7 +103,7 @@ TRUTHS = _vocabulary(
     {
         True: "yes y true t 1 on wahr vrai ja oui available visible catalog catalog,search both "
         "everywhere publish published active enabled in_stock limited_availability low_stock "
-        "backorder on_backorder preorder continue",
+        "backorder on_backorder preorder continue unlimited infinite ∞ notify",
         # -1 is a WooCommerce draft.
         False: "no n false f 0 -1 off falsch faux nein non unavailable not_available hidden search "
         "invisible none nowhere not_visible_individually draft pending private future trash "

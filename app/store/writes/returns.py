@@ -11,7 +11,7 @@ from app.domain.events import Event, Kind
 from app.domain.orders import Line, Order, Return
 from app.store.codecs import as_json, decode_items, id_digest
 from app.store.database.dialects import among
-from app.store.rows import EventRow, OrderRow
+from app.store.rows import NO_LINES, EventRow, OrderRow
 from app.store.tables import events, orders, returns
 from app.store.writes.events import write_events
 from app.store.writes.orders import write_orders
@@ -43,7 +43,7 @@ def write_returns(write: WriteTransaction, records: Sequence[Return]) -> None:
     keys = list(map(_key, records))
     found = write.session.rows(_KNOWN, keys=set(keys))
     known = {key: msgspec.json.decode(taken, type=list[_Taken]) for key, taken in found}
-    by_user, by_order = _purchases(write, records)
+    by_user, by_order, emptied = _purchases(write, records)
     changed: list[_Purchase] = []
     for key, record in zip(keys, records, strict=True):
         own = by_order.get((record.order_id, record.product_id), [])
@@ -52,7 +52,10 @@ def write_returns(write: WriteTransaction, records: Sequence[Return]) -> None:
         )
         earlier = [each for each in bought if not record.at or (each.row.at or 0) <= record.at]
         taken = known.setdefault(key, [])
-        changed += _take(record.quantity, own + earlier, taken)
+        # An order with no lines was cancelled or refunded, so its return is already off.
+        is_own = own or record.own_order_only or record.order_id in emptied
+        is_own = is_own or any(each.purchase == f"order {record.order_id}" for each in taken)
+        changed += _take(record.quantity, own if is_own else earlier, taken)
         if not taken:
             write.ignored.append(record)
     write.session.upsert(returns, [(key, as_json(taken)) for key, taken in known.items() if taken])
@@ -82,8 +85,13 @@ def _key(record: Return) -> str:
 _Index = dict[tuple[str | None, str], list[_Purchase]]
 
 
-def _purchases(write: WriteTransaction, records: Sequence[Return]) -> tuple[_Index, _Index]:
-    """The stored purchases, the latest first: by customer and product, and by order and product."""
+def _purchases(
+    write: WriteTransaction, records: Sequence[Return]
+) -> tuple[_Index, _Index, set[str]]:
+    """The stored purchases, the latest first: by customer and product, and by order and product.
+
+    Then come the ids of the orders that have no lines.
+    """
     user_ids = {record.user_id for record in records if record.user_id}
     write.load_users(user_ids)
     customers = {user.number: user.id for user in write.users(map(write.resolve, user_ids))}
@@ -114,7 +122,7 @@ def _purchases(write: WriteTransaction, records: Sequence[Return]) -> tuple[_Ind
             by_user[each.user_id, each.product_id].append(each)
         if isinstance(each.row, OrderRow):
             by_order[each.row.id, each.product_id].append(each)
-    return by_user, by_order
+    return by_user, by_order, {row.id for row in rows if row.items == NO_LINES}
 
 
 def _save(write: WriteTransaction, purchases: list[_Purchase]) -> None:

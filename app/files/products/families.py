@@ -1,0 +1,152 @@
+"""Rows that continue the product above them: its variants, and its further pictures."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from app.files.products.entries import Entry, read_entry
+from app.files.products.prices import PRICE_CELLS, PRICE_FIELDS
+from app.files.products.sheet import SWITCHES, ProductRow, ProductSheet
+from app.files.values.cells import ATTRIBUTE, NULLS
+from app.files.values.words import word_key
+
+_ROW_TYPES = {
+    "product": "product",
+    **dict.fromkeys(("variant", "variation", "sku", "productvariation"), "variant"),
+    **dict.fromkeys(("image", "video", "media", "rule", "productoption"), "extra"),
+}
+"""Some shops say in a column what each row is."""
+_STOCK = ("stock", "in_stock", "tracker", "oversell")
+_INLINE_OPTION = re.compile(r"Name=([^|]+)\|Value=(.*?)(?=\[|Type=|\||$)|\[\w+\]([^=]+)=([^,:]*)")
+"""BigCommerce's `Name=Size|Value=S` and `[RB]Size=S`."""
+
+Family = list[ProductRow]
+
+
+def read_families(
+    sheet: ProductSheet, read_product: Callable[[ProductRow], Entry] = read_entry
+) -> Iterator[Entry]:
+    for rows in _families(sheet):
+        head = rows[0]
+        # Unless a column says what each row is, the first is the product and also a variant.
+        stands_apart = _row_type(head) == "product"
+        variants = [row for row in rows[stands_apart:] if _is_variant(row)]
+        if variants == [head] and _label(head, head).lower() in ("", "default title", "regular"):
+            variants = []
+        for row in rows[1:]:
+            if not _is_variant(row):
+                sheet.findings.note("left out, as it is neither a product nor a variant", row.line)
+        for product in sheet.each([head], read_product):
+            if not variants:
+                for name, value in _options(head, head) if stands_apart else ():
+                    product.add_attribute(name, value.split(";"))
+            elif variants[0] is head:
+                product.fields |= {n: None for n in ("sku", *PRICE_FIELDS) if n in product.fields}
+                product.switches |= dict.fromkeys(product.switches.keys() & _STOCK, True)
+            elif product.fields.get("price") == 0:  # The surcharges are the prices.
+                product.fields["price"] = None
+            yield product
+            numbers = {row.line: number for number, row in enumerate(variants, 1)}
+            yield from sheet.each(variants, partial(_variant, product, numbers))
+
+
+def _families(sheet: ProductSheet) -> list[Family]:
+    """Each product's rows, with the product's own first."""
+    families: list[Family] = []
+    by_id: dict[str, Family] = {}
+    for row in sheet.rows:
+        key = _cell(row, "product_id")
+        family = by_id.get(key)
+        if family is None and families and _follows(row, families[-1][0]):
+            family = families[-1]
+        elif family is None or not _belongs(row, family[0]):
+            families.append(family := [])
+            if key:
+                by_id[key] = family
+        # A sorted sheet may have the row with the title anywhere among the product's rows.
+        is_head = family and _cell(row, "title") and not _cell(family[0], "title")
+        family.insert(0 if is_head else len(family), row)
+    return families
+
+
+def _follows(row: ProductRow, head: ProductRow) -> bool:
+    """Whether a row that has no product's id continues the product above."""
+    if _cell(row, "parent_id") or _cell(row, "parent_sku"):
+        return False
+    if _row_type(row) and _row_type(head):
+        return _row_type(row) != "product"
+    if _cell(row, "product_id") or not _cell(head, "title") or _cell(row, "title"):
+        return False
+    return row.has("title") and (row.sheet.has_ids or _has_options(row) or not _cell(row, "sku"))
+
+
+def _belongs(row: ProductRow, head: ProductRow) -> bool:
+    """Whether a row with an earlier product's id adds to that product, and is no mere repeat."""
+    if _row_type(row) == _row_type(head) == "product":
+        return False
+    titles = {_cell(row, "title"), _cell(head, "title")}
+    if len(titles) == 2:
+        return "" in titles or bool(_row_type(row))
+    differing = (name for name in row.cells if _cell(row, name) != _cell(head, name))
+    return any(name in ("sku", "variant_name") or name.startswith("option ") for name in differing)
+
+
+def _cell(row: ProductRow, name: str) -> str:
+    cell = row.cells.get(name, "")
+    return "" if cell in NULLS or cell.isspace() else cell
+
+
+def _row_type(row: ProductRow) -> str | None:
+    return _ROW_TYPES.get(word_key(_cell(row, "row_type")))
+
+
+def _has_options(row: ProductRow) -> bool:
+    return bool(_options(row, row))
+
+
+def _is_variant(row: ProductRow) -> bool:
+    if row_type := _row_type(row):
+        return row_type == "variant"
+    return _has_options(row) or any(_cell(row, name) for name in ("sku", "price", "surcharge"))
+
+
+def _options(row: ProductRow, head: ProductRow) -> list[tuple[str, str]]:
+    """The name and the value of each option. Most shops name them only in a product's first row."""
+    columns = [n for n in row.cells if n.startswith("option ") and n.endswith(" value")]
+    options = [
+        (_cell(head, column.removesuffix("value") + "name").strip(), _cell(row, column).strip())
+        for column in sorted(columns)
+    ]
+    own_name = _cell(row, "variant_name").strip()
+    if _row_type(row) == "variant":
+        inline = _INLINE_OPTION.findall(own_name or _cell(row, "title"))
+        options += [(found[0] or found[2], found[1] or found[3]) for found in inline]
+    return [each for each in options if each[1]] or [("", own_name)] * bool(own_name)
+
+
+def _label(row: ProductRow, head: ProductRow) -> str:
+    return " / ".join(value for _, value in _options(row, head))
+
+
+def _variant(product: Entry, numbers: dict[int, int], row: ProductRow) -> Entry:
+    head = product.row
+    names = ["sku", "surcharge", *_STOCK, *PRICE_CELLS]
+    if row.line != head.line:  # The first row's other cells are about the whole product.
+        others = (name for name in row.cells if name in SWITCHES or name.startswith(ATTRIBUTE))
+        names += [name for name in (*others, "hidden") if _cell(row, name)]
+    cells = {name: row.cells[name] for name in names if row.has(name)}
+    inherited = ("tracker", "oversell") if _row_type(head) else ()
+    for name in (*inherited, *(() if _cell(row, "price") else PRICE_CELLS)):
+        if not _cell(row, name) and head.has(name):
+            cells[name] = head.cells[name]
+    if row.has("variant_image"):
+        cells["image_url"] = row.cells["variant_image"]
+    variant = read_entry(replace(row, cells=cells | {"product_id": product.product_id}))
+    number = numbers[row.line]
+    label = _label(row, head) or row.text("sku") or str(number)
+    variant.make_variant(product.product_id, product.fields.get("title"), label, number)
+    for name, value in _options(row, head):
+        if name:
+            variant.add_attribute(name, [value])
+    return variant
