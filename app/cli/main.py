@@ -63,8 +63,9 @@ def _settings(*, is_daemon: bool = False) -> "Settings":
     from app.cli.stores import name_store
     from app.scratch import clear_abandoned
     from app.settings import read_settings
+    from app.shared_settings import command_settings
 
-    settings = read_settings()
+    settings = read_settings() if is_daemon else command_settings()
     clear_abandoned()
     clear_abandoned(settings.data_dir)
     if not is_daemon:
@@ -229,11 +230,15 @@ def back_up(file: Annotated[Path, Argument(help="- is standard output.")]) -> No
 def restore(
     file: Annotated[Path, Argument(help="- is standard input.")],
     yes: Annotated[bool, Option("--yes", help="Do not ask before replacing the data.")] = False,
+    resume_experiment: Annotated[
+        bool,
+        Option("--resume-experiment", help="On a new store, keep the backup's experiment running."),
+    ] = False,
 ) -> None:
     """Check a backup, then replace the store with it. Erasures and revoked keys still hold."""
     from app.cli import backup
 
-    backup.restore(_settings(), file, is_confirmed=yes)
+    backup.restore(_settings(), file, is_confirmed=yes, resume=resume_experiment)
 
 
 @cli.command()

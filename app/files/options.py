@@ -9,8 +9,8 @@ from app.domain.events import Scale
 
 @dataclass(frozen=True)
 class ImportOptions:
-    counted_statuses: frozenset[str]
-    """The statuses under which a WooCommerce order is a sale."""
+    counted_statuses: frozenset[str] | None
+    """The statuses under which a WooCommerce order is a sale, if the shop has named them."""
     scale: Scale = field(default_factory=Scale)
     zone: tzinfo = UTC
     date_order: str | None = None

@@ -173,7 +173,7 @@ def test_imported_orders_count_in_the_group_of_their_visitor(run):
         now = int(time.time())
         text = "order_id,user_id,visitor_id,product_id,price,timestamp\n"
         run("import", "-", text=text + f"1,7,v1,a,5,{now}\n2,,v2,a,5,{now}\n,8,v3,a,5,{now}\n")
-        groups = {sale[0]: sale.group for sale in read_sales(database, experiment.number)}
+        groups = {sale.buyer: sale.group for sale in read_sales(database, experiment.number)}
     assert groups == {id_digest(each): experiment.group_of(each) for each in ("v1", "v2", "v3")}
 
 

@@ -18,7 +18,7 @@ class Loaded:
         paths = [folder / f"file{number}" for number in range(len(contents))]
         for path, content in zip(paths, contents, strict=True):
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        options = ImportOptions(PAID, **options)
+        options = ImportOptions(**{"counted_statuses": PAID} | options)
         with (
             open_files(list(map(str, paths)), options) as files,
             check_files(files, options, lambda: stored) as batches,

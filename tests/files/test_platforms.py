@@ -156,6 +156,15 @@ def test_advanced_order_exports_translated_statuses_are_not_all_taken_for_unpaid
     assert load(file, words=[("Abgeschlossen", "paid")]).quantities() == {"1": {"MUG": 1}}
 
 
+def test_advanced_order_exports_own_statuses_count_unless_the_shop_has_named_others(load):
+    statuses = "Completed", "Delivered", "Ready for pickup", "On hold", "Awaiting payment check"
+    file = "Order Number,Order Status,Email (Billing),SKU\n"
+    file += "".join(f"{status},{status},a@x.org,MUG\n" for status in statuses)
+    for named, sold in (None, statuses[:3]), (frozenset({"completed"}), statuses[:1]):
+        orders = load(file, counted_statuses=named).orders
+        assert tuple(key for key, order in orders.items() if order.lines) == sold
+
+
 def test_advanced_order_export_prefers_its_optional_ids(load):
     loaded = load(
         "Order Number,Order ID,Customer User ID,Email (Billing),Product Id,SKU\n"

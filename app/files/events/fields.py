@@ -18,6 +18,7 @@ from app.files.events.lookups import Lookups
 from app.files.events.workspace import IS_EMPTY, Workspace
 from app.files.findings import Findings
 from app.files.options import ImportOptions
+from app.files.platforms.woocommerce_webhooks import is_counted
 from app.files.products.finder import ProductFinder
 from app.files.values.cells import NOT_GIVEN, NULLS, WHOLE_NUMBER, read_id, read_text
 from app.files.values.dates import DateReader
@@ -253,10 +254,10 @@ class EventFields:
             return "true"
         statuses = STATUSES.with_words(self._options.words)
         truths = TRUTHS.with_words(self._options.words)
-        paid = set(map(word_key, self._options.counted_statuses))
+        paid = set(map(word_key, self._options.counted_statuses or ()))
         mapped = {word_key(word) for word, _ in self._options.words}
         column = [word for word in self._lookups.distinct(name) if word not in NULLS][:100]
-        # A shop's own statuses do not count, unless all are unknown because they are translated.
+        # A shop's own statuses count as in its webhooks, unless all are unknown, being translated.
         by_setting = self._columns.layout.counts_by_setting and any(map(STATUSES.knows, column))
 
         def counts(word: str) -> bool:
@@ -264,7 +265,9 @@ class EventFields:
                 return True
             if name == "cancelled":  # It holds a date, or a yes or no.
                 return word.startswith("0000-") or (truths.knows(word) and not truths.read(word))
-            return (not by_setting or word_key(word) in mapped) and statuses.read(word, column)
+            if not by_setting or word_key(word) in mapped or (statuses.knows(word) and not paid):
+                return statuses.read(word, column)
+            return not paid and is_counted(re.sub(r"\W+", "-", word.lower()), None)
 
         return self._lookups.read(name, "BOOLEAN", counts, remark=partial(self._uncounted, name))
 
