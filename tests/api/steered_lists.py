@@ -133,7 +133,8 @@ class SteeredLists:
             "bought-together": {"product_id": self.random.sample(self.products, self.pick([1, 2]))},
             "popular": {"by": self.pick(["trending", "sales", "rating", "newest"])},
         }.get(name, user)
-        own["placement"] = self.pick(PLACEMENTS)
+        # A visitor in no group gets their lists during an experiment too.
+        own = own | {"placement": self.pick(PLACEMENTS), "visitor_id": "anonymous"}
         if name == "rerank":
             return name, own | {"only": self.random.sample(self.products, 5)}
         variety = self.pick([{}, {}, {"max_per_category": 1}])

@@ -1,16 +1,21 @@
 """Random runs of a shop's life, held against a plain in-memory oracle after every step."""
 
 import random
+import time
 from collections import Counter
-from itertools import count
+from copy import deepcopy
 from unittest.mock import patch
 
 import pytest
 
+from app.cli import exporting, importing
 from app.cli.backup import back_up, restore
-from app.domain.attribution import id_suffix, placement_of
+from app.domain.attribution import id_suffix
+from app.store.tables import write_lock
+from app.store.writes.expiry import expire_events
 from tests.api.harness import DAY, Api, T, event
-from tests.api.oracle import STARTED, Oracle
+from tests.api.measured_lists import COOKIES, MeasuredLists
+from tests.api.oracle import Oracle
 from tests.api.steered_lists import SteeredLists
 
 USERS = ["0", "42", "007", "7", "A/B", "a b", "咖啡"]
@@ -18,65 +23,91 @@ PARENTS = ["p1", "P1", "50%", "p/4", "p5", "p6"]
 VARIANTS = ["v1", "v2", "v3"]
 PRODUCTS = PARENTS + VARIANTS
 ORDERS = ["o1", "O1", "o/3", "o4"]
-CLICKED = ["p5", "p6"]
+CLICKED = ["p5", "p6", "50%", "p/4"]
 """These never have variants, whose parent at the time of a sale would decide what it earns."""
 LISTS = [16 * "0" + id_suffix(placement) for placement in ("home", "cart", "menu")]
 
 
 class Life:
+    """`time` stands in for the service's clock."""
+
     def __init__(self, api, seed):
-        self.api, self.oracle, self.random, self.sent = api, Oracle(), random.Random(seed), []
-        self.pick = self.random.choice
-        self.later = count(STARTED + 3_600, 2)
+        self.api, self.random, self.sent = api, random.Random(seed), []
+        self.oracle, self.pick = Oracle(int(time.time())), self.random.choice
         self.lists = SteeredLists(api, self.oracle, self.random, USERS, PRODUCTS)
+        self.measured = MeasuredLists(self, USERS, CLICKED)
         self.backup_file = api.settings.data_dir / "shop.backup"
+        self.export_file, self.exported = api.settings.data_dir / "events.csv", []
         self.back_up()
+
+    def time(self):
+        return self.oracle.now
+
+    def tick(self, seconds=1):
+        self.oracle.now += seconds
+        return self.oracle.now
 
     def step(self):
         weights = {
-            self.send_events: 10,
-            self.resend: 3,
+            self.send_events: 12,
+            self.resend: 4,
             self.refund: 3,
             self.cancel: 1,
             self.take_down_rating: 1,
-            self.merge: 1.5,
-            self.erase: 1,
+            self.merge: 2.5,
+            self.erase: 1.2,
             self.change_product: 6,
             self.change_stock_or_price: 4,
             self.delete_product: 1,
-            self.back_up: 0.7,
+            self.back_up: 1,
             self.restore: 1,
+            self.export_and_import: 1.2,
+            self.import_the_last_export: 1.2,
+            self.send_everything_again: 1,
+            self.grow_older: 2,
+            self.measured.mix_and_click: 2.5,
+            self.measured.start_or_end_experiment: 1.5,
+            self.measured.have_a_busy_day: 0.7,
             self.lists.put_rule: 5,
             self.lists.delete_rule: 1,
             self.lists.pass_time: 3,
             self.api.train: 1,
             self.api.restart: 0.7,
         }
+        self.tick(self.pick([5] * 12 + [600, 3_600, 8 * DAY]))
         self.random.choices(list(weights), list(weights.values()))[0]()
 
     def send_events(self):
-        """Old events, which may be sent again later, or ones that follow every deletion so far."""
-        user, is_old, events = self.pick(USERS), self.random.random() < 0.6, []
+        """One shopper's events: old ones, or ones of this moment, which may give no time."""
+        user, is_old, events = self.pick(USERS), self.random.random() < 0.4, []
         money = self.pick([{}, {"currency": "EUR"}, {"currency": "USD"}])
+        visitor = self.pick([{}, {"visitor_id": self.pick(COOKIES)}])
         for _ in range(self.random.randint(1, 4)):
-            kind = self.pick(["purchase"] * 4 + ["rating", "rating", "view", "cart", "dislike"])
-            at = T + 3 * DAY * self.random.randrange(4) if is_old else next(self.later)
-            new = event(user, self.pick(PRODUCTS + CLICKED * 2), kind, timestamp=at)
+            kind = self.pick(
+                ["purchase"] * 4 + ["rating", "rating", "view", "view", "cart", "dislike"]
+            )
+            at = T + 3 * DAY * self.random.randrange(4) if is_old else self.tick()
+            new = event(user, self.pick(PRODUCTS + CLICKED[:2] * 4), kind, timestamp=at) | visitor
+            if kind == "purchase":
+                new |= money | {"price": 1 + PRODUCTS.index(new["product_id"]) / 4}
             if kind == "rating":
                 new["rating"] = self.random.randint(0, 5)
-            elif kind == "purchase" and self.random.random() < 0.8:
+            elif kind == "purchase" and self.random.random() < 0.6:
                 new |= {"order_id": self.pick(ORDERS), "quantity": self.random.randint(0, 3)}
-                new |= money | {"price": 1 + PRODUCTS.index(new["product_id"]) / 4}
                 if self.random.random() < 0.3:
                     new["recommendation_id"] = self.pick(LISTS)
             elif kind in ("view", "cart") and new["product_id"] in CLICKED:
                 new["recommendation_id"] = LISTS[at // DAY % 2]
             elif self.random.random() < 0.3:
                 new["event_id"] = self.pick(["e1", "e2", "e3"])
+            elif not is_old and self.random.random() < 0.3:
+                del new["timestamp"]
             events.append(new)
-        if is_old:
-            self.sent.append(events)
+        self.send(events)
+
+    def send(self, events):
         self.resend(events)
+        self.sent.append([each for each in events if "timestamp" in each or "event_id" in each])
 
     def resend(self, events=None):
         events = events or self.pick(self.sent or [[]])
@@ -109,7 +140,7 @@ class Life:
         assert answer.status_code == self.oracle.merge(source, target)
 
     def erase(self):
-        self.api.ok("DELETE", "users", id=(user := self.pick(USERS)))
+        self.api.ok("DELETE", "users", id=(user := self.pick(USERS + COOKIES)))
         self.oracle.erase(user)
 
     def change_product(self):
@@ -147,14 +178,57 @@ class Life:
 
     def back_up(self):
         back_up(self.api.settings, self.backup_file)
-        self.backup, self.rules_in_backup = self.oracle.back_up(), dict(self.lists.rules)
+        self.backup, self.rules_in_backup = deepcopy(self.oracle), dict(self.lists.rules)
 
     def restore(self):
         restore(self.api.settings, self.backup_file, is_confirmed=True)
         self.oracle = self.lists.oracle = self.oracle.restored(self.backup)
         self.lists.rules = dict(self.rules_in_backup)
-        # The service catches up before it answers a write, and this one changes nothing.
-        self.api.ok("DELETE", "orders", id="never-placed")
+        self.catch_up()
+
+    def export_and_import(self):
+        """The oracle hears nothing of it, since nothing may change."""
+        exporting.events(self.api.settings, self.export_file)
+        self.exported = self.oracle.exported()
+        self.load_the_export()
+
+    def import_the_last_export(self):
+        self.load_the_export()
+        self.oracle.post_events(self.exported, whole=True)
+
+    def load_the_export(self):
+        if self.exported:
+            importing.run(self.api.settings, [str(self.export_file)])
+            self.catch_up()
+
+    def send_everything_again(self):
+        """As a plugin's comparison does, under any of a customer's ids. Nothing may change."""
+        oracle = self.oracle
+        for source, target in oracle.aliases.items():
+            self.api.post("merges", {"from": source, "into": target})
+        for order_id in ORDERS:
+            if (order := oracle.orders.get(order_id)) and order["lines"]:
+                fields = ("product_id", "quantity", "price")
+                body = {
+                    "user_id": order["user"] and self.pick(oracle.ids(order["user"])),
+                    "visitor_id": oracle.experiments.sales.get(order_id, {}).get("visitor"),
+                    "timestamp": order["at"],
+                    "version": str(oracle.now),
+                    "lines": [{f: each.get(f) for f in fields} for each in order["lines"].values()],
+                }
+                self.api.ok("PUT", "orders", body, id=order_id)
+        self.api.post("events", [each for each in oracle.exported() if each["type"] == "rating"])
+
+    def grow_older(self):
+        """Views and carts live through one of these, and expire in the second."""
+        self.api.database.run(write_lock.update().values(age=write_lock.c.age + 100 * DAY))
+        sum(expire_events(self.api.database))
+        self.oracle.grow_older(100)
+        self.catch_up()
+
+    def catch_up(self):
+        """The service catches up before it answers a write, and this one changes nothing."""
+        self.api.ok("DELETE", "rules", id="never-made")
 
     def check_histories_and_totals(self):
         api, oracle = self.api, self.oracle
@@ -174,26 +248,16 @@ class Life:
         expected = {p: pytest.approx(n * boosts[p], abs=0.01) for p, n in sold.items()}
         assert {p["product_id"]: p["score"] for p in best} == expected
 
-    def check_report(self):
-        rows = [r for r in self.api.get("reports")["placements"] if r["clicks"] or r["orders"]]
-        clicks = Counter(placement_of(e["recommendation_id"]) for e in self.oracle.clicks())
-        assert {row["placement"]: row["clicks"] for row in rows if row["clicks"]} == clicks
-        assert {
-            (r["placement"], r.get("currency")): r["revenue"] for r in rows if r["revenue"]
-        } == {
-            (placement_of(list_id), currency): revenue
-            for (list_id, currency), revenue in self.oracle.revenue().items()
-        }
-
 
 def live(api, seed, steps):
     life = Life(api, seed)
-    with patch("app.serving.cache.time", life.lists):
+    with patch("app.serving.cache.time", life.lists), patch("time.time", life.time):
         for _ in range(steps):
             life.step()
             life.check_histories_and_totals()
-            life.check_report()
+            life.measured.check()
             life.lists.check()
+    return life
 
 
 def test_the_service_matches_the_oracle_on_every_database(any_api):
@@ -204,3 +268,22 @@ def test_the_service_matches_the_oracle_on_every_database(any_api):
 def test_the_service_matches_the_oracle_in_other_lives(tmp_path, seed):
     with Api(tmp_path) as api:
         live(api, seed, steps=60)
+
+
+@pytest.mark.parametrize(("taste", "verdict"), [(1, "better"), (-1, "worse")])
+def test_clear_verdicts_match_the_oracle_through_all_that_is_done_twice(api, taste, verdict):
+    life = Life(api, seed=0)
+    measured = life.measured
+    measured.taste = taste
+    for product in CLICKED:
+        life.post_product(product, {"title": "Tea"})
+    trade = [measured.start_or_end_experiment, measured.have_a_busy_day]
+    trade += [measured.mix_and_click, life.send_events] * 6 + [life.merge] * 3
+    twice = [life.back_up, life.export_and_import, life.send_everything_again, life.restore]
+    later = [life.grow_older, life.grow_older, life.import_the_last_export, life.restore]
+    with patch("time.time", life.time):
+        for step in trade + twice + later:
+            life.tick(5)
+            step()
+            measured.check()
+    assert {("comparison", verdict), ("experiment", verdict)} <= measured.verdicts

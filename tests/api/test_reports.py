@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import pytest
 
 from app.domain.attribution import MOST_PLACEMENTS, id_suffix
@@ -200,3 +202,12 @@ def test_a_reload_stays_in_the_history_and_its_click_still_earns(api):
     sell(api, "1", 10, placement=None, user_id="ada", timestamp=T + 180)
     assert figures(api) == {"home": (0, 1, 1, 10)}
     assert len(api.ok("GET", "users", id="ada")["events"]) == 4
+
+
+@pytest.mark.parametrize("user", ["ada", None])
+def test_a_reload_that_gave_no_time_is_no_click_when_it_is_retried_much_later(api, user):
+    click, reload = (view(user, 0, event_id=name) | {"timestamp": None} for name in "ab")
+    with patch("time.time", return_value=T):
+        api.post("events", [click, reload])
+    api.post("events", [reload])
+    assert figures(api) == {"home": (0, 1, 0, 0)}

@@ -50,14 +50,14 @@ class Crash(Exception):
     pass
 
 
-def migrate_through_crashes(database):
-    """Dies once before each statement that moves rows or tables, and answers how often."""
+def migrate_through_crashes(database, risky="INSERT|DROP|UPDATE alembic|ALTER .* RENAME", words=5):
+    """Dies once before each risky statement, known by its first words, and answers how often."""
     seen = set()
 
     @event.listens_for(database.engine, "before_cursor_execute")
     def crash(_connection, _cursor, statement, *_):
-        start = " ".join(statement.split()[:5])
-        if re.match("INSERT|DROP|UPDATE alembic|ALTER .* RENAME", start) and start not in seen:
+        start = " ".join(statement.split()[:words])
+        if re.match(risky, start) and start not in seen:
             seen.add(start)
             raise Crash
 

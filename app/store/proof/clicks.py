@@ -55,12 +55,15 @@ def write_anonymous_clicks(write: WriteTransaction, clicks: Sequence[Event], exp
     rows = []
     for click_id, click in by_id.items():
         visitor, at = _visitor(click), click.at or write.now
+        row = _row(click_id, replace(click, at=at), counted.parents, expiry)
         if predates(write, click.at, erased.get(visitor or "")):
             write.ignored.append(click)
         elif counted.admit(visitor, click, at):
             write.credits.append((1, click_credit(at, click.recommendation_id or "")))
-            row = _row(click_id, replace(click, at=at), counted.parents, expiry)
             rows.append(replace(row, link=counted.link(visitor, click)))
+        elif click.event_id and not click.at:
+            # This reload is kept only for its id, or a late retry would pass for a new click.
+            rows.append(replace(row, draw=None, recommendation_id=None))
     write.session.save(list_clicks, rows)
 
 

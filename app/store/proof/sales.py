@@ -122,12 +122,15 @@ def write_sales(write: WriteTransaction, purchases: Iterable[Purchase]) -> None:
 def _sale_of(
     purchase: Purchase, held: SaleRow | None, experiments: Sequence[Experiment]
 ) -> SaleRow | None:
-    covering = [each.number for each in experiments if each.covers(purchase.at or 0)]
-    # A stored purchase with no sale came before the start, or went with its visitor's erasure.
-    if not covering or not (held or purchase.is_new):
+    """Only a new time moves a purchase into an experiment or out of it. So one that went with its
+    visitor's erasure stays out."""
+    row = held
+    if purchase.is_new or (held and held.revenue is None):
+        covering = [each.number for each in experiments if each.covers(purchase.at or 0)]
+        if held is None or held.experiment not in covering:
+            row = SaleRow("", covering[0]) if covering else None
+    if row is None:
         return None
-    # An order of the very second in which one experiment gave way to the next stays put.
-    row = held if held and held.experiment in covering else SaleRow("", covering[0])
     row.id, row.currency = id_digest(purchase.name), purchase.currency
     row.customer = purchase.customer and id_digest(purchase.customer)
     amounts = [revenue_of(line.quantity, line.price) for line in purchase.lines if line.quantity]

@@ -42,10 +42,12 @@ class CountedClicks:
     def add(self, link: str, at: int) -> None:
         self._times[link].append(at)
 
-    def add_histories(self, users: Iterable[UserRow]) -> None:
+    def add_histories(self, users: Iterable[UserRow], retried: Iterable[EventRow]) -> None:
+        """An event that is sent again with no time has that of its `retried` row."""
         session, ids = self._write.session, {user.number: user.id for user in users if user.events}
         if ids:
             times = [click.at or self._write.now for click in self._clicks]
+            times += [row.at for row in retried if row.at]
             start, end = min(times) - WINDOW, max(times) + WINDOW
             rows = session.load(EventRow, _CLICKS, keys=ids, start=start, end=end)
             self.parents |= read_parents(session, {row.product_id for row in rows})

@@ -71,7 +71,8 @@ def write_events(write: WriteTransaction, records: Sequence[Event]) -> None:
     stored = _stored(write, owners, records)
     latest = _Latest(stored.values())
     counted = CountedClicks(write, [event for event in records if event.is_click])
-    counted.add_histories(user for user, e in zip(owners, records, strict=True) if e.is_click)
+    clickers = (user for user, event in zip(owners, records, strict=True) if event.is_click)
+    counted.add_histories(clickers, stored.values())
     purchases, clicks = [], []
     for user, event in zip(owners, records, strict=True):
         held = latest.take(user.number, event, is_live=write.default_time is not None)
@@ -214,10 +215,13 @@ def _next_row(
     row.quantity = _quantity(kind, event.quantity)
     row.price = row.price if event.price is None else event.price
     row.currency = event.currency or row.currency
-    if kind != Kind.DISLIKE:
-        given = None if held and held.is_click and kind in BROWSING else event.recommendation_id
-        row.recommendation_id = given or (held and held.recommendation_id) or None
-    if kind in BROWSING:
+    if kind == Kind.PURCHASE:
+        kept = held.recommendation_id if held and held.kind == kind else None
+        row.recommendation_id = event.recommendation_id or kept
+    elif kind in BROWSING:
+        # A click stays with its list, or two of one second would swap each time they are sent.
+        kept = held.recommendation_id if held and held.kind in BROWSING else None
+        row.recommendation_id = kept or event.recommendation_id
         row.expires_on = (held and held.expires_on) or _expiry_day(write)
     return row
 

@@ -121,7 +121,9 @@ def _merge(write: WriteTransaction, source_id: str, target_id: str) -> None:
         # The guest turns out to be someone who was erased, so that erasure holds for them too.
         erase_before(write, source_id, erased_at)
         ids = [source_id, *(alias.id for alias in write.aliases(source_id))]
-        record_deletions_at(write, Deleted.USER, dict.fromkeys(ids, erased_at), INHERITED)
+        own = deleted_at(write, Deleted.USER, ids)
+        times = {each: erased_at for each in ids if own.get(each, 0) < erased_at}
+        record_deletions_at(write, Deleted.USER, times, INHERITED)
     move_ratings(write, source_id, target_id)
     move_events(write, source, target)
     move_clicks(write, source_id, target_id)

@@ -1,0 +1,92 @@
+"""A store and a backup of the second release. The expected figures are those that it gave."""
+
+from pathlib import Path
+
+from app.cli import exporting, importing
+from app.cli.backup import back_up, restore
+from app.store.database import Database, parse_url
+from app.store.migrate import migrate
+from tests.api.harness import Api, T, event
+from tests.production.promises import sql
+from tests.production.test_backup import settings_of
+from tests.production.test_schema import check_matches_tables
+from tests.production.test_upgrade import migrate_through_crashes
+
+HOME, MIXED = "60034c209b9f12df.aG9tZQ", "60034c209b9f12e0.bWl4ZWQ.qohj_hyW"
+SENT = [
+    event("guest", "mug", "view", recommendation_id=HOME, timestamp=T + 10),
+    event("guest", "mug", "view", recommendation_id=HOME, timestamp=T + 15),
+    event("guest", "mug", "view", recommendation_id=MIXED, event_id="v1"),
+    event(None, "咖啡", "view", recommendation_id=MIXED, timestamp=T + 10),
+    event("guest", "mug-xl", order_id="1001", price=11, currency="EUR", timestamp=T + 20),
+    event("ada", "咖啡", price=5, currency="EUR", timestamp=T + 30),
+    event("guest", "咖啡", price=3, currency="EUR", event_id="p1"),
+    event("ada", "咖啡", "rating", rating=4.5, timestamp=T + 40),
+    event("gone", "mug", order_id="1002", timestamp=T + 50),
+]
+
+
+def write_second_release(database):
+    migrate(database, "0002")
+    for table in "changes", "tokens", "worker", "write_lock":
+        sql(database, f"DELETE FROM {table}")
+    rows = Path(__file__).with_name("second_release_shop.sql").read_text("utf-8")
+    for statement in rows.split(";")[:-1]:
+        sql(database, statement)
+
+
+def revenue(api):
+    found = api.get("experiment")
+    return [(found[group]["orders"], found[group]["revenue"]) for group in ("control", "treatment")]
+
+
+def check_figures(api):
+    home, mixed = api.get("reports")["placements"]
+    figures = {"served": 1, "clicks": 2, "orders": 1, "revenue": 11}
+    assert home == {"placement": "home", "currency": "EUR", **figures}
+    assert (mixed["clicks"], mixed["comparison"]["ours"], mixed["comparison"]["shop"]) == (2, 1, 1)
+    assert revenue(api) == [(2, 24), (3, 18)]
+    assert api.get("status").items() >= {"events": 9, "users": 2, "products": 2}.items()
+
+
+def check_is_whole(api):
+    check_matches_tables(api.database)
+    check_figures(api)
+    ada = api.ok("GET", "users", id="guest")
+    assert (ada["user_id"], ada["interests"], len(ada["events"])) == ("ada", ["gift"], 8)
+    mug = {"title": "Blue mug", "price": 9.5, "attributes": {"colour": "blue", "size": ["M", "L"]}}
+    assert api.ok("GET", "products", id="mug").items() >= mug.items()
+    assert api.call("GET", "products", id="old").status_code == 404
+    assert [rule["id"] for rule in api.get("rules")["rules"]] == ["no-mug"]
+    keys = [{"X-API-Key": "ab_" + 48 * digit} for digit in "01"]
+    assert [api.client.get("/v1/keys/current", headers=key).status_code for key in keys] == [
+        200,
+        401,
+    ]
+
+    assert api.post("events", SENT)["ignored"] == 1
+    exporting.events(api.settings, file := api.settings.data_dir / "events.csv")
+    importing.run(api.settings, [str(file)])
+    check_figures(api)
+
+    # Each purchase with no order is still tied to its sale, whichever id it was first sent with.
+    refunds = [each | {"quantity": 0} for each in ada["events"] if each["type"] == "purchase"]
+    api.post("events", [each | {"user_id": "ada"} for each in refunds])
+    assert revenue(api) == [(1, 19), (0, 0)]
+
+
+def test_the_store_opens_whole_after_an_upgrade_that_kept_crashing(database_url, tmp_path):
+    with Database(parse_url(database_url)) as database:
+        write_second_release(database)
+        assert migrate_through_crashes(database, "ALTER|CREATE|DELETE|INSERT|UPDATE", 6) > 10
+    with Api(tmp_path, database_url=database_url) as api:
+        check_is_whole(api)
+
+
+def test_the_backup_restores_whole(database_url, tmp_path):
+    with Database(parse_url(old := f"sqlite:///{tmp_path}/old.db")) as database:
+        write_second_release(database)
+    back_up(settings_of(tmp_path, old), tmp_path / "backup")
+    restore(settings_of(tmp_path, database_url), tmp_path / "backup", is_confirmed=False)
+    with Api(tmp_path, database_url=database_url) as api:
+        check_is_whole(api)
