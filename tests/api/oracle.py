@@ -383,11 +383,6 @@ class Oracle:
             p for p in self.products.values() if p.get("parent_id") == parent and not p["deleted"]
         ]
 
-    def price(self, product):
-        on_sale = [v for v in self.variants(product) if v.get("available", True) and "price" in v]
-        cheapest = min((variant["price"] for variant in on_sale), default=None)
-        return self.products.get(product, {}).get("price", cheapest)
-
     def listed(self):
         seen = Counter(self.head(product) for _, product, _, _ in self.events())
         weights = self.sales() or seen

@@ -168,9 +168,9 @@ class Life:
         if held.get("deleted") and "title" not in fields:
             assert answer == {"accepted": 0, "ignored": 1}
             return
-        self.oracle.products[product] = (
-            ({} if held.get("deleted") else held) | fields | {"deleted": False}
-        )
+        kept = {} if held.get("deleted") else held
+        attributes = kept.get("attributes", {}) | fields.get("attributes", {})
+        self.oracle.products[product] = kept | fields | {"attributes": attributes, "deleted": False}
 
     def delete_product(self):
         self.api.ok("DELETE", "products", id=(product := self.pick(PRODUCTS)))
