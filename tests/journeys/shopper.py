@@ -30,6 +30,7 @@ class Shopper:
 
     def settle(self):
         """Waits for what the page reports or fetches in the background."""
+        self.tab.wait_for_load_state("load")
         self.tab.wait_for_load_state("networkidle")
 
     def reload(self):

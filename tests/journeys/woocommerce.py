@@ -137,7 +137,10 @@ class Driver(Shop):
         self._log_in(tab, account.email, account.password)
 
     def open_list(self, tab):
-        tab.goto(self.pages["journeys"]["link"], wait_until="networkidle")
+        with tab.expect_response(re.compile("alsobought_personal")) as personal:
+            tab.goto(self.pages["journeys"]["link"])
+        if list_id := personal.value.json().get("id"):
+            tab.wait_for_function("id => alsobought.lists[0].id === id", arg=list_id)
         (shown,) = tab.evaluate("alsobought.lists")
         ids = [str(product["id"]) for product in shown["products"]] if shown["id"] else []
         return [each for each in ids if self.products.get(each, {}).get("sku") in PRICES]

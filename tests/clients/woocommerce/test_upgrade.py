@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import time
 
 from app.domain.values import guest_id
@@ -34,6 +35,7 @@ def create(shop, definition, rows):
 def test_what_the_first_release_stored_opens_whole(shop, service):
     shop.save_orders({"id": 800, "billing_email": "gus@example.com", "items": [line(1)]})
     service.client.post("/v1/events", json={"type": "view", "user_id": "gone", "product_id": "1"})
+    service.client.post("/v1/products", json={"product_id": "1", "title": "Toy"})
     retired, now = "visitor-" + "a" * 32, int(time.time())
     view = json.dumps({"type": "view", "user_id": "early", "product_id": 3, "timestamp": now})
     queue = [
@@ -57,6 +59,10 @@ def test_what_the_first_release_stored_opens_whole(shop, service):
         retired,
     )
 
+    # That release left no mark by which to know that the service is this shop's.
+    assert shop.send().startswith("Nothing is being sent.")
+    question = re.search(r'name="question" value="(\w+)"', shop.status()["question"])[1]
+    shop.submit("answer", question=question, answer="keep")
     assert shop.send().startswith("Everything has been sent.")
 
     gus = held(service, guest_id("gus@example.com"), "product_id", "type")
