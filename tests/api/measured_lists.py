@@ -9,7 +9,7 @@ from tests.api.harness import event
 from tests.proof.test_experiment import groups
 
 COOKIES = ["c1", "c2", "c3"]
-CROWD = [f"visitor-{n}" for n in range(90)]
+CROWD = [f"visitor-{n}" for n in range(150)]
 
 
 class MeasuredLists:

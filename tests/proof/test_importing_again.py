@@ -5,6 +5,9 @@ import time
 import pytest
 
 from app.cli import exporting, importing
+from app.domain.events import Event, Kind
+from app.domain.orders import Return
+from app.store.apply import apply
 from app.store.tables import write_lock
 from app.store.writes.expiry import expire_events
 from tests.api.harness import DAY, event
@@ -59,3 +62,15 @@ def test_an_expired_click_earns_once_and_a_refund_still_comes_off(any_api, file)
     assert figures(api) == {"home": (0, 3, 2, 35)}
     api.ok("DELETE", "orders", id="a")
     assert figures(api) == {"home": (0, 3, 1, 5)}
+
+
+@pytest.mark.parametrize("at", [None, 1_750_000_000])
+def test_purchases_that_look_alike_stay_apart_when_one_was_returned(api, file, at):
+    alike = [Event("ada", "mug", Kind.PURCHASE, at, quantity=n + 1, repeat=n) for n in range(3)]
+    apply(api.database, alike, live=False)
+    apply(api.database, [Return("ada", "mug", None, None, 3)], live=False)
+    apply(api.database, [Event("ada", "mug", Kind.PURCHASE, at, quantity=0)], live=False)
+    before = api.ok("GET", "users", id="ada")
+    export_and_import(api, file)
+    assert api.ok("GET", "users", id="ada") == before
+    assert [each["quantity"] for each in before["events"]] == [2]
