@@ -42,6 +42,8 @@ class InputFile:
     findings: Findings = field(default_factory=Findings)
     products: Sequence[ProductChange] = ()
     good_rows: int = 0
+    lacks_rows: bool = False
+    """Some rows could not be split into their cells."""
 
 
 @contextmanager
@@ -122,6 +124,7 @@ def _check_events(
     columns, findings = file.columns, file.findings
     judged = {f"unused_{at}": at for at in columns_to_judge(columns, options)}
     workspace.load(columns.table, columns.places | judged, findings)
+    file.lacks_rows = findings.bad_rows > 0
     raise_doubts(columns, options, workspace)
     EventFields(workspace, columns, options, finder, findings).make_table(table)
     check_events(workspace, table, columns, options.scale, findings)
@@ -155,7 +158,8 @@ def _event_parts(workspace: Workspace, logs: dict[str, InputFile]) -> list[_Part
         events.report(file.findings)
     return [
         *(part for events in checked for part in events.parts()),
-        *(partial(orders, workspace) for orders in (whole_orders, void_orders)),
+        partial(whole_orders, workspace, any(file.lacks_rows for file in logs.values())),
+        partial(void_orders, workspace),
         *(events.returns for events in checked),
     ]
 

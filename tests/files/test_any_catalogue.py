@@ -50,6 +50,19 @@ def test_rows_that_continue_a_product_are_its_variants(load, form):
     assert loaded.quantities() == {"1": {"coat": 1}}
 
 
+@pytest.mark.parametrize(
+    "file",
+    [
+        "id,title,price\n1,Vase,15\n,,15\n",
+        "id,title,price,Options,Surcharge,Discount Value\n1,Vase,15,Gift wrap,2,10\n",
+        '{"id": 1, "title": "Vase"}\n{"id": 1, "price": 15}\n',
+    ],
+    ids=["a total", "words that hosted shops also use", "two changes"],
+)
+def test_what_only_looks_like_variants_leaves_a_product_as_it_is(load, file):
+    assert load(file).products == {"1": {"title": "Vase", "price": 15}}
+
+
 def test_a_parent_whose_variants_are_not_in_the_file_has_its_own_stock(load):
     file = "ID,Type,Name,In stock?,Parent\n1,variable,Coat,0,\n2,variable,Hat,0,\n"
     assert list(load(file + "3,variation,Hat - S,1,id:2\n").field("available")) == ["2", "3"]

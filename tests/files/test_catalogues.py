@@ -50,6 +50,13 @@ def test_magentos_rows_update_the_products_and_variants_that_have_their_skus(loa
     assert load(file, stored=stored).field("available") == {"8": True}
 
 
+def test_a_deleted_product_does_not_return_under_its_sku(load):
+    loaded = load(
+        "sku,product_online,name\nTEE,1,Tee\n", stored=[Product("7", sku="TEE", deleted=True)]
+    )
+    assert loaded.products == {}
+
+
 PRESTASHOP = """\
 Product ID;Active (0/1);Name *;Categories (x,y,z...);Price tax excluded;On sale (0/1);\
 Discount percent;Discount to (yyyy-mm-dd);Reference #;Manufacturer;Quantity;Visibility;Unit price;\

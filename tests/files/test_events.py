@@ -177,6 +177,11 @@ def test_an_order_with_a_skipped_row_does_not_replace_its_stored_lines(load):
     assert {key: order.whole for key, order in loaded.orders.items()} == {"1": False, "2": True}
 
 
+def test_no_order_replaces_its_stored_lines_once_a_row_of_unknown_order_is_skipped(load):
+    loaded = load("order_id,product_id,quantity\n1,a,1\n1,b,1,5\n2,a,1\n", skip_bad_rows=True)
+    assert [order.whole for order in loaded.orders.values()] == [False, False]
+
+
 def test_an_event_that_a_file_repeats_is_handed_on_once(load):
     dated = "user_id,product_id,type,timestamp\n1,a,view,2026-03-01\n1,a,view,2026-03-01\n"
     assert len(load(dated).events) == 1

@@ -114,7 +114,16 @@ def test_a_future_time_is_found_in_an_otherwise_clean_column(load, cells):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["1299.5", "1299,50", "1,299.50", "1.299,50 €", "1\xa0299,5", "$1,299.50", "CHF 1'299.50"],
+    [
+        "1299.5",
+        "１２９９．５",
+        "1299,50",
+        "1,299.50",
+        "1.299,50 €",
+        "1\xa0299,5",
+        "$1,299.50",
+        "CHF 1'299.50",
+    ],
 )
 def test_a_price_is_read_in_any_countrys_spelling(load, spelling):
     assert load(column("price", spelling)).events[0].price == 1299.5

@@ -190,7 +190,7 @@ PRICE = Clue(
     r"^(?!.*\b(cost|compare|msrp|rrp|wholesale|purchase|supplier|shipping|total|impact|old|min|max|"
     r"special|discount\w*|ek|einkauf\w*|achat)\b).*"
     r"(price|\w*preis|prix|precio|prezzo|prijs|preço|cena|pris|fiyat\w*|цена)",
-    settled_by=("rating", "sale_price", "surcharge"),
+    settled_by=("rating", "sale_price", "impact"),
     reads=_are_numbers,
 )
 TITLE = Clue(

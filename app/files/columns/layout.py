@@ -37,6 +37,8 @@ class Layout:
     """Its rows add to products that another file describes, so it is read after those."""
     value: Callable[[str, str], object] | None = None
     """Reads a field that the platform spells its own way, and gives None for any other."""
+    has_variant_rows: bool = False
+    """A row may continue the product above it."""
     lists_attributes: str = "$^"
     """A pattern for the fields that list all of a product's attributes, so that the others go."""
     words: Sequence[tuple[str, str]] = ()

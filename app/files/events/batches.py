@@ -130,13 +130,16 @@ def void_orders(workspace: Workspace) -> Iterator[RecordBatch]:
     return paced((Order(order_id, {}) for (order_id,) in voided), list)
 
 
-def whole_orders(workspace: Workspace) -> Iterator[RecordBatch]:
-    """An order with a bad row keeps its other stored lines."""
+def whole_orders(workspace: Workspace, lacks_rows: bool) -> Iterator[RecordBatch]:
+    """An order with a bad row keeps its other stored lines.
+
+    So does every order if a file `lacks_rows` that were too broken to tell their order.
+    """
     bad = "SELECT DISTINCT order_id FROM all_events WHERE fault IS NOT NULL"
     partial_orders = {order_id for (order_id,) in workspace.run(bad)}
 
     def records(lines: list[Event]) -> Sequence[Record]:
-        orders = gather(lines, whole=True)
+        orders = gather(lines, whole=not lacks_rows)
         for order in orders if partial_orders else ():
             if isinstance(order, Order) and order.order_id in partial_orders:
                 order.whole = False

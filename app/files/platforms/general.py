@@ -64,6 +64,7 @@ EVENTS = Layout(
 
 PRODUCTS = Layout(
     name="products",
+    has_variant_rows=True,
     headers={
         "product_id": f"{_PRODUCT_IDS}, id, handle_id, product internal id, {_PRODUCT_CODES}, "
         "handle",

@@ -58,7 +58,7 @@ def _products(sheet: ProductSheet) -> Iterator[Entry]:
 
 def _product(row: ProductRow) -> Entry:
     starts, _, ends = row.text("sale_period").partition("/")
-    cells = {**row.cells, "sale_starts": starts, "sale_ends": ends}
+    cells = {**row.cells, **({"sale_starts": starts, "sale_ends": ends} if starts else {})}
     # Google's own category may be only a number, which says nothing to a shopper.
     named = (row.text(name) for name in ("categories", "product_type", "taxonomy"))
     if row.has("product_type") or row.has("taxonomy"):

@@ -71,6 +71,7 @@ LAYOUTS = (
         others=r"requires shipping|gift card|google shopping|included|price|charge tax|fulfillment|"
         r"metafields|image|linked to",
         value=lambda name, text: text.split(",") if name == "tags" else None,
+        has_variant_rows=True,
         products=_products,
     ),
     Layout(

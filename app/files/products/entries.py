@@ -147,6 +147,6 @@ def _switches(row: ProductRow) -> dict[str, bool]:
     if row.has("stock") and switches.keys().isdisjoint(("available", "in_stock")):
         is_counted = row.sheet.truths.meanings.get(word_key(row.text("tracker")), True)
         switches["stock"] = (
-            not is_counted or row.truth("oversell") or row.stocked("stock") is not False
+            not is_counted or row.stocked("stock") is not False or bool(row.truth("oversell"))
         )
     return switches

@@ -30,14 +30,17 @@ def read_families(
     for rows in _families(sheet):
         head = rows[0]
         # Unless a column says what each row is, the first is the product and also a variant.
-        stands_apart = _row_type(head) == "product"
+        stands_apart = _row_type(head) != "variant" and any(map(_row_type, rows))
         variants = [row for row in rows[stands_apart:] if _is_variant(row)]
-        if variants == [head] and _label(head, head).lower() in ("", "default title", "regular"):
+        if variants == [head] and head.text("option 1 value").lower() in ("", "default title"):
             variants = []
+        products = sheet.each([head], read_product)
         for row in rows[1:]:
-            if not _is_variant(row):
+            if not products:
+                sheet.findings.note("left out with its product's bad row", row.line)
+            elif not _is_variant(row):
                 sheet.findings.note("left out, as it is neither a product nor a variant", row.line)
-        for product in sheet.each([head], read_product):
+        for product in products:
             if not variants:
                 for name, value in _options(head, head) if stands_apart else ():
                     product.add_attribute(name, value.split(";"))
@@ -83,13 +86,14 @@ def _follows(row: ProductRow, head: ProductRow) -> bool:
 
 def _belongs(row: ProductRow, head: ProductRow) -> bool:
     """Whether a row with an earlier product's id adds to that product, and is no mere repeat."""
-    if _row_type(row) == _row_type(head) == "product":
+    if not (row.has("title") and head.has("title")):
         return False
+    if _row_type(row) or _row_type(head):
+        return _row_type(row) != _row_type(head) or _row_type(row) != "product"
     titles = {_cell(row, "title"), _cell(head, "title")}
-    if len(titles) == 2:
-        return "" in titles or bool(_row_type(row))
-    differing = (name for name in row.cells if _cell(row, name) != _cell(head, name))
-    return any(name in ("sku", "variant_name") or name.startswith("option ") for name in differing)
+    is_other_variant = _label(row, head) != _label(head, head)
+    is_other_variant |= len(titles) == 1 and _cell(row, "sku") != _cell(head, "sku")
+    return "" in titles or is_other_variant
 
 
 def _cell(row: ProductRow, name: str) -> str:
@@ -108,7 +112,9 @@ def _has_options(row: ProductRow) -> bool:
 def _is_variant(row: ProductRow) -> bool:
     if row_type := _row_type(row):
         return row_type == "variant"
-    return _has_options(row) or any(_cell(row, name) for name in ("sku", "price", "surcharge"))
+    # A price with neither an id nor a SKU is more likely a column's total.
+    is_priced = _cell(row, "price") and _cell(row, "product_id")
+    return bool(_has_options(row) or _cell(row, "sku") or is_priced)
 
 
 def _options(row: ProductRow, head: ProductRow) -> list[tuple[str, str]]:

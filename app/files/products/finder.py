@@ -18,7 +18,8 @@ class ProductFinder:
             products[change.product_id] = changed(products.get(change.product_id), change)
         self.deleted = {key for key, product in products.items() if product.deleted}
         self.products = {key: product for key, product in products.items() if not product.deleted}
-        self._ids = {p.sku: key for key, p in self.products.items() if p.sku}
+        deleted_first = sorted(products.values(), key=lambda product: not product.deleted)
+        self._ids = {product.sku: product.product_id for product in deleted_first if product.sku}
         self._parents = {key: p.parent_id for key, p in products.items() if p.parent_id}
         self._by_sku: dict[str, str | None] = {}
         self._by_title: dict[str, str | None] = {}
@@ -39,7 +40,7 @@ class ProductFinder:
         return bool(self._by_sku)
 
     def id_of(self, sku: str) -> str | None:
-        """The id of the very product or variant that has this SKU."""
+        """The id of the very product or variant that has this SKU, or else of a deleted one."""
         return self._ids.get(sku)
 
     def find(self, sku: str | None, title: str | None = None) -> str | None:

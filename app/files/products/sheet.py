@@ -83,7 +83,7 @@ class ProductRow:
         text = self.text(name)
         if as_number(text) is not None:
             return (self.number(name, parse_number) or 0) > 0
-        counts = re.findall(r"(?:^[<>≥]?|[:(])\s*(-?\d+)(?![-/\d])", text)
+        counts = re.findall(r"(?:^[<>≥]?|[:(])\s*(-?\d+)(?![-/\d]|[.,]\d)", text)
         if counts and not self.sheet.truths.knows(text):
             return any(int(count) > 0 for count in counts)
         return self.truth(name)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import IO, NamedTuple
 from unicodedata import normalize
@@ -49,6 +49,7 @@ class FileTable:
     """The rows above the header."""
     open_line: int | None = None
     """The last line, if no line break ends it."""
+    _filled: dict[int, bool] = field(default_factory=dict, init=False)
 
     def rows(self, findings: Findings) -> Iterator[tuple[int, list[str]]]:
         """The rows that hold data, each at least as wide as the header."""
@@ -78,7 +79,9 @@ class FileTable:
         return (row[place] for _, row in self.rows(Findings()))
 
     def is_filled(self, place: int) -> bool:
-        return not NULLS.issuperset(self.cells(place))
+        if place not in self._filled:
+            self._filled[place] = not NULLS.issuperset(self.cells(place))
+        return self._filled[place]
 
     def distinct(self, place: int) -> set[str]:
         """A column's different cells. It holds every column in memory, so it is for catalogues."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
+from unicodedata import normalize
 
 from app.domain.errors import Invalid
 from app.domain.values import shown
@@ -21,7 +22,7 @@ _WITH_MARK = {
 def _readings(cell: str) -> dict[str, str]:
     """The plain spelling of a number under each decimal mark that it could be written with."""
     # Accountants write a negative number as (6) or 6-.
-    match = _AMOUNT.fullmatch(re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", cell))
+    match = _AMOUNT.fullmatch(re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", normalize("NFKC", cell)))
     text = match[1].replace("−", "-") if match else "none"
     return {
         mark: re.sub(rf"[^-\d{mark}]", "", text).replace(",", ".")

@@ -1,0 +1,105 @@
+"""Finds the column of each of a layout's fields."""
+
+import re
+
+from app.files.columns.doubts import is_listed_as_other
+from app.files.columns.layout import Layout, Places, keys_of
+from app.files.options import ImportOptions
+from app.files.platforms.general import EVENTS, PRODUCTS
+from app.files.readers.table import FileTable, header_key
+from app.files.values.cells import ATTRIBUTE
+from app.files.values.words import word_key
+
+_OF_ANY_ORDERS = ("price", "currency", "timestamp", "visitor_id", "recommendation_id")
+"""The fields that a platform's orders may also have under their general names."""
+_OPTION = re.compile(r"(?:product)?option(\d*)(name|value|description|choices?)(\d*)").fullmatch
+_REMARK = re.compile(r"\s+(?:\[.*\]|\((?:[A-Z]{3}|[$£€])\))\s*$")
+"""As in `Price (EUR)` and `Product ID [Non Editable]`."""
+_OF_VARIANT_ROWS = ("row_type", "variant_name", "variant_image", "surcharge")
+_BESIDE = {
+    "discount": "discount_mode",
+    "discount_mode": "discount",
+    "on_sale": "sale_price",
+    "surcharge": "row_type",
+    "tracker": "stock",
+    "oversell": "stock",
+    "repeat": "event_id",
+}
+"""Each of these fields is meant only beside another. Alone, its header could be anything."""
+
+
+def find_places(
+    layout: Layout, table: FileTable, options: ImportOptions, located: Places | None = None
+) -> Places:
+    """The options come first, then the layout's own headers.
+
+    Once a platform's file is `located`, the general headers name what it still lacks.
+    """
+    keys = list(map(header_key, table.header))
+    usual = (EVENTS if layout.of_events else PRODUCTS).headers
+    general = {} if located is None else usual
+    places = {
+        name: keys.index(header_key(header))
+        for name, header in options.columns.items()
+        if (name in layout.headers or name in general) and header and header_key(header) in keys
+    }
+    # A catalogue that has no ids can be given its titles or SKUs as ids, and keeps those too.
+    shared = None if layout.of_events else places.get("product_id")
+    left_out = {name for name, header in options.columns.items() if not header}
+    ignored = set(map(header_key, options.ignored))
+    free: dict[str, list[int]] = {}
+    for spelled in keys, [header_key(_REMARK.sub("", header)) for header in table.header]:
+        for at, key in enumerate(spelled):
+            if keys[at] not in ignored:
+                free.setdefault(key, []).append(at)
+
+    def take(name: str, candidates: list[int]) -> None:
+        taken = set(places.values()) - ({shared} if name in ("title", "sku") else set())
+        untaken = [at for at in dict.fromkeys(candidates) if at not in taken]
+        if untaken and name not in places and name not in left_out:
+            filled = filter(table.is_filled, untaken if len(untaken) > 1 else ())
+            places[name] = next(filled, untaken[0])
+
+    def named(name: str, headers: str) -> list[int]:
+        if name == "price" and "sale_price" in places:  # Then a bare "price" may be either.
+            headers = f"regular price, {headers}"
+        return [at for key in keys_of(headers) for at in free.get(key, ())]
+
+    for name, at in (located or {}).items():
+        take(name, [at] if keys[at] not in ignored else [])
+    for at, header in enumerate(map(str.strip, table.header)):
+        if layout.of_events or keys[at] in ignored:
+            continue
+        if header.lower().startswith(ATTRIBUTE):
+            take(ATTRIBUTE + header[len(ATTRIBUTE) :].strip(), [at])
+        elif layout.has_variant_rows and (option := _OPTION(keys[at])):
+            part = "name" if option[2] == "name" else "value"
+            take(f"option {option[1] or option[3] or 1} {part}", [at])
+    for name, headers in layout.headers.items():
+        take(name, named(name, headers))
+    for name, headers in general.items():
+        if layout.of_events and name not in _OF_ANY_ORDERS:
+            continue
+        if layout.has_variant_rows or name not in _OF_VARIANT_ROWS:
+            # Platforms list the word "price" for the sake of their other prices.
+            found = (
+                at
+                for at in named(name, headers)
+                if not is_listed_as_other(layout, table.header[at])
+                or (name == "price" and keys[at] != "unitprice")
+            )
+            take(name, list(found))
+    certain = {*options.columns, *(layout.headers if layout.of_platform else ())}
+    return _meant(table, places, certain)
+
+
+def _meant(table: FileTable, places: Places, certain: set[str]) -> Places:
+    if "row_type" in places.keys() - certain:
+        cells = table.cells(places["row_type"])
+        if "product" not in map(word_key, cells):
+            del places["row_type"]
+    return {
+        name: at
+        for name, at in places.items()
+        if name in certain or _BESIDE.get(name, name) in places
+    }
