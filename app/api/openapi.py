@@ -44,7 +44,7 @@ def extend_openapi(app: FastAPI, is_demo: bool) -> None:
         if not app.openapi_schema:
             document = generate()
             _add_components(document["components"])
-            for route in api_routes(app):
+            for route in (each for each in api_routes(app) if each.include_in_schema):
                 for method in route.methods or ():
                     _extend_operation(document["paths"][route.path_format][method.lower()], route)
             _put_lists_after_writes(document)
