@@ -11,9 +11,11 @@ from app.store.database import Database, parse_url
 from app.store.migrate import SCHEMA, VERSION_TABLE, alembic_config, migrate
 from app.store.tables import metadata
 from tests.api.harness import Api, event
+from tests.databases import MYSQLD
 from tests.production.promises import sql
 from tests.production.starters import migrate_together
 
+COLLATION = "utf8mb4_0900_bin" if MYSQLD else "utf8mb4_nopad_bin"
 WORDS = {
     "sqlite": {"ID": "VARCHAR(190)", "TEXT": "TEXT", "BYTES": "BLOB", "OPTIONS": ""},
     "postgresql": {
@@ -26,7 +28,7 @@ WORDS = {
         "ID": "VARCHAR(190)",
         "TEXT": "MEDIUMTEXT",
         "BYTES": "MEDIUMBLOB",
-        "OPTIONS": "ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin",
+        "OPTIONS": f"ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARSET=utf8mb4 COLLATE={COLLATION}",
     },
 }
 
