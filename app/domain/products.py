@@ -162,7 +162,8 @@ def parse_attributes(value: object) -> AttributeChanges:
     attributes = {}
     for name, given in value.items():
         try:
-            attributes[parse_attribute_name(name)] = parse_attribute_value(given)
+            parsed = parse_attribute_value(given)
+            attributes[name.strip() if parsed is None else parse_attribute_name(name)] = parsed
         except Invalid as error:
             raise Invalid(f"{shown(name)}: {error.message}") from None
     return attributes

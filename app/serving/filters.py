@@ -82,9 +82,12 @@ class Filters:
         if query.max_price is not None:
             passing &= prices.lowest <= high
         if prices.has_ranges and (low or query.has_attributes):
-            crosses = prices.lowest < low if low else np.zeros_like(passing)
-            if query.has_attributes:
-                crosses |= prices.highest > high
+            crosses = prices.highest > high
+            if not query.has_attributes:
+                # If the dearest or the cheapest variant is within the bounds, that settles it.
+                crosses &= prices.lowest < low
+            elif low:
+                crosses |= prices.lowest < low
             if len(unsure := Slots(np.flatnonzero(crosses & passing).astype(np.int32))):
                 passing[unsure] = self._cheapest(query, unsure) < np.inf
 

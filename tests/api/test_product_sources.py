@@ -5,10 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from app.cli import importing
 from app.domain.products import ProductChange
 from app.store.apply import apply, apply_in_turns
 from app.store.reads.catalogue import read_product, read_products
 from tests.api.harness import DAY
+from tests.databases import eventually
 
 
 def send(api, attributes, **more):
@@ -27,7 +29,7 @@ def dated(database):
 def test_attributes_are_merged_by_name_in_any_letter_case(api):
     send(api, {"store": ["de"], "Size": "M"})
     assert send(api, {"margin": 0.4, "size": "L"}) == {"store": ["de"], "margin": 0.4, "size": "L"}
-    assert send(api, {"store": None, "SIZE": ""}) == {"margin": 0.4}
+    assert send(api, {"store": None, "SIZE": "", "": ""}) == {"margin": 0.4}
     assert send(api, None) == {}
 
 
@@ -67,3 +69,14 @@ def test_products_that_come_after_the_first_load_are_the_newest(api, monkeypatch
     monkeypatch.setattr("app.store.writes.transaction.time", tomorrow)
     api.post("products", [{"product_id": each, "title": "Mug"} for each in "ab"])
     assert sorted(api.ids("popular", by="newest", fallback=False)) == ["a", "b"]
+
+
+def test_an_imported_sale_ends_on_its_last_day(api, tmp_path, monkeypatch):
+    last_day = time.strftime("%Y-%m-%d", time.gmtime(time.time() + 2 * DAY))
+    file = tmp_path / "products.csv"
+    file.write_text(f"product_id,title,price,sale_price,sale_ends\npan,Pan,20,8,{last_day}\n")
+    importing.run(api.settings, [str(file)])
+    assert eventually(lambda: api.products("popular", details=1))[0]["price"] == 8
+    later = SimpleNamespace(time=lambda: time.time() + 3 * DAY)
+    monkeypatch.setattr("app.serving.cache.time", later)
+    assert api.products("popular", details=1)[0]["price"] == 20

@@ -7,6 +7,7 @@ import pytest
 from markupsafe import Markup
 
 from tests.api.harness import Api
+from tests.service import Installation
 
 ORDERS = "user_id,product_id,order_id,timestamp\nada,mug,1,2026-03-01 00:30:00\n"
 IN_UTC = "2026-02-28T15:30:00Z"
@@ -44,3 +45,16 @@ def test_the_start_page_asks_for_the_password_and_shows_no_secret(tmp_path, monk
     assert "hunter2" not in command
     assert "postgres://shop@127.0.0.1/shop?sslmode=require'" in command
     assert "ALSOBOUGHT_DATABASE_PASSWORD=YOUR_PASSWORD" in command
+
+
+def test_a_command_takes_the_settings_of_the_service_only_while_it_runs(tmp_path):
+    url = f"sqlite:///{tmp_path}/elsewhere.db"
+    shell = Installation(tmp_path, api_key=None)
+    installation = Installation(tmp_path, timezone="Asia/Tokyo", database_url=url)
+    with installation.serve("--no-worker") as service:
+        shell.run("import", "-", input=ORDERS)
+        (event,) = service.client.get("/v1/users/ada").json()["events"]
+        assert event["timestamp"] == IN_UTC
+        written = [file.read_bytes() for file in shell.data_dir.iterdir() if file.is_file()]
+        assert not any(installation.key.encode() in each for each in written)
+    assert "elsewhere.db" not in shell.run("keys", "list").stderr

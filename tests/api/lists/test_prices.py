@@ -49,6 +49,8 @@ def rugs(tmp_path_factory):
         ({"exclude_attribute": "size:S", "max_price": 40}, {"mat": 40, "brush": 5}),
         ({"min_price": 100}, {"rug": 150}),
         ({"min_price": 50, "max_price": 65}, {}),
+        ({"min_price": 11, "max_price": 45}, {"rug": 20, "mat": 25}),
+        ({"min_price": 30, "max_price": 45}, {"mat": 40}),
         ({"max_price": 9}, {"brush": 5}),
     ],
 )
