@@ -7,6 +7,7 @@ licence, and the PHP client as `client/`.
 import json
 import re
 import sys
+import time
 import zipfile
 from pathlib import Path
 
@@ -57,10 +58,11 @@ def _quoted(text: str) -> str:
 def build(platform: str, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     target = folder / f"alsobought-{platform}.zip"
+    # PrestaShop unpacks files with their dates, by which PHP's OPcache tells that they are new.
+    changed_at = max(path.stat().st_mtime for path in CLIENTS.rglob("*.php"))
     with zipfile.ZipFile(target, "w") as archive:
         for name, content in sorted(contents(platform).items()):
-            # A fixed date and mode make the same sources give the same bytes.
-            entry = zipfile.ZipInfo(f"alsobought/{name}")
+            entry = zipfile.ZipInfo(f"alsobought/{name}", time.gmtime(changed_at)[:6])
             entry.external_attr = 0o100644 << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return target
