@@ -33,7 +33,7 @@ final class SettingsPage
             $values[$name] = $problem !== null && Tools::getIsset("alsobought_$name") ? Forms::typed($name) : Settings::get($name);
         }
         $otherShops = Service::query('SELECT name FROM PREFIX_shop WHERE active AND NOT deleted AND id_shop <> ?', [Settings::shopId()]);
-        $this->context->controller->addJS($this->module->getPathUri() . 'views/js/settings.js');
+        $this->context->controller->addJS($this->module->getPathUri() . 'views/js/settings.js?' . filemtime(__FILE__));
         return $this->render('settings', [
             'isSaved' => $form !== '' && $form !== 'answer' && $problem === null,
             'problem' => $problem,

@@ -27,7 +27,8 @@ final class Tracking
             'product' => $controller->php_self === 'product' ? (int) \Tools::getValue('id_product') : null,
             'mayKnowGuests' => Shopper::mayKnowGuests(),
         ]]);
-        $controller->registerJavascript('alsobought', 'modules/alsobought/views/js/shop.js');
+        // The version makes a browser drop the script that it has kept.
+        $controller->registerJavascript('alsobought', 'modules/alsobought/views/js/shop.js', ['version' => (string) filemtime(__FILE__)]);
     }
 
     /** @param mixed $listId What the browser says that the list's id was. */
