@@ -1,10 +1,12 @@
+import calendar
 import re
 import socket
 import subprocess
 import tomllib
+import zipfile
 
 from app.domain.values import guest_id
-from clients.build import CLIENTS
+from clients.build import CLIENTS, build
 from tests.clients.php_site import BROWSER, held
 
 LENGTHS = {"together": 4, "similar": 4, "cart": 4, "home": 6}
@@ -180,7 +182,9 @@ def test_a_guests_order_is_in_the_group_whose_lists_they_saw(shop, service):
     for cart in range(1, 9):
         shop.guest.cookies = {"cart": str(cart), "banner": "yes" if cart > 2 else "no"}
         shop.ask("view", product_id=1)
-        saw_lists.append(bool(listed(shop.guest.get(f"/?visit={cart}").text)))
+        page = shop.guest.get(f"/?visit={cart}")
+        assert page.headers["Cache-Control"] == "no-store"
+        saw_lists.append(bool(listed(page.text)))
         shop.guest.post("/", data={"add": 1, "id_product": 1})
         # Every other one makes an account at the checkout.
         shop.add_order(cart, {1: 1}, f"{cart}@example.com" if cart % 2 else None, id_cart=cart)
@@ -225,6 +229,13 @@ def test_pages_work_while_the_service_hangs_and_a_later_page_sends_what_waited(s
     assert '"job":"\\/?controller=job"' in shop.guest.get("/").text
     shop.guest.post("/?controller=job")
     assert held(service, 800, "type") == [("purchase",), ("view",)]
+
+
+def test_the_zip_is_as_new_as_its_sources_so_that_opcache_drops_the_old_code(tmp_path):
+    with zipfile.ZipFile(build("prestashop", tmp_path)) as archive:
+        dated = calendar.timegm(archive.getinfo("alsobought/alsobought.php").date_time)
+    # A zip's dates go in steps of two seconds.
+    assert dated + 2 > (CLIENTS / "prestashop/alsobought/alsobought.php").stat().st_mtime
 
 
 def test_the_module_has_the_services_version_and_no_file_prints_when_opened_directly(module):

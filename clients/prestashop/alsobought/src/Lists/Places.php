@@ -59,8 +59,8 @@ final class Places
         $html = '';
         $shown = [];
         foreach ($client ? $client->lists($requests) : [] as $place => $list) {
-            if ($list->control && !headers_sent()) {
-                // A page without our lists is for this visitor's group alone.
+            if ($list->inExperiment && !headers_sent()) {
+                // A cache would show one group's page to the other.
                 header('Cache-Control: no-store');
             }
             $ids = array_slice($this->grid->showable(array_diff($list->ids(), $shown)), 0, (int) Settings::get($place));
