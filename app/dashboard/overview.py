@@ -92,13 +92,13 @@ def _chosen_day(request: Request, today: date) -> date | None:
 
 def _command() -> str:
     """How to run `alsobought` with the service's settings, from any shell in any folder."""
-    words = [str(Path(sysconfig.get_path("scripts"), "alsobought"))]
-    variables = shareable_variables() | (
-        {PASSWORD: "YOUR_PASSWORD"} if withholds_password() else {}
-    )
-    if variables:
-        words = ["env", *(f"{name}={value}" for name, value in variables.items()), *words]
-    return f"cd {shlex.quote(os.getcwd())}\n{shlex.join(words)}"
+    variables = shareable_variables()
+    if withholds_password():
+        variables[PASSWORD] = "YOUR_PASSWORD"
+    words = [f"{name}={value}" for name, value in variables.items()]
+    words.append(str(Path(sysconfig.get_path("scripts"), "alsobought")))
+    lines = " \\\n  ".join(map(shlex.quote, words))
+    return f"cd {shlex.quote(os.getcwd())}\n{'env ' if variables else ''}{lines}"
 
 
 def _events_url(request: Request) -> str:
