@@ -20,7 +20,7 @@ from app.serving.options import ServingOptions
 from app.store.apply import SERVING_SECONDS, announce_serving
 from app.store.database import Database
 from app.store.proof.experiments import count_group_lists
-from app.store.scrubbing import MOST_BYTES_RUNNING, rewrite_after_erasures
+from app.store.scrubbing import Rewriter, rewrite_after_erasures
 from app.store.writes.attribution import count_served
 from app.store.writes.expiry import expire_events
 
@@ -42,6 +42,7 @@ class Service:
         self.writer = Writer(database, self.follower, self.impressions)
         self.trade = RecentTrade(database)
         self.failing_tasks: set[str] = set()
+        self._rewriter = Rewriter(database)
         self._flushing = asyncio.Lock()
         self._threads = ThreadPoolExecutor(4, "queries")
 
@@ -108,5 +109,5 @@ class Service:
         pages = expire_events(self.database)
         while await asyncio.to_thread(next, pages, None) is not None:
             await asyncio.sleep(0.05)
-        await asyncio.to_thread(rewrite_after_erasures, self.database, MOST_BYTES_RUNNING)
+        await asyncio.to_thread(self._rewriter.step)
         await asyncio.to_thread(self.database.scrub)

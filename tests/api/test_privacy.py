@@ -42,7 +42,7 @@ def test_nothing_holds_an_erased_id_and_their_order_does_not_come_back(any_api):
 
 
 def test_no_erased_id_is_readable_in_the_sqlite_file_after_a_stop(tmp_path, monkeypatch):
-    monkeypatch.setattr("app.runtime.service.MOST_BYTES_RUNNING", 0)
+    monkeypatch.setattr("app.store.scrubbing.MOST_BYTES_RUNNING", 0)
     shuffled = random.Random(1)
     users = [f"customer-{shuffled.randbytes(8).hex()}" for _ in range(1_500)]
     with Api(tmp_path) as api:
