@@ -36,6 +36,12 @@ coat,Coat,C-S,Size,S,80,1
 vase,Vase,V,,,15,0
 coat,Coat,C-L,Size,L,87.5,0
 """,
+    "a first variant that is sold out": """\
+id,name,sku,option name,option value,price,available
+coat,Coat,C-L,Size,L,87.5,no
+coat,,C-S,,S,80,yes
+vase,Vase,V,,,15,no
+""",
 }
 
 

@@ -96,6 +96,12 @@ def test_two_variants_of_a_product_add_up_across_files_and_within_a_second(load)
     ]
 
 
+def test_a_product_that_was_renamed_between_two_exports_is_sold_once(load):
+    file = "order_id,product_id,sku,Product Name\n1,7,,{}\n1,8,J,{}\n"
+    loaded = load(file.format("Vase", "Jar"), file.format("Tall vase", "Tall jar"))
+    assert loaded.quantities() == {"1": {"7": 1, "8": 1}}
+
+
 def test_two_files_that_give_one_order_id_to_two_customers_are_refused(load):
     with pytest.raises(Problem, match="order '1' is in several files, and has two customers"):
         load(ORDERS + "1,7,a,1,\n", ORDERS + "1,8,b,1,\n")

@@ -68,9 +68,6 @@ class EventFields:
         is_return = f"({row_type} = {RowType.RETURN:d} OR {is_negative})"
         order_counts = " AND ".join(map(self._counts, _STATUSES))
         stated = [f"NOT {IS_EMPTY.format(name)}" for name in _STATUSES if self._has(name)]
-        # A SKU or a title is looked up as its parent, and this still tells two variants apart.
-        names = [name for name in ("sku", "title") if self._has(name)]
-        variant = f"hash({', '.join(names)})" if names else "NULL::UBIGINT"
         order, visitor = self._id("order_id"), f"nullif({self._id('visitor_id')}, '{NOBODY}')"
         listed = self._id("recommendation_id")
         if self._has("visitor_id"):  # A guest who browses is known by nothing else.
@@ -85,7 +82,7 @@ class EventFields:
             {order} AS order_id, {self._id("event_id")} AS event_id, {visitor} AS visitor_id,
             {listed} AS recommendation_id, {is_return} IS TRUE AS is_return,
             NOT {self._counts("status")} AS is_unpaid, NOT ({order_counts}) AS is_void,
-            {" OR ".join(stated) or "false"} AS has_status, {variant} AS variant,
+            {" OR ".join(stated) or "false"} AS has_status, {self._variant()} AS variant,
             {self._has_clock()} AS has_clock,
             {read("repeat", "INTEGER", _unless_empty(_repeat))} AS repeat
         """
@@ -185,6 +182,16 @@ class EventFields:
             name, "VARCHAR", find, cell=pair, where=is_unnamed, remark=remark
         )
         return f"coalesce({product}, {found})"
+
+    def _variant(self) -> str:
+        """A SKU or a title is looked up as its parent, and this still tells two variants apart.
+
+        A title serves only where nothing else names the product, since shops change titles.
+        """
+        title = "title" if self._has("title") and not self._has("product_id") else "NULL"
+        if self._has("sku"):
+            return f"hash(if({IS_EMPTY.format('sku')}, {title}, sku))"
+        return "NULL::UBIGINT" if title == "NULL" else "hash(title)"
 
     def _type(self) -> str:
         if not self._has("type"):

@@ -37,6 +37,8 @@ class Entry:
         """A platform's attribute that breaks our limits costs only itself."""
         held = self.fields.setdefault("attributes", {})
         texts = [value.strip() for value in values if value.strip()]
+        if not name and not texts:
+            return
         value: object = texts[0] if len(texts) == 1 else texts
         if len(texts) == 1 and _IS_PLAIN_NUMBER(texts[0]):
             value = float(texts[0])

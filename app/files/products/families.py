@@ -17,7 +17,7 @@ _ROW_TYPES = {
     **dict.fromkeys(("image", "video", "media", "rule", "productoption"), "extra"),
 }
 """Some shops say in a column what each row is."""
-_STOCK = ("stock", "in_stock", "tracker", "oversell")
+_STOCK = ("stock", "in_stock", "available", "tracker", "oversell")
 _INLINE_OPTION = re.compile(r"Name=([^|]+)\|Value=(.*?)(?=\[|Type=|\||$)|\[\w+\]([^=]+)=([^,:]*)")
 """BigCommerce's `Name=Size|Value=S` and `[RB]Size=S`."""
 
@@ -31,7 +31,8 @@ def read_families(
         head = rows[0]
         # Unless a column says what each row is, the first is the product and also a variant.
         stands_apart = _row_type(head) != "variant" and any(map(_row_type, rows))
-        variants = [row for row in rows[stands_apart:] if _is_variant(row)]
+        is_alone = len(rows) == 1 and not _cell(head, "option 1 value")
+        variants = [] if is_alone else [row for row in rows[stands_apart:] if _is_variant(row)]
         if variants == [head] and head.text("option 1 value").lower() in ("", "default title"):
             variants = []
         products = sheet.each([head], read_product)
@@ -142,7 +143,7 @@ def _variant(product: Entry, numbers: dict[int, int], row: ProductRow) -> Entry:
         others = (name for name in row.cells if name in SWITCHES or name.startswith(ATTRIBUTE))
         names += [name for name in (*others, "hidden") if _cell(row, name)]
     cells = {name: row.cells[name] for name in names if row.has(name)}
-    inherited = ("tracker", "oversell") if _row_type(head) else ()
+    inherited = ("available", "tracker", "oversell") if _row_type(head) else ("available",)
     for name in (*inherited, *(() if _cell(row, "price") else PRICE_CELLS)):
         if not _cell(row, name) and head.has(name):
             cells[name] = head.cells[name]
