@@ -23,7 +23,7 @@ $GLOBALS['module'] = $module = new Alsobought();
 if (PHP_SAPI === 'cli') {
     return;
 }
-if (isset($_GET['controller'])) {
+if (($_GET['controller'] ?? 'product') !== 'product') {
     require getenv('SHOP_MODULE') . '/controllers/front/' . basename($_GET['controller']) . '.php';
     $class = "Alsobought$_GET[controller]ModuleFrontController";
     $controller = new $class();
@@ -48,9 +48,10 @@ if (isset($_GET['controller'])) {
         echo $productId ? hook('displayFooterProduct', ['product' => ['id_product' => $productId]]) : hook('displayHome');
         echo "<form method='post'><input name='id_product' value='$productId'>
             <button name='add' data-button-action='add-to-cart'>Add to cart</button></form>
-            <a href='/?id_product=$productId&id_currency=2'>USD</a>
-            <a href='/?id_product=$productId&id_lang=2' data-iso-code='fr'>French</a>
-            <form method='post' action='/?id_product=$productId'><button>Customise</button></form>
+            <a href='/?controller=product&id_product=$productId&id_currency=2'>USD</a>
+            <a href='/?controller=product&id_product=$productId&id_lang=2' data-iso-code='fr'>French</a>
+            <form method='post' action='/?controller=product&id_product=$productId'><button>Customise</button></form>
+            <a href='/?delete=1&id_product=$productId'>Remove</a>
             <script src='/alsobought/views/js/shop.js'></script>";
         file_put_contents($cached, ob_get_clean());
     }

@@ -28,6 +28,8 @@ def test_a_guest_on_default_settings_earns_through_a_page_cache_in_two_currencie
     with tab.expect_response("**/?controller=shopper"):
         tab.click("article a")
     assert tab.url.endswith(f"id_product={first}#/1-size-l")
+    tab.hover("text=Remove")
+    assert "alsobought" not in tab.get_attribute("text=Remove", "href")
     for control in ("USD", "French", "Customise"):
         with tab.expect_response("**/?controller=shopper"):
             tab.click(f"text={control}")

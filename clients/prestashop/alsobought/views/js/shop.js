@@ -31,7 +31,10 @@
         const address = element?.getAttribute(attribute);
         if (!list || !/^(https?:|\/|\?)/.test(address)) return;
         const url = new URL(address, location);
-        const productId = url.searchParams.get('id_product') ?? url.pathname.match(/\/(\d+)-[^/]*$/)?.[1];
+        // Links to the cart and to other modules name a product too, and their scripts may append to them.
+        const productId = url.searchParams.get('controller') === 'product'
+            ? url.searchParams.get('id_product')
+            : url.pathname.match(/\/(\d+)-[^/]*$/)?.[1];
         const isOwnPage = productId ? Number(productId) === page.product : url.pathname === location.pathname && url.searchParams.has('id_currency');
         // With a fragment, a link to this very address would only scroll.
         const wouldScroll = attribute !== 'action' && url.pathname + url.search === location.pathname + location.search;
