@@ -69,7 +69,7 @@ final class Adapter implements Shop, KnowsDeletedUsers
         if ($after === null) {
             Customers::remember();
         }
-        return Customers::deleted($after ?? '', $limit);
+        return Customers::deleted((int) $after, $limit);
     }
 
     public function clearCaches(): void

@@ -38,18 +38,28 @@ final class Customers
             SELECT CAST(SUBSTRING_INDEX(id, '-', 1) AS UNSIGNED), NULL FROM PREFIX_alsobought_review");
     }
 
-    /** @return string[] The next user ids of those who are gone. An address that another customer still has is not among them. */
-    public static function deleted(string $after, int $limit): array
+    /**
+     * The user ids of the next customers who are gone. An address that another customer still has is not among them.
+     *
+     * @return string[] The last is a customer's number, where the next page begins.
+     */
+    public static function deleted(int $after, int $limit): array
     {
-        $gone = 'FROM PREFIX_alsobought_customer k
-            WHERE NOT EXISTS (SELECT 1 FROM PREFIX_customer c WHERE c.id_customer = k.id_customer AND NOT c.deleted)';
-        $sql = "SELECT id FROM (
-                SELECT CAST(k.id_customer AS BINARY) AS id $gone
-                UNION SELECT k.guest_id $gone AND NOT EXISTS (
+        $rows = Service::query(
+            "SELECT k.id_customer, k.guest_id, EXISTS (
                     SELECT 1 FROM PREFIX_alsobought_customer same
-                    JOIN PREFIX_customer c ON c.id_customer = same.id_customer AND NOT c.deleted
-                    WHERE same.guest_id = k.guest_id)
-            ) ids WHERE id > ? ORDER BY id LIMIT $limit";
-        return array_column(Service::query($sql, [$after]), 'id');
+                    JOIN PREFIX_customer other ON other.id_customer = same.id_customer AND NOT other.deleted
+                    WHERE same.guest_id = k.guest_id
+                ) AS is_shared
+            FROM PREFIX_alsobought_customer k
+            LEFT JOIN PREFIX_customer c ON c.id_customer = k.id_customer AND NOT c.deleted
+            WHERE c.id_customer IS NULL AND k.id_customer > ? ORDER BY k.id_customer LIMIT $limit",
+            [$after]
+        );
+        $ids = [];
+        foreach ($rows as $row) {
+            array_push($ids, $row['is_shared'] ? null : $row['guest_id'], (string) $row['id_customer']);
+        }
+        return array_values(array_unique(array_filter($ids)));
     }
 }
