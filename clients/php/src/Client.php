@@ -20,7 +20,7 @@ final class Client
     private Outbox $outbox;
     private array $options;
 
-    /** @param array{timeout?: float, write_timeout?: float, on_error?: callable, temp_dir?: string, spool?: bool} $options */
+    /** @param array{timeout?: float, write_timeout?: float, on_error?: callable, temp_dir?: string, spool?: bool, former_key?: string} $options */
     public function __construct(string $url, string $key, array $options = [])
     {
         $defaults = [
@@ -29,6 +29,7 @@ final class Client
             'on_error' => static fn (Failure $failure) => error_log('alsobought: ' . $failure->getMessage()),
             'temp_dir' => sys_get_temp_dir(),
             'spool' => true,
+            'former_key' => null,
             // Only Sync sets this.
             'shop_token' => null,
         ];
@@ -44,7 +45,7 @@ final class Client
         // Two flags, because lists keep answering while the service's database is down.
         $this->outage = new Outage($options['temp_dir'], "lists $url", $key);
         $writesDown = new Outage($options['temp_dir'], "writes $url", $key);
-        $spool = $options['spool'] ? new Spool($spoolDirectories, $url, $key) : null;
+        $spool = $options['spool'] ? new Spool($spoolDirectories, $url, array_filter([$key, $options['former_key']])) : null;
         $this->outbox = new Outbox($this->connection, $this->outage, $writesDown, $spool, $options);
     }
 

@@ -8,7 +8,6 @@ namespace Alsobought;
 final class Outbox
 {
     private const MOST_HELD = 500;
-    private const FEW_KEPT = 20;
     private const RETRY_PAUSES = [0.05, 0.2];
     /** The longest that a write other than a view keeps a browser's connection open. */
     private const HOLD_SECONDS = 0.5;
@@ -89,38 +88,56 @@ final class Outbox
         $this->writes = [];
         $this->held = 0;
         // What earlier requests could not send goes first, so that an order's older lines never replace its newer ones.
-        $stopped = $this->spool ? $this->sendKept($writes, $afterPage, $browserWaits) : null;
-        $stopped = $this->sendAll($writes, $afterPage, $browserWaits, $stopped);
-        if ($stopped) {
+        $stopped = null;
+        if ($this->spool && !$this->sendKept($writes, $afterPage, $browserWaits, $stopped) && !$stopped) {
+            $writes = $this->keepBehind($writes);
+        }
+        if ($this->sendAll($writes, $afterPage, $browserWaits, $stopped)) {
             $this->writesDown->begin();
         }
     }
 
-    /** Gives the failure that kept some of them from being sent, if there was one. */
-    private function sendKept(array $newWrites, bool $afterPage, bool $browserWaits): ?Failure
+    /** Says whether it got to their end. If a failure was the reason that it did not, that is put in `$stopped`. */
+    private function sendKept(array $newWrites, bool $afterPage, bool $browserWaits, ?Failure &$stopped): bool
     {
-        $files = $this->spool->files();
-        if ($afterPage && !array_filter($newWrites, static fn (array $write): bool => !self::onlyViews($write))) {
-            // Views may overtake, so a page that has nothing else does only a little of this.
-            $files = $this->isDown() ? [] : array_slice($files, 0, self::FEW_KEPT);
+        if ($afterPage && $this->isDown() && $newWrites === array_filter($newWrites, [self::class, 'onlyViews'])) {
+            return false;
         }
-        foreach ($files as $file) {
-            if ($write = $this->spool->read($file)) {
-                $failure = $this->attempt($write, $this->patience($browserWaits, false));
-                if ($failure && !$this->isHopeless($failure, $browserWaits)) {
-                    $this->report($write, $failure);
-                    return $failure;
-                }
-                $this->spool->remove($file);
-                if ($failure && $failure->isRefusal() && in_array($write['path'], ['events', 'products'], true)) {
-                    // This finds the bad record, and saves the others.
-                    $this->sendAll([['groups' => self::grouped($write['body'])] + $write], false, $browserWaits, null);
-                } elseif ($failure) {
-                    $this->report($write, $failure);
-                }
+        $deadline = $afterPage ? microtime(true) + $this->patience($browserWaits, false) : INF;
+        $send = function (array $write) use ($browserWaits, &$stopped): bool {
+            $stopped = $this->resend($write, $browserWaits);
+            return !$stopped;
+        };
+        foreach ($this->spool->files() as $file) {
+            if (microtime(true) > $deadline || !$this->spool->take($file, $send)) {
+                return false;
             }
         }
-        return null;
+        return true;
+    }
+
+    /** Gives the failure if the write is worth keeping for longer. */
+    private function resend(array $write, bool $browserWaits): ?Failure
+    {
+        $failure = $this->attempt($write, $this->patience($browserWaits, false));
+        if ($failure && $failure->isRefusal() && in_array($write['path'], ['events', 'products'], true)) {
+            // This finds the bad record, and saves the others.
+            $this->sendAll([['groups' => self::grouped($write['body'])] + $write], false, $browserWaits, null);
+        } elseif ($failure) {
+            $this->report($write, $failure);
+        }
+        return $failure && !$this->isHopeless($failure, $browserWaits) ? $failure : null;
+    }
+
+    /** Puts these writes behind the kept ones, and gives back the views, which may overtake. */
+    private function keepBehind(array $writes): array
+    {
+        $this->allArrived = false;
+        $views = array_filter($writes, [self::class, 'onlyViews']);
+        foreach (array_diff_key($writes, $views) as $write) {
+            $this->spool->keep(self::asCall($write));
+        }
+        return $views;
     }
 
     /** A write that fails while the service is well, such as one with an empty id, would hold up all later ones. */
@@ -135,7 +152,6 @@ final class Outbox
     {
         while ($write = array_shift($writes)) {
             $groups = $write['groups'] ?? [];
-            $write['body'] = $groups ? array_merge(...array_values($groups)) : $write['body'];
             // Every page sends a view, so during an outage views alone could tie up all of PHP's workers.
             $onlyViews = self::onlyViews($write);
             if ($stopped) {
@@ -144,7 +160,7 @@ final class Outbox
             } elseif ($afterPage && $onlyViews && $this->isDown()) {
                 $failure = new Failure('views were not sent, because the service is down');
             } else {
-                $failure = $this->attempt($write, $this->patience($browserWaits, $onlyViews));
+                $failure = $this->attempt(self::asCall($write), $this->patience($browserWaits, $onlyViews));
                 $stopped = $failure && $failure->isOutage() ? $failure : null;
             }
             if ($failure && $failure->isRefusal() && count($groups) > 1) {
@@ -161,7 +177,7 @@ final class Outbox
     private function report(array $write, Failure $failure, bool $isWorthKeeping = false): void
     {
         $this->allArrived = false;
-        $failure->write = ['method' => $write['method'], 'path' => $write['path'], 'body' => $write['body']];
+        $failure->write = self::asCall($write);
         if ($isWorthKeeping && $this->spool) {
             $this->spool->keep($failure->write);
         }
@@ -203,7 +219,14 @@ final class Outbox
     private static function onlyViews(array $write): bool
     {
         $isOther = static fn (array $record): bool => !in_array($record['type'] ?? '', ['view', 'cart'], true);
-        return isset($write['groups']) && !array_filter(array_merge(...array_values($write['groups'])), $isOther);
+        return isset($write['groups']) && !array_filter(self::asCall($write)['body'], $isOther);
+    }
+
+    /** @return array{method: string, path: string, body: ?array} */
+    private static function asCall(array $write): array
+    {
+        $body = isset($write['groups']) ? array_merge(...array_values($write['groups'])) : $write['body'];
+        return ['method' => $write['method'], 'path' => $write['path'], 'body' => $body];
     }
 
     /** The lines of one order make one group, and any other record a group of its own. */

@@ -12,15 +12,21 @@ namespace Alsobought;
  */
 final class Spool
 {
-    /** @var string[] */
-    private array $directories;
-    private string $secret;
+    /** @var array<string, string> The secret of each directory. */
+    private array $directories = [];
 
-    /** @param string[] $parents A write goes into the first of these that takes it. */
-    public function __construct(array $parents, string $url, string $key)
+    /**
+     * @param string[] $parents A write goes into the first of these that takes it.
+     * @param string[] $keys The present one first.
+     */
+    public function __construct(array $parents, string $url, array $keys)
     {
-        $this->secret = hash_hmac('sha256', "spool $url", $key);
-        $this->directories = array_map(fn (string $parent): string => "$parent/alsobought-unsent-" . $this->signature('directory'), $parents);
+        foreach ($keys as $key) {
+            $secret = hash_hmac('sha256', "spool $url", $key);
+            foreach ($parents as $parent) {
+                $this->directories[rtrim($parent, '/') . '/alsobought-unsent-' . self::signature('directory', $secret)] = $secret;
+            }
+        }
     }
 
     /** @param array{method: string, path: string, body: ?array} $write */
@@ -35,13 +41,15 @@ final class Spool
         }
         $json = (string) json_encode($write);
         Warnings::ignoredIn(function () use ($json): void {
-            foreach ($this->directories as $directory) {
+            foreach ($this->directories as $directory => $secret) {
+                mkdir($directory, 0700);
                 // tempnam() makes a private file, and the name that it then gets sorts by age.
-                $file = is_dir($directory) || mkdir($directory, 0700) ? tempnam($directory, '.new') : false;
-                if ($file && file_put_contents($file, $json)) {
-                    rename($file, sprintf('%s/%.6F-%s', $directory, microtime(true), $this->signature($json)));
+                $file = is_writable($directory) ? tempnam($directory, '.new') : false;
+                $name = sprintf('%s/%.6F-%s', $directory, microtime(true), self::signature($json, $secret));
+                if ($file && file_put_contents($file, $json) === strlen($json) && rename($file, $name)) {
                     return;
                 }
+                $file && unlink($file);
             }
         });
     }
@@ -49,23 +57,34 @@ final class Spool
     /** @return string[] Oldest first. */
     public function files(): array
     {
-        $files = Warnings::ignoredIn(fn (): array => array_map(static fn (string $directory): array => glob("$directory/*") ?: [], $this->directories));
-        $files = array_merge(...$files);
+        $inside = static fn (string $directory): array => glob("$directory/*") ?: [];
+        $files = array_merge(...Warnings::ignoredIn(fn (): array => array_map($inside, array_keys($this->directories))));
         usort($files, static fn (string $one, string $other): int => strcmp(basename($one), basename($other)));
         return $files;
     }
 
-    /** Null if another request has sent it meanwhile, or it is not ours. */
-    public function read(string $file): ?array
+    /**
+     * Hands a file's write to `$send`, and removes the file if that says so. No other request can
+     * send it meanwhile, since the slower of two could undo a newer write.
+     *
+     * @return bool Whether the next file's turn has come.
+     */
+    public function take(string $file, callable $send): bool
     {
-        $json = (string) Warnings::ignoredIn(static fn () => file_get_contents($file));
-        return hash_equals($this->signature($json), substr($file, -32)) ? json_decode($json, true) : null;
-    }
-
-    public function remove(string $file): void
-    {
-        // The directory goes with its last file.
-        Warnings::ignoredIn(static fn () => unlink($file) && rmdir(dirname($file)));
+        $handle = Warnings::ignoredIn(static fn () => fopen($file, 'r'));
+        if ($handle && !flock($handle, LOCK_EX | LOCK_NB, $isLocked) && $isLocked) {
+            return false;
+        }
+        $json = $handle && fstat($handle)['nlink'] ? (string) stream_get_contents($handle) : '';
+        if (!hash_equals(self::signature($json, $this->directories[dirname($file)]), substr($file, -32))) {
+            // Another request has sent it, or it is not ours.
+            return true;
+        }
+        if ($isDone = $send(json_decode($json, true))) {
+            // The directory goes with its last file.
+            Warnings::ignoredIn(static fn () => unlink($file) && rmdir(dirname($file)));
+        }
+        return $isDone;
     }
 
     private static function withoutAddress(array $record): array
@@ -74,8 +93,8 @@ final class Spool
         return $guest === null ? $record : ['user_id' => $guest] + array_diff_key($record, ['email' => null]);
     }
 
-    private function signature(string $text): string
+    private static function signature(string $text, string $secret): string
     {
-        return substr(hash_hmac('sha256', $text, $this->secret), 0, 32);
+        return substr(hash_hmac('sha256', $text, $secret), 0, 32);
     }
 }

@@ -63,6 +63,7 @@ final class Sync
     {
         $this->tables->install();
         $this->link->reset();
+        $this->health()->expectJob();
         $this->tables->state->set('question', null);
         $this->tables->state->set('request', Questions::PREVIEW);
         $this->compareSoon();
@@ -250,7 +251,7 @@ final class Sync
         $this->sender ??= new Sender($this->shop, $this->tables, [$this, 'jobClient']);
         foreach ($this->sender->send($rows) as $error) {
             ($this->log)('A record was skipped: ' . $error->getMessage());
-            $this->health()->noteSkipped(1);
+            $this->health()->noteSkipped();
         }
     }
 
@@ -263,9 +264,9 @@ final class Sync
             $this->safely(fn () => (new Connection($this->url, $this->key, $this->link->tokens() ?? 'none'))->call($method, $path, $body, self::PAGE_TIMEOUT));
         } elseif (!$isEvent || $failure->isRefusal()) {
             ($this->log)($failure->getMessage());
-        } elseif ($this->safely(fn () => $this->tables->queue->span()) >= self::LONGEST_QUEUE) {
+        } elseif ($this->safely(fn () => $this->tables->queue->isLongerThan(self::LONGEST_QUEUE))) {
             ($this->log)('A view was dropped, because too many are waiting for the service.');
-            $this->safely(fn () => $this->health()->noteSkipped(count($failure->write['body'])));
+            $this->safely(fn () => $this->health()->noteLostView());
         } else {
             $dated = static fn (array $event): array => $event + ['timestamp' => time()];
             $this->add('event', array_map($dated, $failure->write['body']));

@@ -3,14 +3,15 @@
 namespace Alsobought\Tests;
 
 use Alsobought\Connection;
-use Alsobought\Sync;
 use Alsobought\Sync\Database;
+use Alsobought\Sync\Messages;
 use Alsobought\Sync\Status;
 
 /** A copy of the shop, or a second shop, changes nothing until an owner has seen what would change and agreed. */
 final class CopyTest extends SyncTestCase
 {
     private const PREVIEW = 'Show what sending from here would change';
+    private const SERVER = '@@server_uuid|@@hostname';
 
     public function copies(): array
     {
@@ -51,7 +52,7 @@ final class CopyTest extends SyncTestCase
 
     public function freshCopies(): array
     {
-        return ['in another database' => ['DATABASE()', Status::COPY], 'on another server' => ['@@hostname', Status::QUESTION]];
+        return ['in another database' => ['DATABASE\(\)', Status::COPY], 'on another server' => [self::SERVER, Status::QUESTION]];
     }
 
     /** @dataProvider freshCopies */
@@ -69,22 +70,21 @@ final class CopyTest extends SyncTestCase
         $this->assertSame(Status::COPY, $this->settle()->state);
     }
 
-    public function testAShopWhoseDatabaseMovedToANewServerGoesOnAfterAnHour(): void
+    public function testAShopWhoseDatabaseMovedToANewServerKeepsItsListsAndLosesNothingUntilItsOwnerConfirms(): void
     {
         $this->settle();
-        $this->switchTo($this->copy('@@hostname'));
+        $this->switchTo($this->copy(self::SERVER));
         $this->order('3', 'bob', 'tea');
         $this->sync()->orderChanged('3');
         $this->view('bob', 'tea');
         $this->settle();
-        $this->assertStringContainsString('waits for an hour', $this->asked());
+        $this->assertStringContainsString('on a new server', $this->asked());
         $this->assertSame(['purchase cup'], $this->held('bob'));
+        $this->assertSame(Status::QUESTION, $this->sync()->attention());
 
-        $state = new Sync\State($this->database);
-        $link = $state->get('link');
-        $state->set('link', ['servers' => array_map(static fn (int $time): int => $time - 3601, $link['servers'])] + $link);
+        $this->press(self::PREVIEW);
 
-        $this->assertSame(Status::CURRENT, $this->settle()->state);
+        $this->assertSame(Status::CURRENT, $this->press('Send from this shop')->state);
         $this->assertSame(['purchase cup', 'purchase tea', 'view tea'], $this->held('bob'));
     }
 
@@ -122,6 +122,85 @@ final class CopyTest extends SyncTestCase
         $this->press(self::PREVIEW);
         $this->press('Send from this shop, and remove what it does not have');
         $this->assertSame($before, $this->everything());
+    }
+
+    public function testATakeoverErasesNobodyWhomThePreviewDidNotShow(): void
+    {
+        $this->settle();
+        $copy = $this->copy();
+        $this->order('3', 'cy', 'tea', time() + 60);
+        $this->compare();
+        $this->switchTo($copy);
+        // A test account in the copy had the id that the real shop has since given to a customer.
+        $this->sync()->erase(['cy']);
+        $this->settle();
+
+        $this->press(self::PREVIEW);
+        $this->assertStringNotContainsString('erased', $this->asked());
+        $this->press('Send from this shop, and keep what it does not have');
+
+        $this->assertSame(['purchase tea'], $this->held('cy'));
+    }
+
+    public function testWhatArrivedAfterThePreviewIsAskedAboutBeforeItIsRemoved(): void
+    {
+        $this->settle();
+        $copy = $this->copy();
+        $this->settle();
+        $real = $this->switchTo($copy);
+        $this->settle();
+        $this->press(self::PREVIEW);
+        $this->switchTo($real);
+        $this->grow();
+        $this->switchTo($copy);
+
+        $this->assertSame(Status::QUESTION, $this->press('Send from this shop')->state);
+
+        $this->assertStringContainsString('would be cancelled: 1. Among them: 3.', $this->asked());
+        $this->assertContains('purchase pot', $this->held('cy'));
+    }
+
+    public function testARestoredShopSendsANewOrderThatHasTheIdOfAnErasedOne(): void
+    {
+        $this->settle();
+        $backup = $this->copy();
+        $this->order('3', 'cy', 'tea');
+        $this->compare();
+        $this->call('DELETE', 'users/cy');
+        $this->switchTo($backup);
+        $this->order('3', 'di', 'cup', time() + 5);
+        $this->sync()->orderChanged('3');
+        $this->settle();
+
+        $this->press(self::PREVIEW);
+        $this->press('Send from this shop');
+
+        $this->assertSame(['purchase cup'], $this->held('di'));
+    }
+
+    public function stoppages(): array
+    {
+        return [
+            'a move' => [static fn (self $test) => $test->shop->address = 'https://fine-tea.example'],
+            'a new server' => [static fn (self $test) => $test->switchTo($test->copy(self::SERVER))],
+            'a store with imported data' => [static function (self $test): void {
+                $test->url = $test->newStore();
+                $test->call('POST', 'products', ['product_id' => 'tea', 'title' => 'From a file']);
+            }],
+        ];
+    }
+
+    /** @dataProvider stoppages */
+    public function testAnOlderQuestionDoesNotHideThatNothingIsSent(callable $stop): void
+    {
+        $this->settle();
+        $this->shop->deletedUsers = ['bob'];
+        $this->compare();
+
+        $stop($this);
+
+        $this->assertMatchesRegularExpression('/sends nothing|^Nothing is being sent/', (new Messages())->status($this->settle()));
+        $this->assertStringNotContainsString('Erasing', $this->asked());
     }
 
     public function testAShopThatMovedToANewAddressSendsNoUnchangedOrderAgain(): void
@@ -242,7 +321,7 @@ final class CopyTest extends SyncTestCase
         }
     }
 
-    /** @param string|null $differentAnswer What the copy's database answers differently, besides being older. */
+    /** @param string|null $differentAnswer A pattern for what the copy's database answers differently, besides being older. */
     private function copy(?string $differentAnswer = null): array
     {
         $database = $this->openDatabase();
@@ -267,7 +346,7 @@ final class CopyTest extends SyncTestCase
 
             public function rows(string $sql, array $values = []): array
             {
-                return $this->real->rows(str_replace($this->differs, "'another'", $sql), $values);
+                return $this->real->rows(preg_replace("/$this->differs/", "'another'", $sql), $values);
             }
 
             public function run(string $sql, array $values = []): void

@@ -4,6 +4,7 @@ namespace Alsobought\Tests;
 
 use Alsobought\Failure;
 use Alsobought\Guest;
+use Alsobought\Spool;
 
 final class OutageTest extends ClientTestCase
 {
@@ -106,9 +107,45 @@ final class OutageTest extends ClientTestCase
         unlink("$this->scratch/down");
 
         $this->browser($url)('/?order=31');
+        $this->assertTrue($this->client($url)->flush());
 
         $orders = array_values(preg_grep('~^orders/~', array_column($this->calls(), 'path')));
         $this->assertSame(preg_filter('/^/', 'orders/', range(1, 31)), array_slice($orders, -31));
+    }
+
+    public function testWhileAnotherRequestSendsAKeptWriteNewOnesWaitBehindIt(): void
+    {
+        $url = $this->mock('switch');
+        (new Spool([$this->scratch], $url, [self::KEY]))->keep(['method' => 'DELETE', 'path' => 'orders/1', 'body' => null]);
+        flock($otherRequest = fopen(glob("$this->scratch/alsobought-unsent-*/*")[0], 'r'), LOCK_EX);
+        $client = $this->client($url);
+        $client->cancelOrder(2);
+        $client->view(1, 'tea');
+
+        $this->assertFalse($client->flush());
+        fclose($otherRequest);
+        $this->assertTrue($client->flush());
+
+        $this->assertSame(['events', 'orders/1', 'orders/2'], array_column($this->calls(), 'path'));
+    }
+
+    public function testWritesThatWereKeptUnderAFormerKeyAreSent(): void
+    {
+        $url = $this->mock('switch');
+        (new Spool([$this->scratch], $url, ['revoked']))->keep(['method' => 'DELETE', 'path' => 'users/1', 'body' => null]);
+
+        $this->assertTrue($this->client($url, ['former_key' => 'revoked'])->flush());
+
+        $this->assertSame(['users/1'], array_column($this->calls(), 'path'));
+    }
+
+    public function testAWriteIsKeptInTheNextDirectoryIfTheFirstTakesNone(): void
+    {
+        $spool = new Spool(["$this->scratch/absent", $this->scratch], 'http://127.0.0.1', [self::KEY]);
+
+        $spool->keep(['method' => 'DELETE', 'path' => 'users/1', 'body' => null]);
+
+        $this->assertCount(1, $spool->files());
     }
 
     public function testAListDoesNotWaitForAStalledResolver(): void

@@ -156,7 +156,7 @@ final class ServiceTest extends ClientTestCase
     public function testAKeptWriteThatCanNeverSucceedHoldsUpNoOther(): void
     {
         $rating = ['type' => 'rating', 'user_id' => $this->own, 'product_id' => 'tea', 'rating' => 4];
-        $spool = new Spool([$this->scratch], $this->url, $this->key);
+        $spool = new Spool([$this->scratch], $this->url, [$this->key]);
         $spool->keep(['method' => 'DELETE', 'path' => 'orders/', 'body' => null]);
         $spool->keep(['method' => 'POST', 'path' => 'events', 'body' => [['rating' => 'good'] + $rating, $rating]]);
 

@@ -219,6 +219,45 @@ final class SyncTest extends SyncTestCase
         $status = $this->compare();
         $this->assertSame([Status::CURRENT, 8], [$status->state, $status->orders]);
         $this->assertTrue($this->service()->getProduct(11)['available']);
+
+        $this->order('11', 'bob', '11');
+        $this->compare();
+        unset($this->shop->orders['11']['lines']);
+        $this->assertSame(7, $this->compare()->orders);
+    }
+
+    public function testAnImportedOrderWithTheIdOfAnUnpaidOneIsNotCancelledUnasked(): void
+    {
+        $this->settle();
+        $service = $this->service();
+        $service->order('1001', 'cy', [['product_id' => 'pot']]);
+        $service->flush();
+        $this->shop->orders['1001'] = [];
+
+        $this->compare();
+
+        $this->assertSame(['purchase pot'], $this->held('cy'));
+        $this->press('Remove them');
+        $this->assertSame([], $this->held('cy'));
+    }
+
+    public function testViewsAreDroppedOnlyFromAFullQueueAndTheStatusSaysSo(): void
+    {
+        $this->settle();
+        $queue = $this->database->prefix() . 'alsobought_queue';
+        $down = $this->sync($this->mock('refuse'));
+        $view = static fn (string $productId) => [$down->client()->view('bob', $productId), $down->client()->flush()];
+        $this->database->run("INSERT INTO $queue VALUES (1000, 'filler', '1'), (900000, 'filler', '2')");
+
+        $view('pot');
+        $digits = '(SELECT 0 n UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7)';
+        $this->database->run("INSERT INTO $queue (kind, subject) SELECT 'filler', CONCAT(a.n, b.n, c.n, d.n, e.n, f.n)
+            FROM $digits a, $digits b, $digits c, $digits d, $digits e, $digits f");
+        $view('jug');
+        $this->database->run("DELETE FROM $queue WHERE kind = 'filler'");
+
+        $this->assertSame(Status::LOST_VIEWS, $this->compare()->cause);
+        $this->assertSame(['purchase cup', 'view pot'], $this->held('bob'));
     }
 
     public function testAnOutageLosesNoOrderViewOrMerge(): void
@@ -319,6 +358,8 @@ final class SyncTest extends SyncTestCase
         $this->assertSame(Status::CURRENT, $this->sync()->status(100)->state);
         $this->age('job_ended_at', 86400);
 
+        $this->sync()->orderChanged('1');
+        $this->assertSame(Status::NO_JOB, $this->sync()->status()->cause);
         $this->assertSame(Status::NO_JOB, $this->sync()->status(100)->cause);
         $this->assertSame(Status::NO_JOB, $this->sync()->attention());
         $this->shop->address = 'http://localhost';

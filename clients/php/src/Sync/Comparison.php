@@ -15,6 +15,12 @@ use Alsobought\Guest;
 final class Comparison
 {
     public const EVERY_SECONDS = 86400;
+    /** What a preview counts. */
+    public const ERASED_USERS = 'erased users';
+    public const REPLACED_PRODUCTS = 'replaced products';
+    public const ADDED_PRODUCTS = 'added products';
+    public const REPLACED_ORDERS = 'replaced orders';
+    public const ADDED_ORDERS = 'added orders';
 
     private const PAGE = 500;
     /** Each costs a call to the service. */
@@ -46,6 +52,11 @@ final class Comparison
         return $state->get('store') !== $storeId
             || $state->get('progress') !== null
             || abs(time() - $state->get('compared_at')) > self::EVERY_SECONDS;
+    }
+
+    public function isPreviewing(): bool
+    {
+        return $this->tables->state->get('progress')['of'][1] ?? false;
     }
 
     /** Compares the next page. */
@@ -137,7 +148,7 @@ final class Comparison
                 $due[] = (string) $userId;
             }
         }
-        $this->send('erase', $due, 'erased users');
+        $this->send('erase', $due, self::ERASED_USERS);
         return $userIds;
     }
 
@@ -154,8 +165,8 @@ final class Comparison
     {
         $this->tables->missing->remove(Missing::PRODUCT, $ids);
         $held = $this->isPreview ? array_column($this->holdings->among('products', $ids), 'product_id') : [];
-        $this->send('refresh', $held, 'replaced products');
-        $this->send('refresh', array_diff($ids, $held), 'added products');
+        $this->send('refresh', $held, self::REPLACED_PRODUCTS);
+        $this->send('refresh', array_diff($ids, $held), self::ADDED_PRODUCTS);
         return $ids;
     }
 
@@ -199,12 +210,15 @@ final class Comparison
                 $held[$order['order_id']] = $order['version'] ?? '';
             }
         }
-        $this->tables->missing->add(Missing::ORDER, array_keys(array_diff_key($held, $versions)));
+        $isImported = static fn (string $version): bool => !Versions::isOwn($version);
+        $this->tables->missing->add(Missing::IMPORTED_ORDER, array_keys(array_filter(array_diff_key($held, $versions), $isImported)));
+        // That an order was once kept says nothing about its next refund.
+        $this->tables->missing->remove(Missing::ORDER, array_keys($versions));
         $differs = static fn ($id): bool => isset($held[$id]) && !Versions::areSame($versions[$id], $held[$id]);
         $changed = array_filter(array_keys($versions), $differs);
         $changed = array_diff($changed, $this->tables->missing->undecidedAmong(Missing::USERS_ORDER, $changed));
-        $this->send('order', $changed, 'replaced orders');
-        $this->send('order', array_keys(array_diff_key($versions, $held)), 'added orders');
+        $this->send('paid order', $changed, self::REPLACED_ORDERS);
+        $this->send('paid order', array_keys(array_diff_key($versions, $held)), self::ADDED_ORDERS);
         return $ids;
     }
 

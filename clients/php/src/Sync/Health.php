@@ -13,6 +13,8 @@ final class Health
     private const LONGEST_WITHOUT_JOB = 12 * 3600;
     /** A failure that passes sooner is no reason to trouble the owner on other pages. */
     private const LONGEST_FAILURE = 3600;
+    /** Lost views cannot be sent later, so the status mentions them for this long. */
+    private const LOSS_SHOWN = 7 * 86400;
 
     private Tables $tables;
     private State $state;
@@ -35,14 +37,27 @@ final class Health
         $this->state->set('problem', $error ? self::causeOf($error) : null);
         $this->state->set('failing_since', $error ? $this->state->get('failing_since') ?? time() : null);
         // A scheduler that sees another address than the web server does is paused, and so does no work either.
-        if (($isScheduled && !$this->link->isCopy()) || $this->state->get('job_ended_at') === null) {
+        if ($isScheduled && !$this->link->isCopy()) {
             $this->state->set('job_ended_at', time());
+        } else {
+            $this->expectJob();
         }
     }
 
-    public function noteSkipped(int $count): void
+    /** From now on, a scheduler that never runs is noticed. */
+    public function expectJob(): void
     {
-        $this->state->set('skipped', $this->state->get('skipped') + $count);
+        $this->state->set('job_ended_at', $this->state->get('job_ended_at') ?? time());
+    }
+
+    public function noteSkipped(): void
+    {
+        $this->state->set('skipped', $this->state->get('skipped') + 1);
+    }
+
+    public function noteLostView(): void
+    {
+        $this->state->set('view_lost_at', time());
     }
 
     /** @return string|null COPY, QUESTION, NO_JOB or PROBLEM of Status. */
@@ -51,7 +66,7 @@ final class Health
         try {
             return key(array_filter([
                 Status::COPY => $this->link->isCopy(),
-                Status::QUESTION => $this->state->get('question'),
+                Status::QUESTION => $this->state->get('question') || $this->link->isOnNewServer(),
                 Status::PROBLEM => $this->isOlder('failing_since', self::LONGEST_FAILURE),
                 Status::NO_JOB => $this->isOlder('job_ended_at', self::LONGEST_WITHOUT_JOB),
             ]));
@@ -98,30 +113,32 @@ final class Health
         $status->waiting = $this->tables->queue->size();
         $status->skipped = (int) $this->state->get('skipped');
         $status->cause ??= $this->state->get('problem');
-        $status->question = (new Questions($this->tables, $this->holdings))->open();
         $isRequested = $this->state->get('request') !== null;
         $isCopy = $this->link->isCopy();
-        $isHeldBack = !$isRequested && ($isCopy || $this->link->isOnNewServer());
-        if ($isHeldBack) {
-            $status->question ??= ['id' => Questions::PREVIEW, 'kind' => Questions::PREVIEW];
+        $isHeldBack = $isCopy || $this->link->isOnNewServer();
+        $status->isPreviewing = $this->comparison->isPreviewing();
+        $questions = new Questions($this->tables, $this->holdings);
+        if ($isHeldBack && !$isRequested) {
+            $status->question = $questions->open(Questions::TAKEOVER) ?? ['id' => Questions::PREVIEW, 'kind' => Questions::PREVIEW];
+        } elseif (!$isRequested) {
+            $status->question = $questions->open();
         }
-        $status->isPreviewing = $this->state->get('progress')['of'][1] ?? false;
-        if ($isHeldBack && $isCopy) {
+        if ($isCopy && !$isRequested) {
             $status->state = Status::COPY;
-        } elseif ($status->cause !== null) {
-            $status->state = Status::PROBLEM;
-        } elseif ($status->question) {
+        } elseif ($status->cause === null && $status->question) {
             $status->state = Status::QUESTION;
+        } elseif ($status->cause !== null || (!$isRequested && $this->isOlder('job_ended_at', self::LONGEST_WITHOUT_JOB))) {
+            [$status->state, $status->cause] = [Status::PROBLEM, $status->cause ?? Status::NO_JOB];
         }
     }
 
     /** For a shop that has nothing more to send. */
     private function nameRemainingProblem(Status $status): void
     {
-        if ($this->isOlder('job_ended_at', self::LONGEST_WITHOUT_JOB)) {
-            $status->cause = Status::NO_JOB;
-        } elseif ($status->skipped) {
+        if ($status->skipped) {
             $status->cause = Status::SKIPPED;
+        } elseif ($this->state->get('view_lost_at') && !$this->isOlder('view_lost_at', self::LOSS_SHOWN)) {
+            $status->cause = Status::LOST_VIEWS;
         }
         $status->state = $status->cause === null ? Status::CURRENT : Status::PROBLEM;
     }

@@ -43,48 +43,37 @@ final class Job
             return false;
         }
         if ($state->get('link') === null) {
+            // An earlier release had fewer tables.
             $this->tables->install();
         }
         $summary = $this->holdings->summary();
-        $connected = $this->holdings->connection();
+        ['token' => $token, 'address' => $address] = $this->holdings->connection();
+        if ($token !== null && !$this->link->ownsService($token)) {
+            $this->link->pause();
+        }
         if ($request === Questions::TAKEOVER) {
-            // The comparison finds these changes too, but it deletes no product.
-            $this->tables->queue->clear(['product', 'order']);
-            $state->set('compared_at', null);
-        } elseif (!$this->maySend($summary, $connected['token'])) {
-            // A service that nobody is connected to needs no request to be looked at.
-            $isWanted = $request === Questions::PREVIEW || ($connected['token'] === null && !$this->questions->open());
-            $counts = $isWanted ? $this->preview($summary['store_id'], $deadline) : null;
-            if ($counts === null) {
-                return $isWanted;
-            }
-            if ($connected['token'] !== null || !$this->isHarmless($counts, $summary['store_id'])) {
-                $others = array_sum(array_map([$this->tables->queue, 'size'], ['event', 'merge', 'unrate', 'rerate']));
-                $counts += array_filter(['other changes' => $others]);
-                $this->questions->ask(Questions::TAKEOVER, $counts, $connected['address']);
-                $state->set('request', null);
+            $this->keepToWhatWasShown();
+        } elseif ($this->isInDoubt() || ($token === null && $summary['products'] + $summary['orders'] > 0)) {
+            // A service that no shop is connected to is looked at without the owner's asking.
+            if ($request === null && ($token !== null || $this->questions->open(Questions::TAKEOVER))) {
                 return false;
             }
+            if (($counts = $this->preview($summary['store_id'], $deadline)) === null) {
+                return true;
+            }
+            if (!$this->isHarmless($counts, $summary['store_id'])) {
+                $this->askAboutTakeover($counts, $address);
+                return false;
+            }
+            $this->tables->queue->clear(['erase']);
         }
-        // Unless the service has the very token that it was last given, it may lack anything.
-        if (!$this->link->hasToken($connected['token']) || ($state->get('question')['kind'] ?? null) === Questions::TAKEOVER) {
-            $state->set('question', null);
-            $state->set('compared_at', null);
-        }
-        $this->link->replace($connected['token'], $this->holdings);
-        if ($request !== null) {
-            $state->set('request', null);
-        }
+        $this->renewToken($token, $request);
         return $this->sendUntil($summary, $deadline);
     }
 
-    private function maySend(array $summary, ?string $token): bool
+    private function isInDoubt(): bool
     {
-        if ($token !== null && !$this->link->holds($token)) {
-            $this->link->pause();
-        }
-        return !$this->link->isCopy()
-            && ($token === null ? !$summary['products'] && !$summary['orders'] : !$this->link->waitsOnNewServer());
+        return $this->link->isCopy() || $this->link->isOnNewServer();
     }
 
     /** @return array<string, int>|null What sending would change, or null if the time ran out. */
@@ -101,11 +90,40 @@ final class Job
     /** Sending removes nothing, and replaces nothing unless the shop has been sending to this very store. */
     private function isHarmless(array $counts, string $storeId): bool
     {
-        $harmless = ['added products', 'added orders'];
+        $harmless = [Comparison::ADDED_PRODUCTS, Comparison::ADDED_ORDERS];
         if ($this->tables->state->get('store') === $storeId) {
-            array_push($harmless, 'replaced products', 'replaced orders');
+            array_push($harmless, Comparison::REPLACED_PRODUCTS, Comparison::REPLACED_ORDERS);
         }
-        return !$this->link->isCopy() && !array_diff(array_keys($counts), $harmless);
+        return !$this->isInDoubt() && !array_diff(array_keys($counts), $harmless);
+    }
+
+    private function askAboutTakeover(array $counts, ?string $address): void
+    {
+        $others = array_sum(array_map([$this->tables->queue, 'size'], ['event', 'merge', 'unrate', 'rerate']));
+        $this->questions->ask(Questions::TAKEOVER, $counts + array_filter([Questions::OTHER_CHANGES => $others]), $address);
+        $this->tables->state->set('request', null);
+    }
+
+    /** Drops the queued removals and erasures. The comparison repeats those that the owner saw and agreed to. */
+    private function keepToWhatWasShown(): void
+    {
+        $this->tables->queue->rename('order', 'paid order');
+        $this->tables->queue->clear(['product', 'order', 'erase']);
+        $this->tables->state->set('compared_at', null);
+    }
+
+    private function renewToken(?string $token, ?string $request): void
+    {
+        $state = $this->tables->state;
+        // Unless the service has the very token that it was last given, it may lack anything.
+        if (!$this->link->hasToken($token) || $this->questions->open(Questions::TAKEOVER)) {
+            $state->set('question', null);
+            $state->set('compared_at', null);
+        }
+        $this->link->replace($token, $this->holdings);
+        if ($request !== null) {
+            $state->set('request', null);
+        }
     }
 
     private function sendUntil(array $summary, float $deadline): bool

@@ -9,15 +9,14 @@ use Alsobought\Failure;
 /**
  * @internal Tells the shop that the service belongs to from its copies, and from other shops.
  *
- * A copy at another address or in a database of another name gives itself away. For the rest, the
- * service holds a token that the shop replaces at every run, so that of a copy is soon stale. A
+ * A copy gives itself away by its address, its database's name or its database server. For the rest,
+ * the service holds a token that the shop replaces at every run, so that of a copy is soon stale. A
  * token is `SERIES.NUMBER.RANDOM`. A shop whose number is ahead in the same series may go on,
  * because then it is the service that has been restored from a backup.
  */
 final class Link
 {
-    /** A copy so fresh that its token still holds is on another server, so it waits until the shop has had a run. */
-    public const NEW_SERVER_SECONDS = 3600;
+    /** A cluster answers from several. */
     private const MOST_SERVERS = 10;
 
     private Shop $shop;
@@ -49,7 +48,7 @@ final class Link
 
     public function isOnNewServer(): bool
     {
-        return self::mustWait($this->saved(), $this->here());
+        return self::isNewServer($this->saved(), $this->here());
     }
 
     /** For the header `X-Shop-Token`, or null in a copy. */
@@ -59,13 +58,7 @@ final class Link
         if (self::isPaused($saved, $here)) {
             return null;
         }
-        return $saved['tokens'] && !self::mustWait($saved, $here) ? implode(' ', $saved['tokens']) : 'none';
-    }
-
-    /** The address that the shop was connected from. */
-    public function address(): string
-    {
-        return base64_decode($this->saved()['address']);
+        return $saved['tokens'] && !self::isNewServer($saved, $here) ? implode(' ', $saved['tokens']) : 'none';
     }
 
     public function hasToken(?string $token): bool
@@ -74,12 +67,12 @@ final class Link
     }
 
     /** Whether the service, which holds this token, is this shop's. */
-    public function holds(string $standing): bool
+    public function ownsService(string $serviceToken): bool
     {
         $saved = $this->saved();
-        [$series, $number] = explode('.', "$standing.");
+        [$series, $number] = explode('.', "$serviceToken.");
         [$ownSeries, $ownNumber] = explode('.', ($saved['tokens'][0] ?? '') . '.');
-        return $this->hasToken($standing)
+        return $this->hasToken($serviceToken)
             || ($saved['service'] === $this->service && $series === $ownSeries && (int) $number < (int) $ownNumber);
     }
 
@@ -88,37 +81,26 @@ final class Link
         $this->state->set('link', ['is_paused' => true] + $this->saved());
     }
 
-    /** Starts the wait on a server that the shop has not been on, and says whether it lasts. */
-    public function waitsOnNewServer(): bool
-    {
-        [$saved, $here] = [$this->saved(), $this->here()];
-        if (self::mustWait($saved, $here) && !isset($saved['servers'][$here['server']])) {
-            $saved['servers'] = array_slice([$here['server'] => time()] + $saved['servers'], 0, self::MOST_SERVERS);
-            $this->state->set('link', $saved);
-        }
-        return self::mustWait($saved, $here);
-    }
-
     /**
      * Puts a new token of this shop's in the place of the one that the service holds.
      *
      * @throws Failure
      */
-    public function replace(?string $standing, Holdings $holdings): void
+    public function replace(?string $serviceToken, Holdings $holdings): void
     {
         [$saved, $here] = [$this->saved(), $this->here()];
-        $isOwn = $standing !== null && !self::isPaused($saved, $here) && $this->holds($standing);
+        $isOwn = $serviceToken !== null && !self::isPaused($saved, $here) && $this->ownsService($serviceToken);
         // A copy that has a service of its own must not get ahead in the real shop's series.
         $last = $isOwn && $saved['service'] === $this->service ? $saved['tokens'][0] : self::random() . '.0';
         [$series, $number] = explode('.', $last);
         // A call that got no answer may yet arrive, so its token is used again.
-        $isRetry = count($saved['tokens']) === 2 && $standing !== $saved['tokens'][0];
+        $isRetry = count($saved['tokens']) === 2 && $serviceToken !== $saved['tokens'][0];
         $next = $isRetry ? $saved['tokens'][0] : "$series." . ($number + 1) . '.' . self::random();
-        $this->state->set('link', ['tokens' => [$next, $isOwn ? $standing : 'none']] + $saved);
-        if ($holdings->connect($this->shopAddress(), $next, $standing) !== $next) {
+        $this->state->set('link', ['tokens' => [$next, $isOwn ? $serviceToken : 'none']] + $saved);
+        if ($holdings->connect($this->shopAddress(), $next, $serviceToken) !== $next) {
             throw new Failure('Another shop connected to the service at the same time', 412);
         }
-        $servers = [$here['server'] => 0] + $saved['servers'];
+        $servers = array_slice(array_unique([$here['server'], ...$saved['servers']]), 0, self::MOST_SERVERS);
         $this->state->set('link', ['tokens' => [$next], 'service' => $this->service, 'servers' => $servers] + $here);
     }
 
@@ -129,12 +111,12 @@ final class Link
             || ($saved['database'] ?? $here['database']) !== $here['database'];
     }
 
-    private static function mustWait(array $saved, array $here): bool
+    private static function isNewServer(array $saved, array $here): bool
     {
-        return $saved['servers'] && abs(time() - ($saved['servers'][$here['server']] ?? time())) < self::NEW_SERVER_SECONDS;
+        return $saved['servers'] && !in_array($here['server'], $saved['servers'], true);
     }
 
-    /** `tokens` has the newest first, and `servers` the time at which each was first seen. */
+    /** `tokens` and `servers` have the newest first. */
     private function saved(): array
     {
         // A shop that has had no token yet has only its address stored.
@@ -145,11 +127,13 @@ final class Link
     /** Tools that copy a shop replace its address and names wherever they can read them, so these are encoded. */
     private function here(): array
     {
-        $row = $this->database->rows('SELECT DATABASE() AS name, @@hostname AS server')[0];
+        // MariaDB has no lasting id, and skips what this comment holds.
+        $row = $this->database->rows('SELECT DATABASE() AS name, /*!50700 @@server_uuid AS uuid, */ @@hostname AS host')[0];
         return [
             'address' => base64_encode($this->shopAddress()),
             'database' => base64_encode($row['name']),
-            'server' => 'at ' . base64_encode($row['server']),
+            // Docker makes up a new host name each time that it replaces a container.
+            'server' => base64_encode($row['uuid'] ?? preg_replace('/^[0-9a-f]{12}$/D', 'container', $row['host'])),
         ];
     }
 

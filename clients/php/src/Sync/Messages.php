@@ -57,6 +57,9 @@ final class Messages
                 if ($status->cause === Status::SKIPPED) {
                     return $this->say('Records that could not be sent: %d. The log says why.', $status->skipped) . ' ' . $this->holdings($status);
                 }
+                if ($status->cause === Status::LOST_VIEWS) {
+                    return $this->say('The orders and products have been sent, but in the last week some views were dropped, because too many were waiting.') . ' ' . $this->holdings($status);
+                }
                 return $this->problem($status->cause) . ' '
                     . $this->say('Nothing is lost, and sending goes on once that is put right. Changes waiting: %d.', $status->waiting);
             case Status::SENDING:

@@ -12,6 +12,8 @@ final class Missing extends Table
 {
     public const PRODUCT = 'product';
     public const ORDER = 'order';
+    /** An order from elsewhere that has the id of an unpaid one in the shop. No comparison could bring it back. */
+    public const IMPORTED_ORDER = 'imported order';
     public const REVIEW = 'review';
     /** A customer whose account is gone, though the shop still has an order of theirs. */
     public const USER = 'user';

@@ -23,15 +23,15 @@ final class QuestionText
             case Questions::PREVIEW:
                 $lines = [$status->state === Status::COPY
                     ? $this->say('If this is the real shop, it can take the service over. For a test copy or a second shop, enter the address of another service.')
-                    : $this->say('The shop\'s database is on a new server. In case this is a copy, sending waits for an hour, and then goes on by itself.')];
+                    : $this->say('The shop\'s database is on a new server. In case this is a copy, sending waits until you confirm that it is the real shop.')];
                 $answers = [Questions::PREVIEW => $this->say('Show what sending from here would change')];
                 break;
             case Questions::TAKEOVER:
                 $lines = [...$this->takeover($question['address']), ...$this->changes($question)];
-                $answers = $this->takeoverAnswers(isset($question['counts'][Missing::PRODUCT]) || isset($question['counts'][Missing::ORDER]));
+                $answers = $this->takeoverAnswers((bool) array_intersect(array_keys($question['counts']), [Missing::PRODUCT, Missing::ORDER, Missing::IMPORTED_ORDER]));
                 break;
             case Questions::REMOVAL:
-                $lines = [$this->say('The service holds much that this shop does not. If the shop has lost data, restore it first.'), ...$this->changes($question)];
+                $lines = [$this->say('The service holds things that this shop does not. If the shop has lost data, restore it first.'), ...$this->changes($question)];
                 $answers = [Missing::REMOVE => $this->say('Remove them'), Missing::KEEP => $this->say('Keep them')];
                 break;
             default:
@@ -66,16 +66,17 @@ final class QuestionText
     {
         $count = static fn (string $kind): int => $question['counts'][$kind] ?? 0;
         $sentences = [
-            'erased users' => $this->say('People who were erased in this shop, and would be erased from the service for good: %d.', $count('erased users')),
+            Comparison::ERASED_USERS => $this->say('People who were erased in this shop, and would be erased from the service for good: %d.', $count(Comparison::ERASED_USERS)),
             Missing::USER => $this->say('Customers who would be erased: %d.', $count(Missing::USER)),
             Missing::ORDER => $this->say('Orders that this shop lacks or does not count, which would be cancelled: %d.', $count(Missing::ORDER)),
+            Missing::IMPORTED_ORDER => $this->say('Imported orders that have the number of an unpaid order here, which would be cancelled: %d.', $count(Missing::IMPORTED_ORDER)),
             Missing::PRODUCT => $this->say('Products and variants that this shop lacks, which would become unavailable: %d.', $count(Missing::PRODUCT)),
             Missing::REVIEW => $this->say('Ratings whose review is gone, which would be taken down: %d.', $count(Missing::REVIEW)),
-            'replaced orders' => $this->say('Orders that this shop\'s would replace: %d.', $count('replaced orders')),
-            'replaced products' => $this->say('Products and variants that this shop\'s would replace: %d.', $count('replaced products')),
-            'added orders' => $this->say('Orders that would be added: %d.', $count('added orders')),
-            'added products' => $this->say('Products and variants that would be added: %d.', $count('added products')),
-            'other changes' => $this->say('Views, sign-ins and changes to reviews that are waiting, and would be sent: %d.', $count('other changes')),
+            Comparison::REPLACED_ORDERS => $this->say('Orders that this shop\'s would replace: %d.', $count(Comparison::REPLACED_ORDERS)),
+            Comparison::REPLACED_PRODUCTS => $this->say('Products and variants that this shop\'s would replace: %d.', $count(Comparison::REPLACED_PRODUCTS)),
+            Comparison::ADDED_ORDERS => $this->say('Orders that would be added: %d.', $count(Comparison::ADDED_ORDERS)),
+            Comparison::ADDED_PRODUCTS => $this->say('Products and variants that would be added: %d.', $count(Comparison::ADDED_PRODUCTS)),
+            Questions::OTHER_CHANGES => $this->say('Views, sign-ins and changes to reviews that are waiting, and would be sent: %d.', $count(Questions::OTHER_CHANGES)),
         ];
         $lines = [];
         foreach (array_intersect_key($sentences, $question['counts']) as $kind => $sentence) {

@@ -59,10 +59,15 @@ final class Queue extends Table
         return (int) $rows[0]['size'];
     }
 
-    /** At least the size, and unlike the size it costs the same however long the queue is. */
-    public function span(): int
+    /** It counts the rows only if their ids lie that far apart, since a page asks this for each view that it keeps. */
+    public function isLongerThan(int $rows): bool
     {
-        return (int) $this->database->rows("SELECT MAX(id) - MIN(id) + 1 AS span FROM $this->table")[0]['span'];
+        return $this->database->rows("SELECT MAX(id) - MIN(id) AS span FROM $this->table")[0]['span'] >= $rows && $this->size() > $rows;
+    }
+
+    public function rename(string $kind, string $newKind): void
+    {
+        $this->database->run("UPDATE IGNORE $this->table SET kind = ? WHERE kind = ?", [$newKind, $kind]);
     }
 
     public function clear(array $kinds): void

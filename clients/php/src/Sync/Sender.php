@@ -37,7 +37,7 @@ final class Sender
         $this->errors = [];
         $this->shop->clearCaches();
         // An order that changes after this goes with its older version, and so is sent again.
-        $orders = array_filter($rows, static fn (array $row): bool => $row['kind'] === 'order');
+        $orders = array_filter($rows, static fn (array $row): bool => in_array($row['kind'], ['order', 'paid order'], true));
         $versions = $this->versions->of(array_column($orders, 'subject'));
         foreach ($rows as $row) {
             try {
@@ -67,7 +67,12 @@ final class Sender
                 $this->product((string) $subject, $kind === 'product');
                 break;
             case 'order':
-                $this->order((string) $subject, $versions[$subject] ?? null);
+            case 'paid order':
+                if (isset($versions[$subject])) {
+                    $this->order((string) $subject, $versions[$subject]);
+                } elseif ($kind === 'order') {
+                    $this->client->cancelOrder($subject);
+                }
                 break;
             case 'review':
             case 'rerate':
@@ -105,12 +110,8 @@ final class Sender
         }
     }
 
-    private function order(string $id, ?string $version): void
+    private function order(string $id, string $version): void
     {
-        if ($version === null) {
-            $this->client->cancelOrder($id);
-            return;
-        }
         $order = $this->shop->order($id);
         if ($this->isErased($order)) {
             $this->forgotten->add(Forgotten::ORDER, [$id], time());

@@ -19,6 +19,7 @@ final class Status
     public const SHOP_FAULT = 'shop fault';
     public const NO_JOB = 'no job';
     public const SKIPPED = 'skipped';
+    public const LOST_VIEWS = 'lost views';
 
     public string $state = self::SENDING;
     /** One of the causes above or of Failure's, in the state PROBLEM. */

@@ -11,6 +11,9 @@ defined('ABSPATH') || exit;
 /** WooCommerce's orders in the service's terms. */
 final class Orders
 {
+    /** Raise this when fields() changes, and the next comparison sends every order again. */
+    private const EDITION = 2;
+
     /** SQL for the id, status, time of change and parent of every order or refund, in either storage. */
     public static function query(string $type = 'shop_order'): string
     {
@@ -46,7 +49,7 @@ final class Orders
         $versions = [];
         foreach ($database->rows('SELECT * FROM (' . self::query() . ") orders WHERE id IN ($among)") as $order) {
             if (Statuses::counts($order['status'])) {
-                $versions[$order['id']] = $order['changed'] . ' ' . ($refunds[$order['id']] ?? '');
+                $versions[$order['id']] = self::EDITION . " $order[changed] " . ($refunds[$order['id']] ?? '');
             }
         }
         return $versions;
