@@ -161,6 +161,7 @@ final class Sync
         $this->tables->forgotten->add(Forgotten::USER, $userIds, time());
         $this->tables->forgotten->add(Forgotten::ORDER, $orderIds, time());
         $this->tables->queue->add('erase', array_map('strval', $userIds));
+        (new Questions($this->tables, $this->holdings()))->discardPreview();
         $this->wake();
     }
 

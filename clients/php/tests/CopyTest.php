@@ -142,6 +142,19 @@ final class CopyTest extends SyncTestCase
         $this->assertSame(['purchase tea'], $this->held('cy'));
     }
 
+    public function testAnErasureAfterThePreviewNeedsANewPreview(): void
+    {
+        $this->settle();
+        $this->shop->address = 'https://staging.tea.example';
+        $question = $this->press(self::PREVIEW)->question;
+
+        $this->sync()->erase(['ann']);
+
+        $this->assertFalse($this->sync()->answer($question['id'], 'keep'));
+        $this->press(self::PREVIEW);
+        $this->assertStringContainsString('erased from the service for good: 1.', $this->asked());
+    }
+
     public function testWhatArrivedAfterThePreviewIsAskedAboutBeforeItIsRemoved(): void
     {
         $this->settle();

@@ -85,6 +85,15 @@ final class Questions
         $this->tables->state->set('question', compact('id', 'kind', 'counts', 'examples', 'address') + ['at' => time()]);
     }
 
+    /** After an erasure, which the owner must see in the preview before a takeover carries it out. */
+    public function discardPreview(): void
+    {
+        if ($this->open(self::TAKEOVER) || $this->tables->state->get('request') === self::PREVIEW) {
+            $this->tables->state->set('question', null);
+            $this->tables->state->set('progress', null);
+        }
+    }
+
     /** False if that question is no longer open, or has no such answer. */
     public function answer(string $id, string $answer): bool
     {
