@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import chain
 from shlex import quote
 
@@ -24,6 +24,7 @@ from app.files.events.workspace import Workspace, open_workspace
 from app.files.findings import Findings
 from app.files.options import ImportOptions
 from app.files.products.changes import read_products
+from app.files.products.entries import Entry
 from app.files.products.finder import ProductFinder
 from app.files.products.sheet import ProductSheet
 from app.files.readers.formats import open_tables
@@ -81,37 +82,44 @@ def check_files(
         return ProductFinder(stored_products(), changes)
 
     with ExitStack() as stack:
-        workspace = cache(lambda: stack.enter_context(open_workspace()))
-        logs = {}
-        for number, file in enumerate(files):
-            with _blaming(file.name):
-                _note_titles(file)
-                if file.columns.layout.of_events:
-                    logs[table := f"events_{number}"] = file
-                    _check_events(file, table, workspace(), options, partial(finder, len(files)))
-                else:
-                    _check_products(file, options, partial(finder, number))
-                _raise_faults(file, options)
+        _check_catalogues(files, options, finder)
         parts: list[_Part] = [partial(paced, iter(file.products), list) for file in files]
+        logs = {f"events_{n}": f for n, f in enumerate(files) if f.columns.layout.of_events}
         if logs:
-            with _blaming(", ".join(file.name for file in logs.values())):
-                parts += _event_parts(workspace(), logs)
+            with _blaming(names := ", ".join(file.name for file in logs.values())):
+                workspace = stack.enter_context(open_workspace())
+            for table, file in logs.items():
+                with _checking(file, options):
+                    _check_events(file, table, workspace, options, partial(finder, len(files)))
+            with _blaming(names):
+                parts += _event_parts(workspace, logs)
         finder.cache_clear()
         yield _batches(parts)
 
 
-def _note_titles(file: InputFile) -> None:
+@contextmanager
+def _checking(file: InputFile, options: ImportOptions) -> Iterator[None]:
+    """Ends the check of one file with a refusal, if it has bad rows that may not be skipped."""
     for line, row in enumerate(file.columns.table.titles, 1):
         if any(map(str.isalnum, "".join(row))):
             file.findings.note("left out, as it stands above the header", line)
+    with _blaming(file.name):
+        yield
+        _raise_faults(file, options)
 
 
-def _check_products(
-    file: InputFile, options: ImportOptions, finder: Callable[[], ProductFinder]
+def _check_catalogues(
+    files: Sequence[InputFile], options: ImportOptions, finder: Callable[[int], ProductFinder]
 ) -> None:
-    raise_doubts(file.columns, options, file.columns.table)
-    file.products = read_products(ProductSheet(file.columns, options, finder, file.findings))
-    file.good_rows = file.findings.counts["product"] = len(file.products)
+    earlier: dict[str, Entry] = {}
+    for number, file in enumerate(files):
+        columns, findings = file.columns, file.findings
+        if not columns.layout.of_events:
+            with _checking(file, options):
+                raise_doubts(columns, options, columns.table)
+                sheet = ProductSheet(columns, options, partial(finder, number), findings, earlier)
+                file.products = read_products(sheet)
+                file.good_rows = findings.counts["product"] = len(file.products)
 
 
 def _check_events(

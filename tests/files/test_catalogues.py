@@ -91,7 +91,7 @@ def test_prestashops_import_layouts_load_unedited(load):
     assert loaded.prices()["2"] == 4
     assert list(loaded.field("available")) == ["1", "5", "1/Large / Green"]
     small = loaded.products["1/Small / Green"]
-    assert (small["parent_id"], loaded.prices()["1/Small / Green"]) == ("1", 4)
+    assert (small["parent_id"], loaded.prices()["1/Small / Green"]) == ("1", 4.5)
     assert small["attributes"] == {"Size": "Small", "Colour": "Green"}
 
 
@@ -190,3 +190,59 @@ def test_a_plain_catalogue_has_descriptions_dates_sale_prices_and_attributes(loa
     assert load('{"id": "a", "attributes": {"size": ["S", "M"], "margin": 0.3}}').field(
         "attributes"
     ) == {"a": loaded.products["a"]["attributes"]}
+
+
+COMBINATION_HEADERS = [
+    "Product ID;Attribute (Name:Type:Position)*;Value (Value:Position)*;Supplier reference;"
+    "Reference;EAN13;UPC;Wholesale price;Impact on price;Ecotax;Quantity;Default (0 = No, 1 = Yes)",
+    "ID produit;Attribut (Nom:Type:Position)*;Valeur (Valeur:Position)*;Réf. fournisseur;"
+    "Référence;EAN13;UPC;Prix d'achat;Impact sur le prix;Écotaxe;Quantité;Défaut (0=Non, 1=Oui)",
+]
+
+
+@pytest.mark.parametrize("header", COMBINATION_HEADERS, ids=["English", "French"])
+def test_prestashops_combinations_share_their_products_discount_and_give_it_stock(load, header):
+    products = (
+        "Product ID;Active (0/1);Name;Price tax excluded;Discount percent;Quantity;Out of stock\n"
+        "1;1;Coat;100;50;0;0\n2;0;Cap;10;;0;0\n3;1;Scarf;20;;0;1\n"
+    )
+    rows = [
+        "1;Size:select:0;L:0;;COAT-L;;;30;20;0;4;1",
+        "1;Size:select:0;S:1;;COAT-S;;;30;0;0;0;0",
+        "2;Size:select:0;L:0;;CAP-L;;;3;0;0;4;1",
+        "3;Size:select:0;L:0;;SCARF-L;;;3;0;0;0;1",
+    ]
+    loaded = load(products, "\n".join([header, *rows, ""]))
+    assert loaded.prices() == {
+        "1": 50,
+        "1/L": 60,
+        "1/S": 50,
+        "2": 10,
+        "2/L": 10,
+        "3": 20,
+        "3/L": 20,
+    }
+    assert set(loaded.field("available")) == {"1", "1/L", "2/L", "3", "3/L"}
+    assert loaded.field("sku")["1/L"] == "COAT-L"
+
+
+def test_a_table_from_woocommerces_api_keeps_its_prices_and_its_lists(load):
+    loaded = load(
+        "id,name,type,price,regular_price,sale_price,categories\n"
+        "1,Coat,variable,30,,,Boys; Coats &amp; capes\n2,Cap,simple,7,9,7,Boys\n"
+    )
+    assert loaded.prices() == {"1": 30, "2": 7}
+    assert loaded.products["2"]["price"] == 9
+    assert loaded.field("categories") == {"1": ("Boys", "Coats & capes"), "2": ("Boys",)}
+
+
+def test_magento_1s_export_is_not_taken_for_woocommerces(load):
+    loaded = load(
+        "store,attribute_set,type,sku,name,price,status,image,tier_price\n"
+        "admin,Default,simple,LAMP,Lamp,12.0000,Enabled,/l/a/lamp.jpg,\n"
+        ",,,,,,,,10\n"
+        "admin,Default,simple,BULB,Bulb,2.0000,Disabled,,\n"
+    )
+    assert loaded.prices() == {"LAMP": 12, "BULB": 2}
+    assert list(loaded.field("available")) == ["LAMP"]
+    assert not loaded.field("image_url")

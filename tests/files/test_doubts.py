@@ -192,3 +192,59 @@ def test_renamed_dropped_and_reordered_columns_give_the_same_records_or_a_refusa
         return
     # A dropped column takes its facts with it, so the rest under their own names are the measure.
     assert found == meaning(load, list(kept.values()))
+
+
+@pytest.mark.parametrize(
+    ("columns", "first", "second"),
+    [
+        ("Date Paid", "2026-03-01", "2026-03-02"),
+        ("total_paid", "12.50", "4.00"),
+        ("Status,Date Paid", "completed,2026-03-01", "processing,"),
+    ],
+)
+def test_the_date_or_amount_of_a_payment_is_no_status(load, columns, first, second):
+    file = f"order_id,user,item,date,{columns}\n1,7,a,20260301,{first}\n2,7,b,20260301,{second}\n"
+    assert load(file).quantities() == {"1": {"a": 1}, "2": {"b": 1}}
+
+
+def test_a_missing_date_of_payment_is_a_doubt_where_no_status_tells(load):
+    with pytest.raises(Problem, match=r"were paid, but .* or pass --ignore 'Date Paid'"):
+        load("order_id,user,item,date,Date Paid\n1,7,a,20260301,2026-03-01\n2,7,b,20260301,\n")
+
+
+@pytest.mark.parametrize("header", ["Estado del pago", "Zahlungsstatus", "Statut du paiement"])
+def test_an_orders_status_does_not_hide_that_of_its_payment(load, header):
+    file = f"order_id,user_id,product_id,Order Status,{header}\n1,7,a,processing,offen\n"
+    with pytest.raises(Problem, match=f"payment_status={header}"):
+        load(file)
+
+
+def test_peoples_names_are_stored_only_on_request(load):
+    file = "Order ID,Product ID,Buyer\n1,a,Ada Byron (ada)\n2,b,Ben Ash\n3,b,cleo\n"
+    with pytest.raises(Problem, match="'Buyer' seems to hold people's names"):
+        load(file)
+    anonymous = load(file, columns={"user_id": ""})
+    assert len(anonymous.orders) == 3
+    assert "Ada" not in repr(anonymous.records)
+    assert load(file, columns={"user_id": "Buyer"}).orders["2"].user_id == "Ben Ash"
+
+
+@pytest.mark.parametrize("own", ["", "0", "A"])
+def test_a_column_of_other_products_ids_may_name_parents(load, own):
+    file = f"sku,title,Hauptartikel\nA,Vase,{own}\nA.1,Vase,A\n"
+    with pytest.raises(Problem, match="--column parent_id=Hauptartikel"):
+        load(file)
+    assert load(file, columns={"parent_id": "Hauptartikel"}).field("parent_id")["A.1"] == "A"
+
+
+@pytest.mark.parametrize("rows", ["1,Vase,1\n2,Jar,1\n", "A,Vase,B\nB,Jar,A\n"])
+def test_small_numbers_and_mutual_links_are_not_taken_for_parents(load, rows):
+    assert len(load(f"id,title,Partner\n{rows}").products) == 2
+
+
+def test_a_catalogue_of_order_numbers_is_told_how_to_load(load):
+    file = "ordernumber;name;price_EK;EK-Preis\nA;Vase;15;4\n"
+    with pytest.raises(Problem, match="a catalogue, pass --column product_id=ordernumber"):
+        load(file)
+    with pytest.raises(Problem, match=r"'price_EK' may hold the price\. "):
+        load(file, columns={"product_id": "ordernumber"})

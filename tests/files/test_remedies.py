@@ -21,6 +21,9 @@ FILES = [
             ("Delivery time", "soon", "later"),
             ("Ordered on", "01/02/2026", "03/02/2026"),
             ("Menge", "2", "3"),
+            ("Date Paid", "2026-03-01", ""),
+            ("Amount paid", "12.50", "0.00"),
+            ("Status changed", "2026-03-01", "2026-03-02"),
             ("Refunded", "No", "Yes"),
             ("Preis netto", "2.50", "4"),
             ("quantity", "2", "many"),
@@ -42,6 +45,8 @@ FILES = [
         ]
     ),
     "order_id,product_id,Kunde\n1,a,ada@x.org\n",
+    "Order ID,Product ID,Buyer,Date Shipped\n1,a,Ada Byron (ada),soon\n2,b,Ben Ash,\n",
+    "sku;mainnumber;name;price_EK\nA;A;Vase;4\nA.1;A;Vase;5\nB;B;Jar;3\n",
     "Order ID,Item ID,SKU\n1,9001,MUG\n2,9002,MUG\n",
     "user_id,product_id,quantity,rating\n1,a,2,4\n",
     "id,title,price,sale price,Gültig bis\n1,A,9,7,2026-03-01\n2,B,9,,\n",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from app.files.columns.layout import words_of
 from app.files.values.dates import looks_like_date
 from app.files.values.numbers import as_number
 from app.files.values.words import STATUSES, TRUTHS, TYPES, Vocabulary, word_key
@@ -38,6 +39,9 @@ class Clue(NamedTuple):
     """With one of these fields, as with `field` itself, the file leaves no doubt."""
     reads: Callable[[Values], bool] = bool
     """Whether the field could be read from these values, so that naming the column would work."""
+
+    def is_named_by(self, header: str) -> bool:
+        return bool(re.search(rf"\b(?:{self.names})\b", words_of(header)))
 
 
 def _are_words(vocabulary: Vocabulary[int] | Vocabulary[bool]) -> Callable[[Values], bool]:
@@ -88,8 +92,18 @@ def are_dates(values: Values) -> bool:
     return 2 * sum(map(looks_like_date, sorted(values)[:50])) > min(len(values), 50)
 
 
+def _are_few_words(values: Values) -> bool:
+    """Whether `--map` could give each a meaning, which it cannot for dates or amounts."""
+    return not are_dates(values) and not all(re.fullmatch(r".*\d[.,]\d+\D*", v) for v in values)
+
+
+def are_names(values: Values) -> bool:
+    """People's names have a space between letters, and ids seldom do."""
+    return 2 * sum(bool(re.search(r"[^\W\d]\.? +[^\W\d]", v)) for v in values) > len(values)
+
+
 _CUSTOMER = r"customer|cust|user|buyer|client\w*|shopper|member|account|household|kunden?"
-_STATUSES = ("status", "order_status", "payment_status")
+STATUS_FIELDS = ("status", "order_status", "payment_status")
 _AVAILABILITY = ("available", "published", "status")
 
 OF_EVENTS = (
@@ -106,15 +120,24 @@ OF_EVENTS = (
         r"\w*typ[eo]?|event|a[ck]tion|behaviou?r|feedback|interaction|activity|kind|"
         r"click\w*|view\w*|purchased|bought|liked?",
         lambda values: _are_words(TYPES)(values) and {*map(word_key, values)} != {"rating"},
+        reads=_are_few_words,
+    ),
+    Clue(
+        "payment_status",
+        "say which orders were paid",
+        r"paid$|(statu[st]o?|stato|estado|état) .*(paiement|pago|pagamento)|(be)?zahl\w*status|"
+        r"betaalstatus",
+        reads=_are_few_words,
     ),
     Clue(
         "order_status",
         "say which orders count",
         r"\w*status|(order|payment) state|statu[ot]|stato|estado|état|zustand|approved|valid",
         _are_words(STATUSES),
-        _STATUSES,
+        STATUS_FIELDS,
+        _are_few_words,
     ),
-    Clue("payment_status", "say which orders were paid", r"(is )?paid$", _say_no(STATUSES)),
+    Clue("payment_status", "say which orders were paid", "$^", _say_no(STATUSES)),
     Clue(
         "cancelled",
         "mark orders that do not count",
@@ -151,6 +174,9 @@ OF_EVENTS = (
 )
 OF_GUESTS = Clue("email", "name a guest", "$^", _have_addresses)
 
+PARENT = Clue(
+    "parent_id", "name a variant's parent", "parent", _start("id:"), ("parent_sku", "parent")
+)
 OF_PRODUCTS = (
     Clue(
         "hidden",
@@ -176,11 +202,12 @@ OF_PRODUCTS = (
         r"\w*status|a[ck]ti[vf]\w*|enabled|publi\w+|online|live|avail\w*|sale?able|disponi\w+",
         lambda values: _say_no(TRUTHS)(values) or values == {"1", "2"},  # As Magento has it.
         _AVAILABILITY,
+        _are_few_words,
     ),
     Clue(
         "in_stock", "say which products are in stock", "$^", _say_no(TRUTHS), ("available", "stock")
     ),
-    Clue("parent_id", "name a variant's parent", "parent", _start("id:"), ("parent_sku", "parent")),
+    PARENT,
     Clue("variations", "list a product's variants", "$^", _start("sku=")),
 )
 
@@ -188,7 +215,7 @@ PRICE = Clue(
     "price",
     "hold the price",
     r"^(?!.*\b(cost|compare|msrp|rrp|wholesale|purchase|supplier|shipping|total|impact|old|min|max|"
-    r"special|discount\w*|ek|einkauf\w*|achat)\b).*"
+    r"special|discount\w*|ek preis|preis ek|einkauf\w*|achat)\b).*"
     r"(price|\w*preis|prix|precio|prezzo|prijs|preço|cena|pris|fiyat\w*|цена)",
     settled_by=("rating", "sale_price", "impact"),
     reads=_are_numbers,

@@ -1,6 +1,5 @@
 """Stops an import where a column that is not used could change what the rows mean."""
 
-import re
 from collections.abc import Iterator
 from shlex import quote
 from typing import NamedTuple, Protocol
@@ -9,11 +8,12 @@ from app.domain.errors import Problem
 from app.domain.values import NOBODY, shown
 from app.files.columns import clues
 from app.files.columns.clues import Clue, Values
-from app.files.columns.layout import Layout, MatchedColumns, keys_of
+from app.files.columns.layout import Layout, MatchedColumns, keys_of, words_of
 from app.files.options import ImportOptions
 from app.files.platforms.general import EVENTS, PRODUCTS
 from app.files.readers.table import header_key
 from app.files.values.cells import NOT_GIVEN, NULLS
+from app.files.values.numbers import as_number
 from app.files.values.words import word_key
 
 MOST_LISTED = 3
@@ -56,22 +56,8 @@ def columns_to_judge(columns: MatchedColumns, options: ImportOptions) -> dict[in
     }
 
 
-def is_listed_as_other(layout: Layout, header: str) -> bool:
-    return bool(layout.others and re.search(layout.others, _words(header)))
-
-
 def _is_harmless(layout: Layout, header: str) -> bool:
-    return is_listed_as_other(layout, header) or bool(clues.IS_HARMLESS(_words(header)))
-
-
-def _words(header: str) -> str:
-    """`CustomerID` and `customer_id` are both `customer id`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", header.replace("#", " no"))
-    return spaced.strip().lower()
-
-
-def _is_named(clue: Clue, header: str) -> bool:
-    return bool(re.search(rf"\b(?:{clue.names})\b", _words(header)))
+    return layout.lists_as_other(header) or bool(clues.IS_HARMLESS(words_of(header)))
 
 
 def _is_open(clue: Clue, columns: MatchedColumns) -> bool:
@@ -83,7 +69,7 @@ def _sought(columns: MatchedColumns, header: str) -> list[Clue]:
     wanted = [clues.PRICE] if columns.layout.of_events else [clues.PRICE, clues.TITLE]
     if not columns.places.keys().isdisjoint(("sale_price", "discount", "discount_percent")):
         wanted += clues.SALE_START, clues.SALE_END
-    return [clue for clue in wanted if _is_open(clue, columns) and _is_named(clue, header)]
+    return [clue for clue in wanted if _is_open(clue, columns) and clue.is_named_by(header)]
 
 
 def _suspects(
@@ -110,10 +96,12 @@ def _suspects(
         named = [c for c in _sought(columns, header) if c.field not in left_out and c.reads(values)]
         fitting = []
         if not _is_harmless(columns.layout, header):
-            named += [clue for clue in open_clues if _is_named(clue, header)]
+            named += [clue for clue in open_clues if clue.is_named_by(header)]
             # A flag that is off for every product does not say which of them are sold.
             if is_events or len(cells) > 1 or whole.is_unique(at):
                 fitting = [clue for clue in open_clues if clue.fits(values)]
+            if clues.PARENT in open_clues and _names_parents(columns, whole, at, values):
+                fitting.insert(0, clues.PARENT)
             if _dates_only_sales(columns, at, values):
                 ends = (
                     clue for clue in (clues.SALE_END, clues.SALE_START) if _is_open(clue, columns)
@@ -121,10 +109,35 @@ def _suspects(
                 fitting += [clue for clue in ends if clue.field not in left_out]
         # Addresses must not be offered as ids, whatever the header calls them.
         ranked = sorted(named + fitting, key=lambda clue: clue.field != "email")
-        # A column that marks no row as cancelled or hidden changes nothing.
-        marks_none = {*map(word_key, values)} <= clues.NOTHING
-        if ranked and not (marks_none and ranked[0].field in ("cancelled", "hidden")):
+        if ranked and not _changes_nothing(ranked[0], columns, cells, values):
             yield ranked[0], _Suspect(header, values, bool(named))
+
+
+def _changes_nothing(clue: Clue, columns: MatchedColumns, cells: set[str], values: Values) -> bool:
+    if clue.field in ("cancelled", "hidden"):
+        return {*map(word_key, values)} <= clues.NOTHING
+    if clue.field == "payment_status" and not clue.reads(values):
+        # The date or amount of a payment tells only by a gap, and a status knows better: an order
+        # that is paid on delivery has neither yet.
+        has_gaps = not NULLS.isdisjoint(cells) or 0 in map(as_number, values)
+        return not has_gaps or not columns.places.keys().isdisjoint(clues.STATUS_FIELDS)
+    return False
+
+
+def _names_parents(columns: MatchedColumns, whole: WholeColumns, at: int, values: Values) -> bool:
+    """Whether a column, in whatever language, names products that name no other in turn.
+
+    Small numbers would by chance, as they are often ids too.
+    """
+    key = columns.places.get("product_id", columns.places.get("sku", at))
+    values = values - {"0"}
+    if all(value.isdigit() and len(value) < 3 for value in values) or not values <= whole.distinct(
+        key
+    ):
+        return False
+    pairs = zip(columns.table.cells(key), columns.table.cells(at), strict=True)
+    variants = {own for own, named in pairs if named in values and named != own}
+    return bool(variants) and variants.isdisjoint(values)
 
 
 def _dates_only_sales(columns: MatchedColumns, at: int, values: Values) -> bool:
@@ -189,6 +202,15 @@ def _of_used(columns: MatchedColumns, options: ImportOptions, whole: WholeColumn
                     if by_sku
                     else f"--column {quote(f'product_id={rival}')}."
                 )
+            )
+    if "user_id" in places.keys() - options.columns.keys() and columns.has_vague_header("user_id"):
+        header = columns.header("user_id")
+        if clues.are_names({c for c in whole.distinct(places["user_id"]) - NULLS if "@" not in c}):
+            yield (
+                f"The column {shown(header)} seems to hold people's names, which would be stored "
+                f"as they are. Pass --column {quote(f'user_id={header}')} to allow that"
+                + ", or --column user_id= to leave them out" * ("order_id" in places)
+                + "."
             )
     if {"rating", "quantity"} <= places.keys() and "type" not in places:
         yield (

@@ -1,5 +1,6 @@
 """A layout says what a kind of file calls its columns. Each is in a file under `platforms`."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -17,6 +18,12 @@ Places = dict[str, int]
 
 def keys_of(headers: str) -> list[str]:
     return [header_key(header) for header in headers.split(",")]
+
+
+def words_of(header: str) -> str:
+    """`CustomerID` and `customer_id` are both `customer id`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", header.replace("#", " no"))
+    return spaced.strip().lower()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -49,6 +56,9 @@ class Layout:
     @property
     def of_platform(self) -> bool:
         return bool(self.marks or self.locate)
+
+    def lists_as_other(self, header: str) -> bool:
+        return bool(self.others and re.search(self.others, words_of(header)))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from itertools import repeat
+from shlex import quote
 
 from app.domain.errors import Problem
 from app.domain.values import shown
@@ -46,7 +47,9 @@ def understand(table: FileTable, options: ImportOptions) -> MatchedColumns:
         raise Problem(
             "has no line items: no column names a product (product_id or sku), as in a list "
             "of orders with one row each. Export one row for each product in an order, with "
-            f"the SQL for your platform in the documentation, or {_NAME_IT}. {_found(table)}"
+            f"the SQL for your platform in the documentation, or {_NAME_IT}. "
+            + _as_catalogue(columns)
+            + _found(table)
         )
     if not columns.layout.of_events and not columns.places.keys() & {"product_id", "sku"}:
         raise Problem(
@@ -54,6 +57,14 @@ def understand(table: FileTable, options: ImportOptions) -> MatchedColumns:
             + _found(table)
         )
     return columns
+
+
+def _as_catalogue(columns: MatchedColumns) -> str:
+    """In some shops, a product's "order number" is the number that one orders it by."""
+    if not columns.places.keys().isdisjoint(("user_id", "email", "timestamp")):
+        return ""
+    option = quote(f"product_id={columns.header('order_id')}")
+    return f"If it is a catalogue, pass --column {option}. "
 
 
 def _differs(table: FileTable, place: int, other: int) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 
-from app.files.columns.doubts import is_listed_as_other
 from app.files.columns.layout import Layout, Places, keys_of
 from app.files.options import ImportOptions
 from app.files.platforms.general import EVENTS, PRODUCTS
@@ -85,10 +84,12 @@ def find_places(
             found = (
                 at
                 for at in named(name, headers)
-                if not is_listed_as_other(layout, table.header[at])
+                if not layout.lists_as_other(table.header[at])
                 or (name == "price" and keys[at] != "unitprice")
             )
             take(name, list(found))
+    if "price" in places and keys[places["price"]] == "regularprice" and not layout.of_events:
+        take("current_price", free.get("price", []))
     certain = {*options.columns, *(layout.headers if layout.of_platform else ())}
     return _meant(table, places, certain)
 

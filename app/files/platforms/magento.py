@@ -99,13 +99,13 @@ LAYOUTS = (
         marks=(
             "sku",
             "attribute_set_code, store_view_code, product_websites, product_online, "
-            "configurable_variations, additional_attributes",
+            "configurable_variations, additional_attributes, attribute_set",
         ),
         headers={
             "product_id": "entity_id",
             "sku": "sku",
-            "store_view": "store_view_code",
-            "kind": "product_type",
+            "store_view": "store_view_code, store",
+            "kind": "product_type, type",
             "published": "product_online",
             "sale_starts": "special_price_from_date, special_from_date",
             "sale_ends": "special_price_to_date, special_to_date",

@@ -1,6 +1,6 @@
 """PrestaShop's list of products, and its import layouts for products and combinations."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import replace
 
 from app.domain.errors import Invalid
@@ -8,7 +8,7 @@ from app.domain.products import PATH_SEPARATOR
 from app.domain.values import parse_number
 from app.files.columns.layout import Layout, Places
 from app.files.products.entries import Entry, read_entry
-from app.files.products.prices import PRICE_FIELDS, raised
+from app.files.products.prices import PRICE_FIELDS, raised, read_prices
 from app.files.products.sheet import ProductRow, ProductSheet
 from app.files.readers.table import FileTable, header_key
 
@@ -17,7 +17,7 @@ _LIST = (
     *("status", "position"),
 )
 _OTHERS = (
-    r"0 no 1 yes|0 1|price|supplier|stock management|depends on|low stock|minimal|text when|"
+    r"0 \w+ 1 \w+|0 1|price|supplier|stock management|depends on|low stock|minimal|text when|"
     r"delivery|number of|tax|virtual|shop|date|level|discount"
 )
 
@@ -60,8 +60,7 @@ def _value(name: str, text: str) -> object:
 
 def _product(row: ProductRow) -> Entry:
     entry = read_entry(row)
-    if row.text("when_sold_out") == "1":  # Orders are allowed.
-        entry.switches.pop("stock", None)
+    _allow_back_orders(entry, row)
     if row.has("for_order"):
         entry.switches["for_order"] = row.truth("for_order") is not False
     if row.has("features"):
@@ -73,8 +72,27 @@ def _product(row: ProductRow) -> Entry:
     return entry
 
 
-def _combinations(sheet: ProductSheet) -> Iterator[Entry]:
-    yield from sheet.each(sheet.rows, _combination)
+def _allow_back_orders(entry: Entry, product: ProductRow) -> None:
+    if product.text("when_sold_out") == "1" and "stock" in entry.switches:
+        entry.switches["stock"] = True
+
+
+def _locate_combinations(table: FileTable, places: Places) -> Places | None:
+    """In every language the options' headers show their form, and the order is the same."""
+    if {"names", "values"} <= places.keys():
+        return places
+    colons = ["".join(re.findall(r"\(.*\)", header)).count(":") for header in table.header[:4]]
+    keys = list(map(header_key, table.header))
+    if "upc" not in keys or [2, 1] not in (colons[1:3], colons[2:4]):
+        return None
+    names, last_code = colons.index(2), keys.index("mpn" if "mpn" in keys else "upc")
+    found = {"product_id": 0, "product_sku": 1} if names == 2 else {"product_id": 0}
+    found |= {"names": names, "values": names + 1, "sku": names + 3}
+    found |= {"impact": last_code + 2, "stock": last_code + 4}
+    if links := [at for at, key in enumerate(keys) if "url" in key]:
+        found["image_url"] = links[0]
+    is_in_order = keys.index("upc") == names + 5 and found["stock"] < len(keys)
+    return found if is_in_order else None
 
 
 def _combination(row: ProductRow) -> Entry:
@@ -85,9 +103,14 @@ def _combination(row: ProductRow) -> Entry:
         raise Invalid("is a combination of an unknown product; import the products with it")
     own = {name: cell for name, cell in row.cells.items() if name in ("sku", "stock", "image_url")}
     entry = read_entry(replace(row, cells=own | {"product_id": parent.product_id}))
-    if parent.price is not None:
+    impact = row.number("impact", parse_number) or 0
+    given = row.sheet.earlier.get(parent.product_id)
+    if given:
+        _allow_back_orders(entry, given.row)
+    if given and given.row.has("price"):
+        entry.fields |= read_prices(given.row, impact)
+    elif parent.price is not None:
         prices = {name: value for name in PRICE_FIELDS if (value := getattr(parent, name))}
-        impact = row.number("impact", parse_number) or 0
         entry.fields |= raised(prices | {"price": parent.price}, impact)
     names, values = (
         [part.partition(":")[0].strip() for part in row.text(column).split(",")]
@@ -102,7 +125,7 @@ def _combination(row: ProductRow) -> Entry:
 LAYOUTS = (
     Layout(
         name="PrestaShop combinations",
-        marks=("Attribute (Name:Type:Position)", "Value (Value:Position)"),
+        locate=_locate_combinations,
         needs_products=True,
         headers={
             "product_id": "Product ID",
@@ -114,7 +137,7 @@ LAYOUTS = (
         },
         others=_OTHERS,
         value=_value,
-        products=_combinations,
+        products=lambda sheet: sheet.each(sheet.rows, _combination),
     ),
     Layout(
         name="PrestaShop products",

@@ -29,7 +29,8 @@ _HEADERS = {
     "Видимость в каталоге",
     "summary": "Short description, Kurzbeschreibung, Description courte, Descripción corta, "
     "Breve descrizione, Korte omschrijving, Korte beschrijving, Krótki opis, Descrição curta, "
-    "Descrição breve, Kort beskrivning, Kort beskrivelse, Kısa açıklama, Краткое описание",
+    "Descrição breve, Kort beskrivning, Kort beskrivelse, Kısa açıklama, Краткое описание, "
+    "Короткое описание",
     "description": "Description, Beschreibung, Descripción, Descrizione, Beschrijving, Opis, "
     "Descrição, Beskrivning, Beskrivelse, Açıklama, Описание",
     "sale_starts": "Date sale price starts, Datum an dem Angebotspreis beginnt, "
@@ -172,7 +173,17 @@ def _value(name: str, text: str) -> object:
     return html.unescape(next(iter(split(text, ",")), "") if name == "brand" else text)
 
 
+def _respell_lists(sheet: ProductSheet, name: str) -> None:
+    """Other exporters part a list by semicolons, in a column that then has no comma and no bar."""
+    column = html.unescape("".join(sheet.distinct(name)))
+    if ";" in column and "," not in column and "|" not in column:
+        for row in filter(lambda row: row.has(name), sheet.rows):
+            row.cells[name] = html.unescape(row.cells[name]).replace(";", ",")
+
+
 def _products(sheet: ProductSheet) -> Iterator[Entry]:
+    for name in "categories", "tags":
+        _respell_lists(sheet, name)
     entries = sheet.each(sheet.rows, _product)
     by_id = {entry.product_id: entry for entry in entries}
     variants: dict[str, list[Entry]] = {}

@@ -25,10 +25,13 @@ def read_products(sheet: ProductSheet) -> list[ProductChange]:
             "shop does not count its stock, pass --column stock="
         )
     stocked = {entry.fields.get("parent_id") for entry in entries if entry.row.text("stock")}
+    for parent_id in sheet.earlier.keys() & stocked:
+        _settle_availability(sheet.earlier[parent_id], variants_have_stock=True)
     first: dict[str, Entry] = {}
+    deleted = sheet.finder().deleted
     for entry in entries:
         _settle_availability(entry, entry.product_id in stocked)
-        if entry.product_id in sheet.finder().deleted:
+        if entry.product_id in deleted:
             sheet.findings.note(_DELETED, entry.row.line)
         elif (held := first.setdefault(entry.product_id, entry)) is not entry:
             _merge(held, entry)
@@ -36,6 +39,7 @@ def read_products(sheet: ProductSheet) -> list[ProductChange]:
     for entry in first.values():
         if not is_listed and entry.fields.get("attributes") == {}:
             del entry.fields["attributes"]  # To the store, that would mean "remove them all".
+    sheet.earlier |= first
     source = SHOP_SOURCE if is_listed else None
     return [ProductChange(key, entry.fields, source=source) for key, entry in first.items()]
 

@@ -90,7 +90,7 @@ def _belongs(row: ProductRow, head: ProductRow) -> bool:
     if not (row.has("title") and head.has("title")):
         return False
     if _row_type(row) or _row_type(head):
-        return _row_type(row) != _row_type(head) or _row_type(row) != "product"
+        return {_row_type(row), _row_type(head)} != {"product"}
     titles = {_cell(row, "title"), _cell(head, "title")}
     is_other_variant = _label(row, head) != _label(head, head)
     is_other_variant |= len(titles) == 1 and _cell(row, "sku") != _cell(head, "sku")

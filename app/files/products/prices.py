@@ -9,19 +9,23 @@ from app.domain.errors import Problem
 from app.domain.values import parse_number
 from app.files.products.sheet import ProductRow
 
-PRICE_CELLS = (
-    *("price", "sale_price", "on_sale", "sale_starts", "sale_ends"),
-    *("discount", "discount_mode", "discount_percent"),
-)
+_SALE_CELLS = ("on_sale", "sale_starts", "sale_ends", "discount", "discount_percent")
+PRICE_CELLS = ("price", "current_price", "sale_price", "discount_mode", *_SALE_CELLS)
 PRICE_FIELDS = ("price", "sale_price", "sale_starts_at", "sale_ends_at")
 
 Prices = dict[str, Any]
 """Some of the PRICE_FIELDS."""
 
 
-def read_prices(row: ProductRow) -> Prices:
+def read_prices(row: ProductRow, surcharge: float = 0) -> Prices:
+    """A discount in percent also comes off the surcharge, which may be in the row or be given."""
     prices: Prices = {name: row.number(name) for name in ("price", "sale_price") if row.has(name)}
-    prices = raised(prices, row.number("surcharge", parse_number) or 0)
+    if row.has("current_price") and prices.get("price") is None:
+        # A product with variants often has only the price that the shop shows.
+        prices["price"] = row.number("current_price")
+    prices = raised(prices, row.number("surcharge", parse_number) or surcharge)
+    if row.cells.keys().isdisjoint(_SALE_CELLS):
+        return prices
     if prices.get("sale_price") and row.truth("on_sale") is False:
         prices["sale_price"] = None
     amount, percent = row.number("discount"), row.number("discount_percent")

@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from app.domain.errors import Invalid
 from app.domain.products import AttributeValue, parse_attribute_value, parse_field
@@ -32,11 +32,14 @@ from app.files.values.labels import separator_of, structured_labels
 from app.files.values.numbers import NumberReader, as_number
 from app.files.values.words import TRUTHS
 
+if TYPE_CHECKING:
+    from app.files.products.entries import Entry
+
 T = TypeVar("T")
 
 SWITCHES = ("available", "published", "status", "visibility", "in_stock")
 """The columns that can each take a product off sale by saying no."""
-_NUMBERS = ("price", "sale_price", "surcharge", "boost", "stock")
+_NUMBERS = ("price", "current_price", "sale_price", "surcharge", "boost", "stock")
 _LABELS, _LINKS = ("categories", "tags"), ("url", "image_url")
 _DATES = ("created_at", "sale_starts", "sale_ends")
 
@@ -47,7 +50,7 @@ class ProductRow:
 
     sheet: "ProductSheet"
     line: int
-    cells: Mapping[str, str]
+    cells: dict[str, str]
 
     def has(self, name: str) -> bool:
         return name in self.cells
@@ -126,8 +129,11 @@ class ProductSheet:
         options: ImportOptions,
         finder: Callable[[], ProductFinder],
         findings: Findings,
+        earlier: dict[str, "Entry"],
     ) -> None:
         self.columns, self.finder, self.findings = columns, finder, findings
+        self.earlier = earlier
+        """The products of the command's earlier files, by id."""
         self.rows = [
             ProductRow(self, line, self._cells(row)) for line, row in columns.table.rows(findings)
         ]
