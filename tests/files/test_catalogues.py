@@ -229,11 +229,14 @@ def test_prestashops_combinations_share_their_products_discount_and_give_it_stoc
 def test_a_table_from_woocommerces_api_keeps_its_prices_and_its_lists(load):
     loaded = load(
         "id,name,type,price,regular_price,sale_price,categories\n"
-        "1,Coat,variable,30,,,Boys; Coats &amp; capes\n2,Cap,simple,7,9,7,Boys\n"
+        '1,Coat,variable,30,,,Boys; Coats &amp; capes\n2,Cap,simple,7,9,7,"Boys; Caps, hats"\n'
     )
     assert loaded.prices() == {"1": 30, "2": 7}
     assert loaded.products["2"]["price"] == 9
-    assert loaded.field("categories") == {"1": ("Boys", "Coats & capes"), "2": ("Boys",)}
+    assert loaded.field("categories") == {
+        "1": ("Boys", "Coats & capes"),
+        "2": ("Boys", "Caps, hats"),
+    }
 
 
 def test_magento_1s_export_is_not_taken_for_woocommerces(load):

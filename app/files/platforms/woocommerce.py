@@ -174,11 +174,11 @@ def _value(name: str, text: str) -> object:
 
 
 def _respell_lists(sheet: ProductSheet, name: str) -> None:
-    """Other exporters part a list by semicolons, in a column that then has no comma and no bar."""
+    """Other exporters part a list by semicolons, which then outnumber the commas in its names."""
     column = html.unescape("".join(sheet.distinct(name)))
-    if ";" in column and "," not in column and "|" not in column:
+    if column.count(";") > column.count(",") and "|" not in column:
         for row in filter(lambda row: row.has(name), sheet.rows):
-            row.cells[name] = html.unescape(row.cells[name]).replace(";", ",")
+            row.cells[name] = html.unescape(row.cells[name]).replace(",", r"\,").replace(";", ",")
 
 
 def _products(sheet: ProductSheet) -> Iterator[Entry]:
