@@ -20,7 +20,7 @@ from app.files.values.cells import ATTRIBUTE
 from app.files.values.words import word_key
 
 _IS_PLAIN_NUMBER = re.compile(r"(0|[1-9]\d{0,8})(\.\d{0,5}[1-9])?").fullmatch
-_TEXTS = ("title", "categories", "tags", "brand", "url", "image_url")
+_OWN_TEXTS, _SHARED_TEXTS = ("title", "url", "image_url"), ("categories", "tags", "brand")
 
 
 @dataclass
@@ -64,8 +64,10 @@ class Entry:
 
 def read_entry(row: ProductRow) -> Entry:
     """The fields that every layout has in common."""
-    fields = {name: row.field(name) for name in _TEXTS if row.has(name)}
-    fields |= {name: row.id(name) for name in ("sku", "parent_id") if row.has(name)}
+    cells = row.cells
+    fields = {name: row.field(name) for name in _OWN_TEXTS if name in cells}
+    fields |= {name: row.once(name, ProductRow.field) for name in _SHARED_TEXTS if name in cells}
+    fields |= {name: row.id(name) for name in ("sku", "parent_id") if name in cells}
     fields |= read_prices(row)
     if row.has("boost"):
         fields["boost"] = parse_field("boost", row.number("boost"))
@@ -75,9 +77,9 @@ def read_entry(row: ProductRow) -> Entry:
         fields["description"] = parse_field("description", text)
     if row.has("created_at"):
         fields |= _creation(row)
-    if attributes := [name for name in row.cells if name.startswith(ATTRIBUTE)]:
+    if attributes := [name for name in row.sheet.attributes if name in cells]:
         fields["attributes"] = {
-            parse_attribute_name(name.removeprefix(ATTRIBUTE)): row.attribute(name)
+            parse_attribute_name(name.removeprefix(ATTRIBUTE)): row.once(name, ProductRow.attribute)
             for name in attributes
         }
     if parent := row.id("parent_sku"):
@@ -132,12 +134,12 @@ def _creation(row: ProductRow) -> dict[str, int]:
     return {} if created_at is None else {"created_at": created_at}
 
 
+def _is_on(row: ProductRow, name: str) -> bool:
+    return (row.stocked if name in ("available", "in_stock") else row.truth)(name) is not False
+
+
 def _switches(row: ProductRow) -> dict[str, bool]:
-    switches = {
-        name: (row.stocked if name in ("available", "in_stock") else row.truth)(name) is not False
-        for name in SWITCHES
-        if row.has(name)
-    }
+    switches = {name: row.once(name, _is_on) for name in SWITCHES if name in row.cells}
     for name in row.sheet.from_php:
         if row.cells.get(name) == "":
             switches[name] = False
@@ -149,6 +151,8 @@ def _switches(row: ProductRow) -> dict[str, bool]:
     if row.has("stock") and switches.keys().isdisjoint(("available", "in_stock")):
         is_counted = row.sheet.truths.meanings.get(word_key(row.text("tracker")), True)
         switches["stock"] = (
-            not is_counted or row.stocked("stock") is not False or bool(row.truth("oversell"))
+            not is_counted
+            or row.once("stock", ProductRow.stocked) is not False
+            or bool(row.truth("oversell"))
         )
     return switches

@@ -29,10 +29,12 @@ def read_families(
 ) -> Iterator[Entry]:
     for rows in _families(sheet):
         head = rows[0]
+        if len(rows) == 1 and not _cell(head, "option 1 value") and not _row_type(head):
+            yield from sheet.each(rows, read_product)
+            continue
         # Unless a column says what each row is, the first is the product and also a variant.
         stands_apart = _row_type(head) != "variant" and any(map(_row_type, rows))
-        is_alone = len(rows) == 1 and not _cell(head, "option 1 value")
-        variants = [] if is_alone else [row for row in rows[stands_apart:] if _is_variant(row)]
+        variants = [row for row in rows[stands_apart:] if _is_variant(row)]
         if variants == [head] and head.text("option 1 value").lower() in ("", "default title"):
             variants = []
         products = sheet.each([head], read_product)
@@ -103,7 +105,7 @@ def _cell(row: ProductRow, name: str) -> str:
 
 
 def _row_type(row: ProductRow) -> str | None:
-    return _ROW_TYPES.get(word_key(_cell(row, "row_type")))
+    return _ROW_TYPES.get(word_key(_cell(row, "row_type"))) if row.has("row_type") else None
 
 
 def _has_options(row: ProductRow) -> bool:

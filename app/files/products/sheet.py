@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from app.domain.errors import Invalid
 from app.domain.products import AttributeValue, parse_attribute_value, parse_field
@@ -17,6 +17,7 @@ from app.files.options import ImportOptions
 from app.files.products.finder import ProductFinder
 from app.files.values.cells import (
     ABSENT,
+    ATTRIBUTE,
     IS_NUMBER,
     NOT_GIVEN,
     NULLS,
@@ -44,7 +45,11 @@ _LABELS, _LINKS = ("categories", "tags"), ("url", "image_url")
 _DATES = ("created_at", "sale_starts", "sale_ends")
 
 
-@dataclass(frozen=True)
+def _read_whole_id(cell: str) -> str | None:
+    return read_id(without_point(cell))
+
+
+@dataclass(slots=True)
 class ProductRow:
     """One row's cells by field. A reader gives None for a cell that is empty or not there."""
 
@@ -68,14 +73,22 @@ class ProductRow:
             ) from None
 
     def text(self, name: str) -> str:
-        return (self.read(name, read_text) or "").strip()
+        return (self.read(name, read_text) or "").strip() if name in self.cells else ""
 
     def id(self, name: str) -> str | None:
-        is_floated = name in self.sheet.numbered
-        return self.read(name, lambda cell: read_id(without_point(cell) if is_floated else cell))
+        return self.read(name, _read_whole_id if name in self.sheet.numbered else read_id)
 
     def number(self, name: str, parse: Callable[[object], float] = parse_amount) -> float | None:
+        if name not in self.cells:
+            return None
         return self.read(name, lambda cell: self.sheet.numbers.read(cell, parse))
+
+    def once(self, name: str, reader: Callable[["ProductRow", str], T]) -> T:
+        """Reads a cell that many rows share, such as a brand, only the first time."""
+        known, key = self.sheet.known, (reader, name, self.cells[name])
+        if key not in known:
+            known[key] = reader(self, name)
+        return cast("T", known[key])
 
     def truth(self, name: str) -> bool | None:
         column = self.sheet.distinct(name)
@@ -137,6 +150,8 @@ class ProductSheet:
         self.rows = [
             ProductRow(self, line, self._cells(row)) for line, row in columns.table.rows(findings)
         ]
+        self.attributes = [name for name in columns.places if name.startswith(ATTRIBUTE)]
+        self.known: dict[tuple[object, str, str], Any] = {}
         ids = ("product_id", "parent_id", "sku")
         self.numbered = {name for name in ids if are_numbers(self.distinct(name))}
         self.truths = TRUTHS.with_words([*columns.layout.words, *options.words])
@@ -178,7 +193,7 @@ class ProductSheet:
 
     def distinct(self, *names: str) -> Iterator[str]:
         for name in names:
-            yield from dict.fromkeys(row.cells.get(name, "") for row in self.rows)
+            yield from dict.fromkeys([row.cells.get(name, "") for row in self.rows])
 
     def each(self, rows: Iterable[ProductRow], read: Callable[[ProductRow], T]) -> list[T]:
         """What `read` makes of each row. A row that it refuses is a bad row."""
