@@ -21,7 +21,8 @@ _MAY_RECUR = f"""
 """
 """Identical rows each count if they are undated, or are purchases with only a date."""
 _IDENTITY = f"""
-    user_id, CASE WHEN event_id IS NOT NULL AND NOT {_IS_RATING} THEN hash(event_id) ELSE hash(
+    user_id, CASE WHEN event_id IS NOT NULL AND NOT {_IS_RATING}
+    THEN hash(event_id, coalesce(repeat, 0)) ELSE hash(
         kind, product_id, "at", repeat, if({_IS_PURCHASE}, variant, NULL),
         if(repeat IS NULL AND {_MAY_RECUR}, line, 0)
     ) END
