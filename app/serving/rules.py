@@ -116,6 +116,9 @@ class Rules:
         self.refresh()
         scope = self._scope(query.list, query.placement or query.list, now)
         active = scope.everywhere
+        if len(page) < len(query.product_id):
+            # An unknown product passes the filters that only exclude, as a spare slot does.
+            page = Slots(np.append(page, len(self._catalogue.ids)))
         if len(page):
             on_page = np.bitwise_or.reduce(self._pages.bits.take(page, axis=0))
             active = active | (scope.on_some_pages & on_page)

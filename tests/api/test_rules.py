@@ -187,3 +187,16 @@ def test_a_new_product_returns_to_a_cached_personal_list_with_its_stock(shop):
     for available in False, True:
         shop.post("products", {"product_id": "fresh", "available": available})
         assert ("fresh" in shop.ids("recommendations", user_id="u0", k=place + 1)) == available
+
+
+@pytest.mark.parametrize("cart", [["never-seen"], ["tea0", "never-seen"]])
+def test_a_rule_for_all_pages_but_some_holds_on_that_of_an_unknown_product(shop, cart):
+    for rule_id, page in ("but", {"exclude": "tea0"}), ("only", {"category": "Tea"}):
+        pin = {"action": "pin", "products": {"only": f"sock{len(rule_id)}"}, "page": page}
+        shop.ok("PUT", "rules", pin, id=rule_id)
+
+    def pinned(product_ids):
+        listed = shop.products("bought-together", product_id=product_ids)
+        return [each["product_id"] for each in listed if each["reason"] == "pinned"]
+
+    assert (pinned(cart), pinned(["tea0"])) == (["sock3"], [])

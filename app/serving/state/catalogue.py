@@ -56,7 +56,7 @@ _COLUMNS: dict[str, tuple[type, tuple[int, ...], float]] = {
 
 
 class Catalogue:
-    """The arrays are longer than `ids`; their spare slots are never listed."""
+    """The arrays are always longer than `ids`; their spare slots are blank and never listed."""
 
     numbers: Numbers
     """Each slot's number in the served model, or NONE."""
@@ -124,7 +124,7 @@ class Catalogue:
         slot = self.slots.get(product_id)
         if slot is None:
             slot = self.slots[product_id] = len(self.ids)
-            if slot == len(self.listed):
+            if slot + 1 == len(self.listed):
                 self._grow()
             self.ids.append(product_id)
             self.tie_breaks[slot] = zlib.crc32(product_id.encode()) / 2**32 * TIE_BREAK
