@@ -53,7 +53,8 @@ class Event(Struct, frozen=True, gc=False):
     recommendation_id: str | None = None
     currency: str | None = None
     repeat: int = 0
-    """For a row of a file with no time of day, how many identical rows came before it."""
+    """For a row of a file with no time of day, how many identical rows came before it. With an
+    `event_id`, any number above 0 says that the user has other events with that id."""
     visitor_id: str | None = None
 
     @property

@@ -10,7 +10,7 @@ from app.domain.orders import Return
 from app.store.apply import apply
 from app.store.tables import write_lock
 from app.store.writes.expiry import expire_events
-from tests.api.harness import DAY, event
+from tests.api.harness import DAY, Api, T, event
 from tests.api.test_reports import figures, listed
 from tests.proof.test_comparing import click, draws, row, stock
 from tests.proof.test_experiment import groups, order, revenue, start
@@ -74,3 +74,21 @@ def test_purchases_that_look_alike_stay_apart_when_one_was_returned(api, file, a
     export_and_import(api, file)
     assert api.ok("GET", "users", id="ada") == before
     assert [each["quantity"] for each in before["events"]] == [2]
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_merged_users_events_with_one_id_stay_apart_in_any_store(api, file, tmp_path, live):
+    at = T if live else None
+    bought = {"guest": "mug", "phone": "pot", "tablet": "mug", "ada": "tea"}
+    sent = [Event(user, p, Kind.PURCHASE, at, event_id="1") for user, p in bought.items()]
+    apply(api.database, sent, live=live)
+    for user in bought:
+        api.post("merges", {"from": user, "into": "ada"})
+    before = api.ok("GET", "users", id="ada")
+    assert len(before["events"]) == 4
+    export_and_import(api, file)
+    assert api.ok("GET", "users", id="ada") == before
+    with Api(tmp_path / "new") as new:
+        for _ in range(2):
+            importing.run(new.settings, [str(file)])
+            assert new.ok("GET", "users", id="ada") == before

@@ -1,8 +1,10 @@
 """Reading every event or user, for training and for export."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import chain, islice
+from itertools import chain, count, islice
 
+from msgspec.structs import replace
 from sqlalchemy import bindparam, func, literal_column, or_, select
 
 from app.domain.events import BROWSING, Event, Kind, order_events
@@ -41,11 +43,11 @@ _BROWSING_COUNTS = (
 def latest_browsing(database: Database, most: int) -> tuple[int, int]:
     """The time from which there are about `most` views and carts, and how many are older."""
     since = newer = older = 0
-    for start, count in database.rows(_BROWSING_COUNTS):
+    for start, amount in database.rows(_BROWSING_COUNTS):
         if newer < most:
-            since, newer = start, newer + int(count)
+            since, newer = start, newer + int(amount)
         else:
-            older += int(count)
+            older += int(amount)
     return since if older else 0, older
 
 
@@ -60,7 +62,16 @@ def all_events(database: Database) -> Iterator[Event]:
             yield Event(user_id, product_id, Kind.RATING, at, rating)
     for page in _WHOLE_EVENTS.pages(database):
         found = (_event(user_id, EventRow(*cells)) for user_id, *cells in page)
-        yield from sorted(found, key=_place_in_export)
+        yield from _numbered_where_ids_repeat(sorted(found, key=_place_in_export))
+
+
+def _numbered_where_ids_repeat(found: list[Event]) -> Iterator[Event]:
+    """Merged users may each have brought an event with the same id."""
+    counts = Counter((e.user_id, e.event_id) for e in found if e.event_id)
+    numbers = {name: count(1) for name, times in counts.items() if times > 1}
+    for event in found:
+        number = numbers.get((event.user_id, event.event_id))
+        yield replace(event, repeat=next(number)) if number else event
 
 
 def _event(user_id: str, row: EventRow) -> Event:

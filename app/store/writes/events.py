@@ -52,6 +52,9 @@ def write_event_columns(write: WriteTransaction, batches: Sequence[EventColumns]
             known |= {u for u, r in zip(batch.user_ids, batch.recommendation_ids, strict=True) if r}
         if batch.quantities and 0 in batch.quantities:
             known |= {u for u, q in zip(batch.user_ids, batch.quantities, strict=True) if q == 0}
+        if batch.event_ids and batch.repeats:
+            named = zip(batch.user_ids, batch.event_ids, batch.repeats, strict=True)
+            known |= {user for user, event_id, repeat in named if event_id and repeat}
         if experiments := read_experiments(write.session):
             since = min(experiment.started_at for experiment in experiments)
             rows = zip(batch.user_ids, batch.kinds, batch.times, strict=True)
@@ -154,7 +157,9 @@ class _Latest:
     def take(self, number: int, event: Event, *, is_live: bool) -> EventRow | None:
         """Take out the row that this event repeats, if there is one."""
         if event.event_id is not None:
-            rows = self._by_id.get((number, event.event_id), ())
+            rows = self._by_id.get((number, event.event_id), [])
+            if event.repeat:
+                rows = [row for row in rows if not any(_differences(row, event))]
             held = min(rows, key=lambda row: _differences(row, event), default=None)
         elif event.at is None and is_live:
             return None
@@ -169,8 +174,9 @@ class _Latest:
 
     def put(self, row: EventRow) -> None:
         """A row whose key is taken gets another, and an id by which an export can name it."""
-        if row.key in self.rows:
-            row.event_id = row.event_id or secrets.token_hex(8)
+        if taken := self.rows.get(row.key):
+            if row.event_id in (None, taken.event_id):
+                row.event_id = secrets.token_hex(8)
             row.nth = nth_of(secrets.token_hex(8))
         self.rows[row.key] = row
         if row.event_id is not None:
@@ -178,7 +184,7 @@ class _Latest:
 
 
 def _differences(row: EventRow, event: Event) -> tuple[bool, bool, bool]:
-    return row.product_id != event.product_id, row.kind != event.kind, row.at != event.at
+    return row.product_id != event.product_id, row.kind != event.kind, row.at != (event.at or 0)
 
 
 def _stored(
