@@ -1,8 +1,8 @@
 """Random runs of a shop's life, held against a plain in-memory oracle after every step."""
 
 import random
-import time
 from collections import Counter
+from contextlib import contextmanager
 from copy import deepcopy
 from unittest.mock import patch
 
@@ -26,6 +26,7 @@ ORDERS = ["o1", "O1", "o/3", "o4"]
 CLICKED = ["p5", "p6", "50%", "p/4"]
 """These never have variants, whose parent at the time of a sale would decide what it earns."""
 LISTS = [16 * "0" + id_suffix(placement) for placement in ("home", "cart", "menu")]
+START = T + 30 * DAY
 
 
 class Life:
@@ -33,12 +34,11 @@ class Life:
 
     def __init__(self, api, seed):
         self.api, self.random, self.sent = api, random.Random(seed), []
-        self.oracle, self.pick = Oracle(int(time.time())), self.random.choice
+        self.oracle, self.pick = Oracle(START), self.random.choice
         self.lists = SteeredLists(api, self.oracle, self.random, USERS, PRODUCTS)
         self.measured = MeasuredLists(self, USERS, CLICKED)
         self.backup_file = api.settings.data_dir / "shop.backup"
         self.export_file, self.exported = api.settings.data_dir / "events.csv", []
-        self.back_up()
 
     def time(self):
         return self.oracle.now
@@ -249,15 +249,27 @@ class Life:
         assert {p["product_id"]: p["score"] for p in best} == expected
 
 
-def live(api, seed, steps):
+@contextmanager
+def living(api, seed):
+    """The seed decides everything: not the clock, the service's own coin or the machine's load."""
     life = Life(api, seed)
-    with patch("app.serving.cache.time", life.lists), patch("time.time", life.time):
+    with (
+        patch("time.time", life.time),
+        patch("app.serving.cache.time", life.lists),
+        patch("app.serving.interleaving.random", random.Random(seed)),
+        patch("app.runtime.follower.STALL_SECONDS", 60),
+    ):
+        life.back_up()
+        yield life
+
+
+def live(api, seed, steps):
+    with living(api, seed) as life:
         for _ in range(steps):
             life.step()
             life.check_histories_and_totals()
             life.measured.check()
             life.lists.check()
-    return life
 
 
 def test_the_service_matches_the_oracle_on_every_database(any_api):
@@ -272,16 +284,15 @@ def test_the_service_matches_the_oracle_in_other_lives(tmp_path, seed):
 
 @pytest.mark.parametrize(("taste", "verdict"), [(1, "better"), (-1, "worse")])
 def test_clear_verdicts_match_the_oracle_through_all_that_is_done_twice(api, taste, verdict):
-    life = Life(api, seed=0)
-    measured = life.measured
-    measured.taste = taste
-    for product in CLICKED:
-        life.post_product(product, {"title": "Tea"})
-    trade = [measured.start_or_end_experiment, measured.have_a_busy_day]
-    trade += [measured.mix_and_click, life.send_events] * 6 + [life.merge] * 3
-    twice = [life.back_up, life.export_and_import, life.send_everything_again, life.restore]
-    later = [life.grow_older, life.grow_older, life.import_the_last_export, life.restore]
-    with patch("time.time", life.time):
+    with living(api, seed=0) as life:
+        measured = life.measured
+        measured.taste = taste
+        for product in CLICKED:
+            life.post_product(product, {"title": "Tea"})
+        trade = [measured.start_or_end_experiment, measured.have_a_busy_day]
+        trade += [measured.mix_and_click, life.send_events] * 6 + [life.merge] * 3
+        twice = [life.back_up, life.export_and_import, life.send_everything_again, life.restore]
+        later = [life.grow_older, life.grow_older, life.import_the_last_export, life.restore]
         for step in trade + twice + later:
             life.tick(5)
             step()
