@@ -2,7 +2,6 @@
 
 namespace Alsobought\Tests;
 
-use Alsobought\Connection;
 use Alsobought\Sync\Database;
 use Alsobought\Sync\Messages;
 use Alsobought\Sync\Status;
@@ -298,42 +297,6 @@ final class CopyTest extends SyncTestCase
         $this->assertSame('Tea', $this->service()->getProduct('tea')['title']);
     }
 
-    public function testTablesFromBeforeThereWereTokensOpenWhole(): void
-    {
-        $this->useOldTables();
-        $this->assertNotNull($this->sync()->client());
-        $this->view('bob', 'cup');
-
-        $this->assertSame(Status::CURRENT, $this->settle()->state);
-
-        $this->assertSame(['purchase cup', 'view cup', 'view tea'], $this->held('bob'));
-        $this->assertSame([[], true, 0], [$this->held('ann'), $this->sync()->wasMerged('visitor'), $this->shop->ordersRead]);
-    }
-
-    public function testAStaleCopyThatIsUpgradedFirstChangesNothing(): void
-    {
-        $this->useOldTables();
-        unset($this->shop->orders['2']);
-
-        $this->assertSame(Status::QUESTION, $this->settle()->state);
-
-        $this->assertSame(['purchase cup'], $this->held('bob'));
-        $this->assertNull($this->call('GET', 'connection')['token']);
-    }
-
-    /** The shop and the service as the release with schema 0002 left them. Ann has been erased. */
-    private function useOldTables(): void
-    {
-        $this->database = $this->openDatabase();
-        $version = 'a1b2c3d4.' . substr(hash('sha256', serialize($this->shop->orders['2'])), 0, 16);
-        $this->call('PUT', 'orders/2', $this->shop->orders['2'] + ['version' => $version]);
-        $this->call('POST', 'products', ['product_id' => 'tea', 'title' => 'Tea']);
-        $values = ['PREFIX_' => $this->database->prefix(), 'STORE_ID' => $this->call('GET', 'holdings')['store_id']];
-        foreach (explode(";\n", trim(strtr(file_get_contents(__DIR__ . '/second_release.sql'), $values))) as $statement) {
-            $this->database->run($statement);
-        }
-    }
-
     /** @param string|null $differentAnswer A pattern for what the copy's database answers differently, besides being older. */
     private function copy(?string $differentAnswer = null): array
     {
@@ -407,14 +370,6 @@ final class CopyTest extends SyncTestCase
         $direct->flush();
     }
 
-    private function view(string $userId, string $productId): void
-    {
-        if ($page = $this->sync()->client()) {
-            $page->view($userId, $productId);
-            $page->flush();
-        }
-    }
-
     private function everything(): array
     {
         $service = $this->service();
@@ -422,10 +377,5 @@ final class CopyTest extends SyncTestCase
             array_map([$service, 'getProduct'], ['tea', 'cup', 'pot']),
             array_map([$service, 'getUser'], ['ann', 'bob', 'cy', 'tester']),
         ];
-    }
-
-    private function call(string $method, string $path, ?array $body = null): array
-    {
-        return (new Connection($this->url, $this->key))->call($method, $path, $body, 10);
     }
 }

@@ -3,6 +3,7 @@
 namespace Alsobought\Tests;
 
 use Alsobought\Client;
+use Alsobought\Connection;
 use Alsobought\Sync;
 use Alsobought\Sync\Database;
 use Alsobought\Sync\Messages;
@@ -102,5 +103,18 @@ abstract class SyncTestCase extends ClientTestCase
     {
         $state = new Sync\State($this->database);
         $state->set($name, $state->get($name) - $seconds);
+    }
+
+    protected function view(string $userId, string $productId): void
+    {
+        if ($page = $this->sync()->client()) {
+            $page->view($userId, $productId);
+            $page->flush();
+        }
+    }
+
+    protected function call(string $method, string $path, ?array $body = null): array
+    {
+        return (new Connection($this->url, $this->key))->call($method, $path, $body, 10);
     }
 }
