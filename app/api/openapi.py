@@ -1,7 +1,8 @@
 """What FastAPI's OpenAPI document cannot know: scopes, our errors, and the order of the examples.
 
 `/docs` sends its examples to the real store. Their ids therefore start with `example-`, and a
-deletion's example names nothing that another example needs. `examples.py` keeps them out of a shop.
+deletion's example names nothing that another example needs. `runtime/examples.py` keeps them out of
+a shop's lists and figures.
 """
 
 import json

@@ -111,3 +111,5 @@ class Service:
             await asyncio.sleep(0.05)
         await asyncio.to_thread(self._rewriter.step)
         await asyncio.to_thread(self.database.scrub)
+        # Any write hides the examples of `/docs`, but a shop that only imports files makes none.
+        await self.writer.write([])

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from app.domain.errors import Unavailable
 from app.domain.records import Record
 from app.runtime.background import log_failure
+from app.runtime.examples import sort_out_examples
 from app.runtime.follower import Follower
 from app.runtime.impressions import Impressions
 from app.store.apply import apply
@@ -49,15 +50,16 @@ class Writer:
 
     async def write(self, records: Sequence[Record]) -> list[Record]:
         """Returns those that were ignored, once the rest are committed and in the lists."""
+        records, ignored = sort_out_examples(self._follower.memory.shop.catalogue, records)
         if not records:
-            return []
+            return ignored
         if self._waiting > MOST_WAITING_RECORDS:
             raise Unavailable("too many writes are waiting for the database")
         write = _Write(records, asyncio.get_running_loop().create_future())
         self._queue.append(write)
         self._waiting += len(records)
         self._has_work.set()
-        return await in_time(write.committed)
+        return ignored + await in_time(write.committed)
 
     async def commit_next(self) -> None:
         """Wait for writes, and commit one group of them."""

@@ -10,7 +10,9 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from app.cli import importing
 from tests.api.harness import event
+from tests.databases import eventually
 
 CHECKS = [
     not_a_server_error,
@@ -81,6 +83,14 @@ def test_no_example_changes_a_live_shops_lists_or_its_experiment(api, share):
     before = shop()
     for method, path, *_ in run_examples(api):
         assert shop() == before, (method, path)
+
+
+def test_the_examples_leave_the_lists_of_a_shop_that_only_imports(api, tmp_path):
+    list(run_examples(api))
+    (file := tmp_path / "products.csv").write_text("product_id,title\n17,Mug\n")
+    importing.run(api.settings, [str(file)])
+    api.restart()
+    eventually(lambda: api.ids("popular") == ["17"], 20)
 
 
 def test_generated_calls_get_no_500_and_no_answer_outside_the_schema(service):

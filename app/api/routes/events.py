@@ -10,7 +10,6 @@ from typing_extensions import TypedDict
 
 from app.api.decoding import as_object
 from app.api.dependencies import WRITE_KEY, ServiceDep, get_service
-from app.api.examples import write_guarded
 from app.api.fields import (
     CLOSED,
     FLAG,
@@ -161,7 +160,7 @@ async def post_events(
     """
     events: list[Any] = body
     service = await get_service(request)
-    ignored = await write_guarded(service, gather(events, whole=False))
+    ignored = await service.writer.write(gather(events, whole=False))
     orders = {record.order_id for record in ignored if isinstance(record, Order)}
     lines = sum(order_of(event) in orders for event in events)
     return JSONResponse(tally(len(events), len(ignored) - len(orders) + lines))

@@ -5,7 +5,6 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from app.api.examples import write_guarded
 from app.domain.records import Record
 from app.runtime.service import Service
 
@@ -20,7 +19,7 @@ class Accepted(TypedDict):
 
 
 async def accept(service: Service, records: Sequence[Record]) -> Accepted:
-    return tally(len(records), len(await write_guarded(service, records)))
+    return tally(len(records), len(await service.writer.write(records)))
 
 
 def tally(given: int, ignored: int) -> Accepted:

@@ -11,20 +11,21 @@ from app.domain.events import Event
 from app.domain.orders import Order
 from app.domain.products import ProductChange
 from app.domain.records import Record
-from app.runtime.service import Service
+from app.serving.state.catalogue import Catalogue
 
 PRODUCTS = frozenset({"example-mug", "example-teapot", "example-pan"})
 _HIDDEN = {"available": False, "title": None}
 """With titles, they could pass for the whole catalogue of a shop that sends only events."""
 
 
-async def write_guarded(service: Service, records: Sequence[Record]) -> list[Record]:
-    """Answers the records that were ignored, as the writer does."""
-    catalogue = service.follower.memory.shop.catalogue
+def sort_out_examples(
+    catalogue: Catalogue, records: Sequence[Record]
+) -> tuple[Sequence[Record], list[Record]]:
+    """The records to write and those to ignore. The first also hide any example that is listed."""
     named = {product_id for record in records for product_id in _products(record)}
     known = [each for each in PRODUCTS if each in catalogue.slots]
     if not (known or named & PRODUCTS) or (named <= PRODUCTS and len(catalogue.ids) == len(known)):
-        return await service.writer.write(records)
+        return records, []
     kept: list[Record] = [
         ProductChange(each, _HIDDEN) for each in known if catalogue.listed[catalogue.slots[each]]
     ]
@@ -36,7 +37,7 @@ async def write_guarded(service: Service, records: Sequence[Record]) -> list[Rec
             kept.append(replace(record, fields=_HIDDEN))
         else:
             ignored.append(record)
-    return ignored + await service.writer.write(kept)
+    return kept, ignored
 
 
 def _products(record: Record) -> Collection[str]:
