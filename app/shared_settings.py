@@ -10,6 +10,8 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from sqlalchemy.exc import ArgumentError
+
 from app.settings import PREFIX, Settings, read_settings
 from app.store.database.urls import SETTING, without_password
 
@@ -50,7 +52,14 @@ def sharing_settings(settings: Settings) -> Iterator[None]:
 def command_settings() -> Settings:
     """The command's own environment wins over the service's, and that over `.env`."""
     own = {name.removesuffix("_FILE") for name in _environment()}
-    for name, value in _running_services_variables(read_settings()).items():
+    settings = read_settings()
+    shared = _running_services_variables(settings)
+    if SETTING in shared and (url := settings.database_url):
+        # `.env` may name the same database, with the password that the service does not share.
+        with suppress(ArgumentError, ValueError):
+            if without_password(url.get_secret_value()) == shared[SETTING]:
+                own.add(SETTING)
+    for name, value in shared.items():
         if name.removesuffix("_FILE") not in own:
             os.environ[name] = value
     return read_settings()

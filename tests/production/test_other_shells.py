@@ -1,11 +1,16 @@
 """A command that is typed in another shell works on the service's store, with its settings."""
 
+import os
 import re
 import subprocess
+from unittest.mock import patch
 
 import pytest
 from markupsafe import Markup
 
+from app.cli.stores import database_url
+from app.settings import Settings
+from app.shared_settings import command_settings, sharing_settings
 from tests.api.harness import Api
 from tests.service import Installation
 
@@ -14,9 +19,9 @@ IN_UTC = "2026-02-28T15:30:00Z"
 
 
 def start_pages_import(api, monkeypatch, **variables):
-    with monkeypatch.context() as patch:
+    with monkeypatch.context() as context:
         for name, value in variables.items():
-            patch.setenv(f"ALSOBOUGHT_{name.upper()}", str(value))
+            context.setenv(f"ALSOBOUGHT_{name.upper()}", str(value))
         return Markup(re.findall(r"(?s)<pre>(.*?)</pre>", api.client.get("/").text)[0]).unescape()
 
 
@@ -58,3 +63,16 @@ def test_a_command_takes_the_settings_of_the_service_only_while_it_runs(tmp_path
         written = [file.read_bytes() for file in shell.data_dir.iterdir() if file.is_file()]
         assert not any(installation.key.encode() in each for each in written)
     assert "elsewhere.db" not in shell.run("keys", "list").stderr
+
+
+def test_a_running_service_does_not_hide_the_password_in_the_env_file(tmp_path, monkeypatch):
+    url = "postgres://shop:hunter2@127.0.0.1/shop"
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    (tmp_path / ".env").write_text(f"ALSOBOUGHT_DATABASE_URL={url}")
+    with (
+        patch.dict(os.environ, ALSOBOUGHT_DATABASE_URL=url, clear=True),
+        sharing_settings(Settings()),
+        patch.dict(os.environ, clear=True),
+    ):
+        assert database_url(command_settings()).password == "hunter2"
