@@ -55,7 +55,7 @@ class Records:
         ]
         ids = Counter((e["user_id"], e["event_id"]) for e in self.others if "event_id" in e)
         others = [e | {"repeat": ids[e["user_id"], e.get("event_id")] > 1} for e in self.others]
-        others.sort(key=lambda e: (e["user_id"], _kind(e), e["timestamp"], e["product_id"]))
+        others.sort(key=lambda e: (e["timestamp"], e["user_id"], _kind(e), e["product_id"]))
         rows = [{f: e[f] for f in fields if e.get(f) is not None} for e in [*others, *sales]]
         return [{"user_id": "0"} | row for row in rows] + ratings
 

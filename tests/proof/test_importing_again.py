@@ -92,3 +92,12 @@ def test_merged_users_events_with_one_id_stay_apart_in_any_store(api, file, tmp_
         for _ in range(2):
             importing.run(new.settings, [str(file)])
             assert new.ok("GET", "users", id="ada") == before
+
+
+def test_a_files_click_earns_though_its_page_is_seen_again_after_the_purchase(api, file):
+    home = listed("home")
+    rows = f"cart,{T},{home},", f"purchase,{T + 60},,5", f"view,{T + 120},{home},"
+    header = "user_id,product_id,type,timestamp,recommendation_id,price"
+    file.write_text("\nada,mug,".join([header, *rows]))
+    importing.run(api.settings, [str(file)])
+    assert figures(api) == {"home": (0, 1, 1, 5)}

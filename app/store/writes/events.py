@@ -60,7 +60,9 @@ def write_event_columns(write: WriteTransaction, batches: Sequence[EventColumns]
             rows = zip(batch.user_ids, batch.kinds, batch.times, strict=True)
             known |= {user for user, kind, at in rows if kind == _PURCHASE and at >= since}
         if known:
-            write_events(write, batch.where([u in known for u in batch.user_ids]).events())
+            # In the order of time, so that a click comes before its reloads.
+            rest = batch.where([u in known for u in batch.user_ids]).events()
+            write_events(write, sorted(rest, key=lambda event: event.at or 0))
             batch = batch.where([u not in known for u in batch.user_ids])
         _insert(write, batch)
 
