@@ -63,8 +63,8 @@ class Settings(BaseSettings):
     catalogue_only: Annotated[Literal["auto"] | bool, Lower] = "auto"
     timezone: ZoneInfo = ZoneInfo("UTC")
     woocommerce_secret: SecretStr | None = None
-    woocommerce_statuses: Annotated[frozenset[str], NoDecode, BeforeValidator(_statuses)] = (
-        frozenset({"processing", "completed"})
+    woocommerce_statuses: Annotated[frozenset[str] | None, NoDecode, BeforeValidator(_statuses)] = (
+        Field(None, validate_default=False)
     )
 
     @model_validator(mode="after")

@@ -36,6 +36,5 @@ async def woocommerce(request: Request, service: ServiceDep, settings: SettingsD
     if not signed_by(secret.get_secret_value(), body, signature or ""):
         raise HTTPException(401, "the signature does not match ALSOBOUGHT_WOOCOMMERCE_SECRET")
     topic = request.headers.get("x-wc-webhook-topic", "")
-    is_chosen = "woocommerce_statuses" in settings.model_fields_set
-    records = webhook_records(topic, body, settings.woocommerce_statuses if is_chosen else None)
+    records = webhook_records(topic, body, settings.woocommerce_statuses)
     return await accept(service, records)
