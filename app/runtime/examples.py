@@ -29,7 +29,7 @@ def sort_out_examples(
     kept: list[Record] = [
         ProductChange(each, _HIDDEN) for each in known if catalogue.listed[catalogue.slots[each]]
     ]
-    ignored = []
+    ignored: list[Record] = []
     for record in records:
         if PRODUCTS.isdisjoint(_products(record)):
             kept.append(record)

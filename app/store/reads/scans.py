@@ -70,7 +70,7 @@ def _numbered_where_ids_repeat(found: list[Event]) -> Iterator[Event]:
     counts = Counter((e.user_id, e.event_id) for e in found if e.event_id)
     numbers = {name: count(1) for name, times in counts.items() if times > 1}
     for event in found:
-        number = numbers.get((event.user_id, event.event_id))
+        number = numbers.get((event.user_id, event.event_id or ""))
         yield replace(event, repeat=next(number)) if number else event
 
 
