@@ -87,6 +87,17 @@ final class CopyTest extends SyncTestCase
         $this->assertSame(['purchase cup', 'purchase tea', 'view tea'], $this->held('bob'));
     }
 
+    public function testACopyOnAnotherServerSendsToAnEmptyServiceOfItsOwnUnasked(): void
+    {
+        $this->settle();
+        $this->switchTo($this->copy(self::SERVER));
+        $this->url = $this->newStore();
+
+        $this->sync()->connect();
+
+        $this->assertSame([Status::CURRENT, ['purchase cup']], [$this->settle()->state, $this->held('bob')]);
+    }
+
     public function testAnOwnerSeesWhatWouldChangeAndTheRealShopCanUndoAMistake(): void
     {
         $this->settle();
@@ -290,7 +301,7 @@ final class CopyTest extends SyncTestCase
         $this->call('POST', 'products', ['product_id' => 'tea', 'title' => 'From a file']);
 
         $this->assertSame(Status::QUESTION, $this->settle()->state);
-        $this->assertStringContainsString('already holds data', $this->asked());
+        $this->assertStringContainsString('No shop is connected', $this->asked());
         $this->assertSame('From a file', $this->service()->getProduct('tea')['title']);
 
         $this->assertSame(Status::CURRENT, $this->press('Send from this shop')->state);

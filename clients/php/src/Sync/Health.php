@@ -66,7 +66,7 @@ final class Health
         try {
             return key(array_filter([
                 Status::COPY => $this->link->isCopy(),
-                Status::QUESTION => $this->state->get('question') || $this->link->isOnNewServer(),
+                Status::QUESTION => $this->state->get('question') || $this->link->isInDoubt(),
                 Status::PROBLEM => $this->isOlder('failing_since', self::LONGEST_FAILURE),
                 Status::NO_JOB => $this->isOlder('job_ended_at', self::LONGEST_WITHOUT_JOB),
             ]));
@@ -115,7 +115,7 @@ final class Health
         $status->cause ??= $this->state->get('problem');
         $isRequested = $this->state->get('request') !== null;
         $isCopy = $this->link->isCopy();
-        $isHeldBack = $isCopy || $this->link->isOnNewServer();
+        $isHeldBack = $this->link->isInDoubt();
         $status->isPreviewing = $this->comparison->isPreviewing();
         $questions = new Questions($this->tables, $this->holdings);
         if ($isHeldBack && !$isRequested) {

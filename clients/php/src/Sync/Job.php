@@ -53,7 +53,7 @@ final class Job
         }
         if ($request === Questions::TAKEOVER) {
             $this->keepToWhatWasShown();
-        } elseif ($this->isInDoubt() || ($token === null && $summary['products'] + $summary['orders'] > 0)) {
+        } elseif ($this->link->isInDoubt() || ($token === null && $summary['products'] + $summary['orders'] > 0)) {
             // A service that no shop is connected to is looked at without the owner's asking.
             if ($request === null && ($token !== null || $this->questions->open(Questions::TAKEOVER))) {
                 return false;
@@ -69,11 +69,6 @@ final class Job
         }
         $this->renewToken($token, $request);
         return $this->sendUntil($summary, $deadline);
-    }
-
-    private function isInDoubt(): bool
-    {
-        return $this->link->isCopy() || $this->link->isOnNewServer();
     }
 
     /** @return array<string, int>|null What sending would change, or null if the time ran out. */
@@ -94,7 +89,7 @@ final class Job
         if ($this->tables->state->get('store') === $storeId) {
             array_push($harmless, Comparison::REPLACED_PRODUCTS, Comparison::REPLACED_ORDERS);
         }
-        return !$this->isInDoubt() && !array_diff(array_keys($counts), $harmless);
+        return !$this->link->isInDoubt() && !array_diff(array_keys($counts), $harmless);
     }
 
     private function askAboutTakeover(array $counts, ?string $address): void

@@ -35,7 +35,7 @@ final class Link
     /** Takes this place as the shop's own. A shop that was paused or has moved starts as a stranger to the service. */
     public function reset(): void
     {
-        if ($this->isCopy()) {
+        if ($this->isInDoubt()) {
             $this->state->set('store', null);
             $this->state->set('link', $this->here() + ['tokens' => []]);
         }
@@ -46,9 +46,11 @@ final class Link
         return self::isPaused($this->saved(), $this->here());
     }
 
-    public function isOnNewServer(): bool
+    /** A shop on a new database server sends nothing either, but keeps its lists. */
+    public function isInDoubt(): bool
     {
-        return self::isNewServer($this->saved(), $this->here());
+        [$saved, $here] = [$this->saved(), $this->here()];
+        return self::isPaused($saved, $here) || self::isNewServer($saved, $here);
     }
 
     /** For the header `X-Shop-Token`, or null in a copy. */

@@ -45,7 +45,7 @@ final class QuestionText
     {
         return [
             $address === null
-                ? $this->say('The service already holds data, which may be another shop\'s.')
+                ? $this->say('No shop is connected to the service, but what it holds may be another shop\'s.')
                 : $this->say('The service was last used by a shop at %s. If that is not this very installation, it would be paused.', $address),
             $this->say('A service holds one shop, so go on only if this is the real one.'),
         ];
