@@ -50,9 +50,8 @@ def run(
 ) -> None:
     if date_order not in (None, *DATE_ORDERS):
         raise Invalid(f"give {' or '.join(DATE_ORDERS)}", "--date-order")
-    names_statuses = "woocommerce_statuses" in settings.model_fields_set
     options = ImportOptions(
-        counted_statuses=settings.woocommerce_statuses if names_statuses else None,
+        counted_statuses=settings.woocommerce_statuses,
         scale=settings.scale,
         zone=settings.timezone if timezone is None else _zone(timezone),
         date_order=date_order,
