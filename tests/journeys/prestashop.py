@@ -252,6 +252,9 @@ class Driver(Shop):
     def add_from_list(self, tab, product_id):
         self._card(tab, product_id).hover()
         self._card(tab, product_id).locator("[data-link-action=quickview]").click()
+        # The window slides in, and a press while it moves can miss the button.
+        window = tab.wait_for_selector(".quickview.in")
+        tab.wait_for_function("window => !window.getAnimations({subtree: true}).length", arg=window)
         self._add(tab, f".quickview {ADD_TO_CART}")
 
     def add_on_page(self, tab):
