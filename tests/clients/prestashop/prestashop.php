@@ -355,7 +355,8 @@ class Product extends ObjectModel
 {
     public static function priceCalculation(int $shop, int $id, ?int $combination, $country, $state, $postcode, int $currency): float
     {
-        return (10 * $id + ($combination ? 1 : 0)) * $currency;
+        $sql = 'SELECT reduction FROM ps_specific_price WHERE id_product IN (0, ?) AND ? BETWEEN `from` AND `to`';
+        return (10 * $id + ($combination ? 1 : 0) - sql($sql, $id, date('Y-m-d H:i:00'))->fetchColumn()) * $currency;
     }
 
     /** As in PrestaShop, the first answer is kept until the cache is reset. */

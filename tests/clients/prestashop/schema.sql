@@ -39,6 +39,7 @@ CREATE TABLE ps_cart_rule (id_cart_rule INT, gift_product INT DEFAULT 0, gift_pr
     reduction_product INT DEFAULT 0, reduction_percent DECIMAL(5, 2) DEFAULT 0, reduction_exclude_special BOOL DEFAULT 0);
 CREATE TABLE ps_order_state (id_order_state INT, logable BOOL, paid BOOL, deleted BOOL DEFAULT 0);
 CREATE TABLE ps_order_state_lang (id_order_state INT, id_lang INT, name VARCHAR(64));
+CREATE TABLE ps_specific_price (id_product INT, reduction DOUBLE, `from` DATETIME, `to` DATETIME);
 CREATE TABLE ps_order_history (id_order_history INT AUTO_INCREMENT PRIMARY KEY, id_order INT);
 CREATE TABLE ps_orders (id_order INT, reference VARCHAR(9), id_customer INT, id_cart INT, id_shop INT DEFAULT 1, id_currency INT DEFAULT 1,
     valid BOOL DEFAULT 1, current_state INT DEFAULT 2, date_add DATETIME, total_paid_tax_incl DECIMAL(20, 6),

@@ -5,6 +5,8 @@ import subprocess
 import tomllib
 import zipfile
 
+import pytest
+
 from app.domain.values import guest_id
 from clients.build import CLIENTS, build
 from tests.clients.php_site import BROWSER, held
@@ -56,6 +58,29 @@ def test_a_guest_on_default_settings_earns_through_a_page_cache_in_two_currencie
     assert (home["clicks"], home["orders"]) == (2, 2)
     revenue = {each["currency"]: each["amount"] for each in home["revenue"]}
     assert revenue == {"EUR": 10 * first, "USD": 10 * second}
+
+
+@pytest.mark.parametrize("product", [1, 0], ids=["one product", "every product"])
+def test_a_sale_starts_and_ends_without_a_hook(shop, service, product):
+    shop.connect(service)
+
+    def prices_after(start, end):
+        shop.php(
+            """$at = fn ($minutes) => date('Y-m-d H:i:s', time() + 60 * $minutes);
+            [$product, $start, $end] = $given;
+            sql('DELETE FROM ps_specific_price');
+            sql('INSERT INTO ps_specific_price VALUES (?, 3, ?, ?)',
+                $product, $at($start), $at($end));
+            Settings::save(['sales_seen_until' => $at(-5)]);""",
+            product,
+            start,
+            end,
+        )
+        shop.send()
+        return [service.client.get(f"/v1/products/{id}").json()["price"] for id in ("1", "1-8")]
+
+    assert prices_after(-2, 60) == [7, 8]
+    assert prices_after(-60, -2) == [10, 11]
 
 
 def test_products_and_combinations_are_read_afresh_past_the_object_cache(shop, service):

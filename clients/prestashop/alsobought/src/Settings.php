@@ -22,6 +22,7 @@ final class Settings
         'statuses' => '{}',
         'last_run' => 0,
         'last_history_id' => '',
+        'sales_seen_until' => '',
     ];
 
     public static function get(string $name): string

@@ -77,6 +77,23 @@ final class Changes
         Settings::save(['last_history_id' => $last]);
     }
 
+    /** No hook runs when a specific price or a catalogue price rule reaches one of its dates. */
+    public static function queueStartedAndEndedSales(): void
+    {
+        // PrestaShop reads its clock to the minute, so a price changes up to a minute after its date.
+        $span = [Settings::get('sales_seen_until'), date('Y-m-d H:i:s', time() - 60)];
+        if ($span[0] !== '') {
+            $sql = 'SELECT DISTINCT id_product FROM PREFIX_specific_price WHERE `from` BETWEEN ? AND ? OR `to` BETWEEN ? AND ?';
+            $ids = array_column(Service::query($sql, [...$span, ...$span]), 'id_product');
+            if (in_array(0, $ids)) {
+                // That price is for every product.
+                Service::sync()->compareSoon();
+            }
+            self::queueProducts(Products::withCombinations(array_filter($ids)));
+        }
+        Settings::save(['sales_seen_until' => $span[1]]);
+    }
+
     /** With the other parts of their checkouts, since the first holds the lines of all. */
     private static function queueOrders(array $ids): void
     {
@@ -108,8 +125,13 @@ final class Changes
         $ids = array_map('array_keys', self::$changed) + ['order' => [], 'product' => [], 'family' => []];
         self::$changed = [];
         self::queueOrders($ids['order']);
+        self::queueProducts([...$ids['product'], ...Products::withCombinations($ids['family'])]);
+    }
+
+    private static function queueProducts(array $ids): void
+    {
         // An import changes more products than one statement can hold.
-        foreach (array_chunk([...$ids['product'], ...Products::withCombinations($ids['family'])], 500) as $productIds) {
+        foreach (array_chunk($ids, 500) as $productIds) {
             Service::sync()->productChanged(...$productIds);
         }
     }

@@ -57,6 +57,7 @@ final class Job
     {
         Service::safely(static fn () => Setup::repair(\Module::getInstanceByName('alsobought')));
         Service::safely([Changes::class, 'queueNewStatuses']);
+        Service::safely([Changes::class, 'queueStartedAndEndedSales']);
     }
 
     public static function makeDue(): void
