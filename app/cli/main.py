@@ -2,10 +2,11 @@
 
 import sys
 from enum import StrEnum
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Option, Typer
+from typer import Argument, Context, Exit, Option, Typer
 
 from app.cli.processor import check_processor
 from app.domain.errors import Problem
@@ -71,6 +72,21 @@ def _settings(*, is_daemon: bool = False) -> "Settings":
     if not is_daemon:
         print(name_store(settings), file=sys.stderr)
     return settings
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"alsobought {version('alsobought')}")
+        raise Exit
+
+
+@cli.callback()
+def general_options(
+    _: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @cli.command()

@@ -2,10 +2,13 @@ import csv
 import io
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 
 from app.domain.values import guest_id
+from tests.api.harness import Api
 from tests.service import Installation
 
 ORDERS = "user_id,email,product_id,order_id\n" + "".join(
@@ -38,6 +41,13 @@ def newsletter(shop, *options):
 def test_help_loads_none_of_the_heavy_libraries():
     code = "import sys, app.cli.main; print({'numpy', 'sqlalchemy', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_command_and_the_api_page_show_the_projects_version(tmp_path):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert Installation(tmp_path).run("--version").stdout == f"alsobought {project['version']}\n"
+    with Api(tmp_path) as api:
+        assert api.client.get("/openapi.json").json()["info"]["version"] == project["version"]
 
 
 def test_training_an_empty_store_makes_no_model_and_says_so(tmp_path):
