@@ -1,7 +1,7 @@
 """Who may use the dashboard.
 
-A key in a header or by HTTP Basic may read. A change needs a session and its CSRF token, because a
-browser sends cookies and Basic passwords even with a form that another site wrote.
+A session, or an admin key in a header, may read. A change needs a session and its CSRF token,
+because a browser sends its cookies even with a form that another site wrote.
 """
 
 from contextlib import suppress
@@ -23,7 +23,7 @@ from app.runtime.service import Service
 TOKEN = "token"
 """The entry of the session that holds its token. The store knows only the token's digest."""
 MOST_FIELDS = 20_000
-_admin_key = RequireKey(Scope.ADMIN, allow_basic=True)
+_admin_key = RequireKey(Scope.ADMIN)
 
 
 class NotSignedIn(Problem):

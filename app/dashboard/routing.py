@@ -21,7 +21,6 @@ from app.dashboard.access import (
 from app.dashboard.pages import Page, Renderer
 from app.domain.errors import Conflict, Invalid, NotFound, StoreError
 
-_BASIC = {"WWW-Authenticate": 'Basic realm="alsobought: any name, and an admin key as password"'}
 _STATUSES = {Invalid: 422, NotFound: 404, Conflict: 409}
 
 
@@ -84,5 +83,5 @@ async def _ask_to_sign_in(request: Request) -> Response:
     if "text/html" in request.headers.get("accept", ""):
         wanted = f"{path}?{query}" if query else path
         return redirect(request, "/sign-in?" + urlencode({"next": wanted}))
-    # A program may wait for this challenge before it sends its password.
-    return await render(request, Page("sign_in", {"next": path, "error": None}), 401, _BASIC)
+    page = Page("sign_in", {"next": path, "error": None})
+    return await render(request, page, 401, {"WWW-Authenticate": "Bearer"})

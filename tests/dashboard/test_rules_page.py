@@ -50,7 +50,7 @@ def fields_of(page):
 def test_no_change_is_made_without_a_session_and_its_token(api, staff):
     api.ok("PUT", "rules", {"action": "block", "products": {"only": "cup"}}, id="old")
     rules, stranger, reader = api.get("rules"), Visitor(api), Visitor(api)
-    reader.client.auth = "anyone", KEY
+    reader.client.headers["X-API-Key"] = KEY
     assert "Hide “Cup”" in reader.client.get("/rules").text
     for path in "/rules/edit", "/rules/end", "/rules/delete":
         answers = [

@@ -47,21 +47,19 @@ def test_nothing_shows_without_an_admin_key(api, path):
     del api.client.headers["X-API-Key"]
     for given in (
         {},
-        {"auth": ("admin", "wrong")},
-        {"auth": ("admin", lesser)},
-        {"auth": (KEY, "wrong")},
+        {"auth": ("anyone", KEY)},
+        {"auth": (KEY, "")},
+        {"headers": {"X-API-Key": "wrong"}},
         {"headers": {"X-API-Key": lesser}},
         {"headers": {"Authorization": b"Basic \xff=="}},
         {"headers": {"Authorization": f"Digest {KEY}"}},
     ):
         answer = api.client.get(path, **given)
         assert answer.status_code == 401
-        assert answer.headers["WWW-Authenticate"].startswith("Basic ")
+        assert answer.headers["WWW-Authenticate"] == "Bearer"
         assert "needs an admin key" in answer.text
         assert "mug" not in answer.text
     for given in (
-        {"auth": ("anyone", KEY)},
-        {"auth": (KEY, "")},
         {"headers": {"X-API-Key": KEY}},
         {"headers": {"Authorization": f"Bearer {KEY}"}},
     ):

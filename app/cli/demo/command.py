@@ -34,7 +34,7 @@ WELCOME = """
 The demo is ready. Its data is generated, and is deleted when you press Ctrl-C.
 
 Admin key: {key}
-The dashboard takes it as the password, with any user name. On the API page, press Authorize.
+Sign in to the dashboard with it. On the API page, press Authorize and paste it.
 
 Try a customer's list:
   curl -H 'X-API-Key: {key}' '{address}/v1/recommendations?user_id={user_id}&k=3&details=true'
