@@ -82,21 +82,22 @@ def create_app(
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
     app.state.service, app.state.settings, app.state.metrics = service, settings, metrics
-    for resource in (
-        lists,
-        events,
-        products,
-        users,
-        holdings,
-        connection,
-        webhooks,
-        reports,
-        experiment,
-        rules,
-        earnings,
-        operation,
+    for router in (
+        lists.router,
+        events.storefront_router,
+        events.router,
+        products.router,
+        users.router,
+        holdings.router,
+        connection.router,
+        webhooks.router,
+        reports.router,
+        experiment.router,
+        rules.router,
+        earnings.router,
+        operation.router,
     ):
-        app.include_router(resource.router)
+        app.include_router(router)
     add_error_handlers(app)
     extend_openapi(app, is_demo)
     app.add_middleware(CountRequests, metrics=metrics)

@@ -7,11 +7,9 @@ from urllib.parse import unquote_plus
 
 import msgspec
 from fastapi import HTTPException, Request
-from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect
 
 from app.domain.errors import Invalid, Unavailable
-from app.domain.values import as_list
 
 MOST_BYTES = 8 << 20
 BODY_SECONDS = 30
@@ -36,16 +34,17 @@ class PhpRequest(Request):
     _value: Any = None
 
     @cached_property
-    def query_params(self) -> QueryParams:
-        query = parse_query(self.scope["query_string"])
-        return QueryParams([(name, each) for name in query for each in as_list(query[name])])
+    def query_params(self) -> dict[str, Any]:  # type: ignore[override]
+        """Given a `QueryParams`, FastAPI would silently take the last of a repeated parameter."""
+        return parse_query(self.scope["query_string"])
 
-    async def read_json(self) -> None:
-        """Comes before FastAPI's handler, which would turn any of these refusals into a 400."""
+    async def load_body(self) -> None:
+        """Call this before FastAPI's handler, which would turn our refusals into a bare 400.
+
+        Until then the body counts as empty.
+        """
         self._content = await read_body(self)
-        self._value = _parse_json(self._content, self.headers.get("content-type", ""))
-        if self._value == {} and self.method == "POST":
-            raise Invalid("has no fields", "body")
+        self._value = _parse_json(self, self._content)
         # PHP's curl calls any string a form, and FastAPI takes a body with no label as JSON.
         headers = self.scope["headers"]
         headers[:] = [(name, value) for name, value in headers if name != b"content-type"]
@@ -109,7 +108,11 @@ async def read_body(request: Request) -> bytes:
         body.clear()
 
 
-def _parse_json(body: bytes, content_type: str) -> Any:
+async def read_json(request: Request) -> Any:
+    return _parse_json(request, await read_body(request))
+
+
+def _parse_json(request: Request, body: bytes) -> Any:
     if not body or body.isspace():
         raise Invalid(
             "is empty; in PHP, json_encode returns false for text that is not UTF-8", "body"
@@ -117,13 +120,16 @@ def _parse_json(body: bytes, content_type: str) -> Any:
     if any(len(body) > most and body.count(mark) > most for mark, most in MOST_MARKS.items()):
         raise HTTPException(413, "the body holds too many values; send at most 10,000 records")
     try:
-        return msgspec.json.decode(body)
+        value = msgspec.json.decode(body)
     except RecursionError:
         raise Invalid("is nested too deeply", "body") from None
     except (msgspec.MsgspecError, UnicodeDecodeError) as error:
-        if content_type.startswith("multipart/"):
+        if request.headers.get("content-type", "").startswith("multipart/"):
             raise Invalid("is a multipart form; give curl json_encode($data)", "body") from None
         raise Invalid(f"is not JSON in UTF-8 ({error})", "body") from None
+    if value == {} and request.method == "POST":
+        raise Invalid("has no fields", "body")
+    return value
 
 
 def as_object(value: Any) -> Any:

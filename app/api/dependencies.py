@@ -1,16 +1,20 @@
-"""What routes depend on: the running service, the settings and a key of the right scope."""
+"""What routes depend on: the running service, the settings, and the checks of a request."""
 
-import base64
-from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
+from urllib.parse import unquote_to_bytes
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import APIKeyHeader
+from pydantic import TypeAdapter
 
+from app.api.fields import Parameters, validate
+from app.domain.errors import Invalid
 from app.domain.keys import Scope
 from app.runtime.service import Service
 from app.settings import Settings
 from app.store.connected_shop import read_connected_shop
+
+_NO_PARAMETERS = TypeAdapter(Parameters)
 
 
 async def get_service(request: Request) -> Service:
@@ -27,46 +31,48 @@ ServiceDep = Annotated[Service, Depends(get_service)]
 SettingsDep = Annotated[Settings, Depends(get_settings)]
 
 
-class RequireKey(APIKeyHeader):
-    """Refuses a request whose key lacks the scope, and otherwise gives the key's own scope.
-
-    The key is in `X-API-Key` or `Authorization: Bearer`. HTTP Basic is for pages only: a browser
-    sends it unasked, so with it another site could make the owner's browser call the API.
-    """
-
-    def __init__(self, needed: Scope, *, allow_basic: bool = False) -> None:
-        super().__init__(name="X-API-Key", scheme_name="key")
-        self.needed, self._allow_basic = needed, allow_basic
-
-    async def __call__(self, request: Request) -> Scope:  # type: ignore[override]
-        key = self._presented_key(request)
+async def key_scope(request: Request) -> Scope | None:
+    """None without a known key. The key is looked up once, and kept as `request.auth`."""
+    if "auth" not in request.scope:
         service = await get_service(request)
-        scope = service.keyring.scope_of(key)
-        if scope is None:
-            advice = (
-                "this key is unknown or revoked" if key else "send a key in the X-API-Key header"
-            )
-            raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
-        if scope < self.needed:
+        request.scope["auth"] = service.keyring.scope_of(_presented_key(request))
+    scope: Scope | None = request.auth
+    return scope
+
+
+def _presented_key(request: Request) -> bytes:
+    if not (key := request.headers.get("x-api-key")):
+        scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+        key = credentials.strip(" \t") if scheme.lower() == "bearer" else ""
+    # Starlette decodes headers as Latin-1, so this gives back the bytes that were sent.
+    return key.encode("latin-1")
+
+
+class RequireKey(APIKeyHeader):
+    """Refuses a request unless `X-API-Key` or `Authorization: Bearer` has a key of this scope."""
+
+    def __init__(self, needed: Scope) -> None:
+        super().__init__(name="X-API-Key", scheme_name="key")
+        self.needed = needed
+
+    async def admits(self, request: Request) -> bool:
+        scope = await key_scope(request)
+        return scope is not None and scope >= self.needed
+
+    async def __call__(self, request: Request) -> None:  # type: ignore[override]
+        if await self.admits(request):
+            return
+        if (scope := await key_scope(request)) is not None:
             raise HTTPException(
                 403,
                 f"this key's scope is {scope.label}; make one with "
                 f"`alsobought keys create --scope {self.needed.label}`",
             )
-        return scope
-
-    def _presented_key(self, request: Request) -> bytes:
-        headers: dict[bytes, bytes] = dict(request.scope["headers"])
-        if key := headers.get(b"x-api-key"):
-            return key
-        scheme, _, credentials = headers.get(b"authorization", b"").partition(b" ")
-        if scheme.lower() == b"bearer":
-            return credentials.strip()
-        if scheme.lower() == b"basic" and self._allow_basic:
-            with suppress(ValueError):
-                name, _, password = base64.b64decode(credentials).partition(b":")
-                return password or name
-        return b""
+        has_key = _presented_key(request)
+        advice = (
+            "this key is unknown or revoked" if has_key else "send a key in the X-API-Key header"
+        )
+        raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
 
 
 async def check_shop_token(request: Request) -> None:
@@ -74,12 +80,30 @@ async def check_shop_token(request: Request) -> None:
 
     A plugin that is replacing its token sends both the old and the new one, with a space between.
     """
-    if (presented := request.headers.get("x-shop-token")) is not None:
+    presented = request.headers.get("x-shop-token")
+    if presented is not None and request.method not in ("GET", "HEAD"):
         connected = await (await get_service(request)).ask(read_connected_shop)
         if connected.token not in presented.split():
             raise HTTPException(412, "this shop is not the connected one; see its settings page")
 
 
-READ_KEY = Depends(RequireKey(Scope.READ))
-WRITE_KEY = Depends(RequireKey(Scope.WRITE))
-ADMIN_KEY = Depends(RequireKey(Scope.ADMIN))
+async def check_url(request: Request) -> None:
+    """Refuses two mistakes that FastAPI lets through."""
+    # FastAPI ignores the query of a route that declares no parameters.
+    if not request.scope["route"].dependant.query_params:
+        validate(_NO_PARAMETERS, request.query_params, "query")
+    # The server turns bytes that are not UTF-8 into U+FFFD, which would make two ids one.
+    for name in request.path_params:
+        try:
+            unquote_to_bytes(request.scope["raw_path"]).decode()
+        except UnicodeDecodeError:
+            raise Invalid("is not UTF-8", name) from None
+
+
+def _checks(needed: Scope, *more: Any) -> list[Any]:
+    return [Depends(check) for check in (RequireKey(needed), *more, check_url)]
+
+
+READ_CHECKS = _checks(Scope.READ)
+WRITE_CHECKS = _checks(Scope.WRITE, check_shop_token)
+ADMIN_CHECKS = _checks(Scope.ADMIN, check_shop_token)

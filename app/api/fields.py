@@ -5,7 +5,16 @@ from contextvars import ContextVar
 from datetime import tzinfo
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, GetCoreSchemaHandler, WithJsonSchema
+from fastapi.exceptions import RequestValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    TypeAdapter,
+    ValidationError,
+    WithJsonSchema,
+)
 from pydantic_core import CoreSchema, PydanticUseDefault, core_schema
 
 from app.api.decoding import count_fields
@@ -37,6 +46,15 @@ class Parameters(BaseModel):
     """A call's query parameters. Any other is refused."""
 
     model_config = CLOSED
+
+
+def validate(adapter: TypeAdapter[Any], value: Any, source: str) -> Any:
+    """Validates a request's `query` or `body`, and fails with the error that FastAPI would."""
+    try:
+        return adapter.validate_python(value, from_attributes=True)
+    except ValidationError as error:
+        faults = [{**each, "loc": (source, *each["loc"])} for each in error.errors()]
+        raise RequestValidationError(faults) from None
 
 
 class Read:

@@ -87,8 +87,8 @@ def _add_components(components: Schema) -> None:
 
 def _extend_operation(operation: Schema, route: ApiRoute) -> None:
     responses = operation["responses"]
-    if route.key_check:
-        scope = route.key_check.needed
+    if route.required_key:
+        scope = route.required_key.needed
         operation["description"] = f"{route.description}\n\nScope: `{scope.label}`."
         operation["security"].append({"bearer": []})
         errors = (401, 413, 422) if scope is Scope.READ else (401, 403, 413, 422, 503)

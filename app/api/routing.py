@@ -1,21 +1,17 @@
-"""The route class of every call. It checks the key first, and reads requests as PHP sends them."""
+"""The API's two route classes: plain FastAPI, and a faster one for the calls of a shop's pages."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
-from urllib.parse import unquote_to_bytes
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute, iter_route_contexts
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from app.api.decoding import PhpRequest, parse_query
-from app.api.dependencies import RequireKey, check_shop_token, get_settings
-from app.api.fields import Parameters, current_settings
-from app.domain.errors import Invalid
-from app.domain.keys import Scope
+from app.api.decoding import PhpRequest, read_json
+from app.api.dependencies import RequireKey, ServiceDep, get_service, get_settings
+from app.api.fields import current_settings, validate
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -30,48 +26,74 @@ register_url_convertor("id", IdConvertor())
 
 
 class ApiRoute(APIRoute):
-    """A route takes its query parameters as one model named `query`, and its body as `body`."""
+    """Hands FastAPI a request that understands PHP's spellings, and changes nothing else."""
 
     @property
-    def key_check(self) -> RequireKey | None:
+    def required_key(self) -> RequireKey | None:
         calls = (each.dependency for each in self.dependencies)
         return next((call for call in calls if isinstance(call, RequireKey)), None)
 
     def get_route_handler(self) -> Handler:
-        fastapi_handler, key_check = super().get_route_handler(), self.key_check
-        endpoint: Callable[..., Awaitable[Response]] = self.endpoint
-        signature = inspect.signature(endpoint)
-        types = {name: each.annotation for name, each in signature.parameters.items()}
-        query_type = TypeAdapter[Any](types.get("query", Parameters))
-        body_type = TypeAdapter[Any](types.get("body", Any))
-        # FastAPI takes as long to fill in a route's arguments as we take to make a list. A route
-        # that needs only what we have read, and that makes its own response, is called with that.
-        is_direct = (
-            types.keys() in ({"request", "query"}, {"request", "body"})
-            and signature.return_annotation is Response
-            and len(self.dependencies) == 1
-        )
-        is_write = key_check and key_check.needed >= Scope.WRITE and self.methods != {"GET"}
+        fastapi_handler, required_key = super().get_route_handler(), self.required_key
 
         async def handle(request: Request) -> Response:
             current_settings.set(await get_settings(request))
-            if key_check:
-                # FastAPI reads the body before it runs dependencies, and a stranger's is not read.
-                await key_check(request)
-                if is_write:
-                    await check_shop_token(request)
-                query = _validate(query_type, parse_query(request.scope["query_string"]), "query")
-                if is_direct and "query" in types:
-                    return await endpoint(request=request, query=query)
-            _check_path(request)
             request = PhpRequest(request.scope, request.receive)
-            if self.body_field:
-                await request.read_json()
-                if is_direct and (value := await request.json()) is not None:
-                    return await endpoint(request=request, body=_validate(body_type, value, "body"))
+            # FastAPI wants the body before it runs dependencies. A caller whom `RequireKey` is
+            # about to refuse gets no body read, so that a stranger cannot fill our memory.
+            if self.body_field and (required_key is None or await required_key.admits(request)):
+                await request.load_body()
             return await fastapi_handler(request)
 
         return handle
+
+
+class StorefrontRoute(ApiRoute):
+    """For the calls that a shop's page waits for. It skips FastAPI's handler, which takes about
+    as long as making a list.
+
+    It awaits each of the route's dependencies with the request, validates the query or the body,
+    and calls the endpoint. So there is no dependency injection, `dependency_overrides` and
+    dependencies given to `include_router` have no effect, and `response_model` only documents the
+    answer. A route that needs more raises TypeError when it is declared.
+    """
+
+    def get_route_handler(self) -> Handler:
+        endpoint = self.endpoint
+        checks: list[Any] = [each.dependency for each in self.dependencies]
+        self._require_fit(checks)
+        _, given = inspect.signature(endpoint).parameters.values()
+        adapter, source = TypeAdapter[Any](given.annotation), given.name
+
+        async def handle(request: Request) -> Response:
+            current_settings.set(await get_settings(request))
+            request = PhpRequest(request.scope, request.receive)
+            for check in checks:
+                await check(request)
+            sent = request.query_params if source == "query" else await read_json(request)
+            service = await get_service(request)
+            response: Response = await endpoint(service, validate(adapter, sent, source))
+            return response
+
+        return handle
+
+    def _require_fit(self, checks: list[Any]) -> None:
+        signature, source = inspect.signature(self.endpoint), "body" if self.body_field else "query"
+        if not _is_async_taking(self.endpoint, "service", source):
+            fault = f"be an async function of `service` and `{source}` alone"
+        elif signature.parameters["service"].annotation is not ServiceDep:
+            fault = "declare `service` as a ServiceDep"
+        elif not (self.body_field or self.dependant.query_params):
+            fault = "take `query` from the URL's query"
+        elif signature.return_annotation is not Response:
+            fault = "return a Response"
+        elif self.param_convertors:
+            fault = "have no parameter in its path"
+        elif not all(_is_async_taking(check, "request") for check in checks):
+            fault = "depend only on async functions of `request` alone"
+        else:
+            return
+        raise TypeError(f"{self.name} must {fault} to be a StorefrontRoute; or else use ApiRoute")
 
 
 def api_routes(app: FastAPI) -> Iterator[ApiRoute]:
@@ -80,18 +102,6 @@ def api_routes(app: FastAPI) -> Iterator[ApiRoute]:
             yield context.original_route
 
 
-def _validate(adapter: TypeAdapter[Any], value: Any, source: str) -> Any:
-    try:
-        return adapter.validate_python(value, from_attributes=True)
-    except ValidationError as error:
-        faults = [{**each, "loc": (source, *each["loc"])} for each in error.errors()]
-        raise RequestValidationError(faults) from None
-
-
-def _check_path(request: Request) -> None:
-    """The server turns bytes that are not UTF-8 into U+FFFD, which would make two ids one."""
-    for name in request.path_params:
-        try:
-            unquote_to_bytes(request.scope["raw_path"]).decode()
-        except UnicodeDecodeError:
-            raise Invalid("is not UTF-8", name) from None
+def _is_async_taking(call: Any, *names: str) -> bool:
+    is_async = inspect.iscoroutinefunction(call) or inspect.iscoroutinefunction(call.__call__)
+    return is_async and tuple(inspect.signature(call).parameters) == names

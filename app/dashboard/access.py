@@ -4,10 +4,9 @@ A session, or an admin key in a header, may read. A change needs a session and i
 because a browser sends its cookies even with a form that another site wrote.
 """
 
-from contextlib import suppress
 from typing import Any
 
-from fastapi import HTTPException, Request
+from fastapi import Request
 from starlette.datastructures import QueryParams
 from starlette.middleware.sessions import SessionMiddleware
 from starlette.types import ASGIApp
@@ -15,7 +14,7 @@ from wtforms import Form
 from wtforms.csrf.session import SessionCSRF
 
 from app.api.decoding import read_body
-from app.api.dependencies import RequireKey, get_service
+from app.api.dependencies import get_service, key_scope
 from app.domain.errors import Invalid, Problem
 from app.domain.keys import SESSION_SECONDS, Scope
 from app.runtime.service import Service
@@ -23,7 +22,6 @@ from app.runtime.service import Service
 TOKEN = "token"
 """The entry of the session that holds its token. The store knows only the token's digest."""
 MOST_FIELDS = 20_000
-_admin_key = RequireKey(Scope.ADMIN)
 
 
 class NotSignedIn(Problem):
@@ -59,7 +57,7 @@ async def admit(request: Request) -> None:
     if await _has_session(request):
         if request.method == "POST":
             await check_csrf(request)
-    elif request.method == "POST" or not await _has_key(request):
+    elif request.method == "POST" or await key_scope(request) is not Scope.ADMIN:
         raise NotSignedIn
 
 
@@ -106,9 +104,3 @@ async def _has_session(request: Request) -> bool:
         # Another process may have begun the session a moment ago.
         await (await get_service(request)).follower.show_commit()
     return is_signed_in(request)
-
-
-async def _has_key(request: Request) -> bool:
-    with suppress(HTTPException):
-        return bool(await _admin_key(request))
-    return False

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from app.api.dependencies import WRITE_KEY, ServiceDep
+from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.fields import CLOSED
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
@@ -19,7 +19,7 @@ from app.store.connected_shop import (
 )
 
 router = APIRouter(
-    prefix="/v1/connection", tags=["Holdings"], route_class=ApiRoute, dependencies=[WRITE_KEY]
+    prefix="/v1/connection", tags=["Holdings"], route_class=ApiRoute, dependencies=WRITE_CHECKS
 )
 ShopToken = Annotated[str, Field(pattern=r"^[A-Za-z0-9.-]+$", max_length=LONGEST_TOKEN)]
 

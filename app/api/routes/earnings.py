@@ -5,14 +5,14 @@ import time
 from fastapi import APIRouter
 from typing_extensions import TypedDict
 
-from app.api.dependencies import WRITE_KEY, ServiceDep
+from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.domain.values import DAY, LAST_TIME
 from app.store.proof.clicks import read_comparisons
 from app.store.reads.figures import placement_report
 
-router = APIRouter(prefix="/v1", tags=["Reports"], route_class=ApiRoute, dependencies=[WRITE_KEY])
+router = APIRouter(prefix="/v1", tags=["Reports"], route_class=ApiRoute, dependencies=WRITE_CHECKS)
 DAYS = 30
 
 

@@ -3,13 +3,13 @@
 from functools import partial
 from typing import Annotated, Any, Required
 
-from fastapi import APIRouter, Body, Path, Query, Request, Response
+from fastapi import APIRouter, Body, Path, Query, Response
 from fastapi.responses import JSONResponse
 from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from app.api.decoding import as_object
-from app.api.dependencies import WRITE_KEY, ServiceDep, get_service
+from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.fields import (
     CLOSED,
     FLAG,
@@ -25,15 +25,14 @@ from app.api.fields import (
 )
 from app.api.openapi import answers
 from app.api.routes.writes import ONE, Accepted, accept, tally
-from app.api.routing import ApiRoute
+from app.api.routing import ApiRoute, StorefrontRoute
 from app.domain.events import KINDS, Event, Kind, RatingRemoval, check, gather, order_of, parse_kind
 from app.domain.money import parse_currency
 from app.domain.orders import LONGEST_VERSION, Cancellation, Line, Order, add_line, line_of
 from app.domain.values import NOBODY, guest_id, parse_number, parse_text
 
-router = APIRouter(
-    prefix="/v1", tags=["Events and orders"], route_class=ApiRoute, dependencies=[WRITE_KEY]
-)
+_router = partial(APIRouter, prefix="/v1", tags=["Events and orders"], dependencies=WRITE_CHECKS)
+storefront_router, router = _router(route_class=StorefrontRoute), _router(route_class=ApiRoute)
 
 
 class _Occasion(TypedDict, total=False):
@@ -144,14 +143,14 @@ _ORDER = {
 }
 
 
-@router.post(
+@storefront_router.post(
     "/events",
     summary="Record purchases, ratings, views, carts and dislikes",
     response_model=Accepted,
     responses=answers({"accepted": len(_EVENTS)}),
 )
 async def post_events(
-    request: Request, body: Annotated[Events, Body(examples=[_EVENTS])]
+    service: ServiceDep, body: Annotated[Events, Body(examples=[_EVENTS])]
 ) -> Response:
     """
     One event or a list. Sending again never counts twice: a user has one rating for a product and
@@ -159,7 +158,6 @@ async def post_events(
     user, product, type and `timestamp`. With neither, each call counts.
     """
     events: list[Any] = body
-    service = await get_service(request)
     ignored = await service.writer.write(gather(events, whole=False))
     orders = {record.order_id for record in ignored if isinstance(record, Order)}
     lines = sum(order_of(event) in orders for event in events)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Query
 from pydantic import BeforeValidator, Field
 
 from app.api.decoding import as_object
-from app.api.dependencies import ADMIN_KEY, ServiceDep
+from app.api.dependencies import ADMIN_CHECKS, ServiceDep
 from app.api.fields import FLAG, Parameters, Read, optional, whole
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
@@ -19,7 +19,7 @@ from app.runtime.experiment import ExperimentFindings, end, findings_of, start
 from app.runtime.writer import in_time
 
 router = APIRouter(
-    prefix="/v1/experiment", tags=["Reports"], route_class=ApiRoute, dependencies=[ADMIN_KEY]
+    prefix="/v1/experiment", tags=["Reports"], route_class=ApiRoute, dependencies=ADMIN_CHECKS
 )
 _SHARE = {"type": "number", "minimum": 0.01, "maximum": 0.99}
 

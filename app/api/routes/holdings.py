@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, HTTPException, Query, Request
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from app.api.dependencies import WRITE_KEY, ServiceDep
+from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.fields import CLOSED, FLAG, Id, MaybeId, Parameters, records
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
@@ -17,7 +17,7 @@ from app.store.reads.holdings import AVAILABLE_PRODUCTS, ORDERS, PRODUCTS, read_
 
 MOST_IDS = 1_000
 router = APIRouter(
-    prefix="/v1/holdings", tags=["Holdings"], route_class=ApiRoute, dependencies=[WRITE_KEY]
+    prefix="/v1/holdings", tags=["Holdings"], route_class=ApiRoute, dependencies=WRITE_CHECKS
 )
 
 

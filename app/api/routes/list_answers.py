@@ -3,9 +3,8 @@
 import asyncio
 
 import msgspec
-from fastapi import Request, Response
+from fastapi import Response
 
-from app.api.dependencies import get_service
 from app.api.fields import current_settings
 from app.api.routes import list_parameters as takes
 from app.domain.proof.experiment import Group, visitor_of
@@ -33,8 +32,7 @@ async def find_shoppers(
     return dict(zip(user_ids, found, strict=True))
 
 
-async def answer_one(request: Request, parameters: takes.ListParameters) -> Response:
-    service = await get_service(request)
+async def answer_one(service: Service, parameters: takes.ListParameters) -> Response:
     memory = service.follower.memory
     text, _ = list_as_json(service, memory, parameters, await find_shopper(memory, parameters.user))
     return Response(text, media_type="application/json")

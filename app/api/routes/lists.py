@@ -2,21 +2,23 @@
 
 from typing import Annotated, Any, NotRequired
 
-from fastapi import APIRouter, Body, Query, Request, Response
+from fastapi import APIRouter, Body, Query, Response
 from fastapi.responses import JSONResponse
 from typing_extensions import TypedDict
 
-from app.api.dependencies import READ_KEY, get_service
+from app.api.dependencies import READ_CHECKS, ServiceDep
 from app.api.fields import Read
 from app.api.openapi import answers
 from app.api.routes import list_parameters as takes
 from app.api.routes.list_answers import answer_one, find_shopper, find_shoppers, list_as_json
-from app.api.routing import ApiRoute
+from app.api.routing import StorefrontRoute
 from app.model.reasons import Reason
 from app.serving.sources.ratings import predicted_ratings
 from app.serving.state.shoppers import NOBODY
 
-router = APIRouter(prefix="/v1", tags=["Lists"], route_class=ApiRoute, dependencies=[READ_KEY])
+router = APIRouter(
+    prefix="/v1", tags=["Lists"], route_class=StorefrontRoute, dependencies=READ_CHECKS
+)
 
 
 class ListedProduct(TypedDict):
@@ -77,10 +79,10 @@ def _example(reason: Reason, because_of: str | None = None) -> dict[str, Any]:
     responses=answers(_example(Reason.BOUGHT_NEXT, "example-mug")),
 )
 async def recommendations(
-    request: Request, query: Annotated[takes.Recommendations, Query()]
+    service: ServiceDep, query: Annotated[takes.Recommendations, Query()]
 ) -> Response:
     """Their newest event counts at once. An unknown shopper gets popular products."""
-    return await answer_one(request, query)
+    return await answer_one(service, query)
 
 
 @router.get(
@@ -89,9 +91,9 @@ async def recommendations(
     response_model=ProductList,
     responses=answers(_example(Reason.SIMILAR, "example-mug")),
 )
-async def similar(request: Request, query: Annotated[takes.Similar, Query()]) -> Response:
+async def similar(service: ServiceDep, query: Annotated[takes.Similar, Query()]) -> Response:
     """By who buys them and by the catalogue, so a product posted a moment ago has some too."""
-    return await answer_one(request, query)
+    return await answer_one(service, query)
 
 
 @router.get(
@@ -101,9 +103,9 @@ async def similar(request: Request, query: Annotated[takes.Similar, Query()]) ->
     responses=answers(_example(Reason.BOUGHT_TOGETHER, "example-mug")),
 )
 async def bought_together(
-    request: Request, query: Annotated[takes.BoughtTogether, Query()]
+    service: ServiceDep, query: Annotated[takes.BoughtTogether, Query()]
 ) -> Response:
-    return await answer_one(request, query)
+    return await answer_one(service, query)
 
 
 @router.get(
@@ -112,9 +114,9 @@ async def bought_together(
     response_model=ProductList,
     responses=answers(_example(Reason.TRENDING)),
 )
-async def popular(request: Request, query: Annotated[takes.Popular, Query()]) -> Response:
+async def popular(service: ServiceDep, query: Annotated[takes.Popular, Query()]) -> Response:
     """The same for everyone. A sale is an order line, whatever its quantity."""
-    return await answer_one(request, query)
+    return await answer_one(service, query)
 
 
 @router.get(
@@ -123,9 +125,9 @@ async def popular(request: Request, query: Annotated[takes.Popular, Query()]) ->
     response_model=ProductList,
     responses=answers(_example(Reason.BUY_AGAIN)),
 )
-async def buy_again(request: Request, query: Annotated[takes.BuyAgain, Query()]) -> Response:
+async def buy_again(service: ServiceDep, query: Annotated[takes.BuyAgain, Query()]) -> Response:
     """By the shopper's usual gap between purchases, or else the product's. It is never padded."""
-    return await answer_one(request, query)
+    return await answer_one(service, query)
 
 
 @router.get(
@@ -135,10 +137,10 @@ async def buy_again(request: Request, query: Annotated[takes.BuyAgain, Query()])
     responses=answers(_example(Reason.SEEN)),
 )
 async def recently_viewed(
-    request: Request, query: Annotated[takes.RecentlyViewed, Query()]
+    service: ServiceDep, query: Annotated[takes.RecentlyViewed, Query()]
 ) -> Response:
     """Each product is there once, and the list is never padded."""
-    return await answer_one(request, query)
+    return await answer_one(service, query)
 
 
 @router.get(
@@ -147,9 +149,9 @@ async def recently_viewed(
     response_model=ProductList,
     responses=answers(_example(Reason.SIMILAR_SHOPPERS)),
 )
-async def rerank(request: Request, query: Annotated[takes.Rerank, Query()]) -> Response:
+async def rerank(service: ServiceDep, query: Annotated[takes.Rerank, Query()]) -> Response:
     """For a category or search page. Every id comes back once, with unlisted ones last."""
-    return await answer_one(request, query)
+    return await answer_one(service, query)
 
 
 _PAGE = {
@@ -170,10 +172,9 @@ _PAGE = {
     ),
 )
 async def batch(
-    request: Request, body: Annotated[takes.BatchBody, Body(examples=[_PAGE])]
+    service: ServiceDep, body: Annotated[takes.BatchBody, Body(examples=[_PAGE])]
 ) -> Response:
     """Each entry names its `list`, and takes that list's parameters."""
-    service = await get_service(request)
     memory = service.follower.memory
     shoppers = await find_shoppers(memory, {entry.user for entry in body.lists})
     lists: list[bytes] = []
@@ -196,12 +197,11 @@ async def batch(
         {"products": [{"product_id": "example-mug", "rating": 4.3}], "degraded": False}
     ),
 )
-async def predict(request: Request, query: Annotated[takes.ProductsToRate, Query()]) -> Response:
+async def predict(service: ServiceDep, query: Annotated[takes.ProductsToRate, Query()]) -> Response:
     """
     One for each id, in the order given. A shopper with no ratings gets each product's mean,
     shrunk toward the shop's.
     """
-    service = await get_service(request)
     memory, product_ids = service.follower.memory, query.product_id
     shopper = await find_shopper(memory, query.user_id)
     ratings = predicted_ratings(memory.shop, shopper or NOBODY, product_ids).round(4)

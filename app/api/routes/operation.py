@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from typing_extensions import TypedDict
 
-from app.api.dependencies import ADMIN_KEY, READ_KEY, ServiceDep
+from app.api.dependencies import ADMIN_CHECKS, READ_CHECKS, ServiceDep, key_scope
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.domain.errors import Unavailable
@@ -47,7 +47,7 @@ _STATUS: Status = {
 @router.get(
     "/v1/status",
     summary="Counts, the model and the worker",
-    dependencies=[ADMIN_KEY],
+    dependencies=ADMIN_CHECKS,
     responses=answers(_STATUS),
 )
 async def status(service: ServiceDep) -> Status:
@@ -57,7 +57,7 @@ async def status(service: ServiceDep) -> Status:
 @router.post(
     "/v1/train",
     summary="Ask the worker to train now",
-    dependencies=[ADMIN_KEY],
+    dependencies=ADMIN_CHECKS,
     status_code=202,
     responses=answers({"status": "requested"}, status=202),
 )
@@ -70,10 +70,10 @@ async def train(service: ServiceDep) -> State:
 @router.get(
     "/v1/keys/current",
     summary="Test a key, and learn its scope",
-    dependencies=[READ_KEY],
+    dependencies=READ_CHECKS,
     responses=answers({"scope": "write"}),
 )
-async def current_key(scope: Annotated[Scope, READ_KEY]) -> CurrentKey:
+async def current_key(scope: Annotated[Scope, Depends(key_scope)]) -> CurrentKey:
     return {"scope": scope.label}
 
 
@@ -116,7 +116,7 @@ async def uptime(service: ServiceDep) -> State:
 @router.get(
     "/metrics",
     summary="Prometheus metrics",
-    dependencies=[READ_KEY],
+    dependencies=READ_CHECKS,
     response_class=PlainTextResponse,
     responses=answers("alsobought_model_age_seconds 1204.0\n"),
 )

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from app.api.dependencies import WRITE_KEY, ServiceDep
+from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.fields import CLOSED, ID, LABEL, LABELS, Id, Read, in_shop_zone, optional, records
 from app.api.openapi import answers
 from app.api.routes.writes import ONE, Accepted, accept
@@ -28,7 +28,7 @@ from app.domain.products import (
 from app.domain.values import as_list, as_rfc3339, parse_bound, parse_text, parse_time
 from app.store.reads.catalogue import read_product
 
-router = APIRouter(prefix="/v1", tags=["Products"], route_class=ApiRoute, dependencies=[WRITE_KEY])
+router = APIRouter(prefix="/v1", tags=["Products"], route_class=ApiRoute, dependencies=WRITE_CHECKS)
 _EXAMPLE = {
     "product_id": "example-mug",
     "title": "Example mug",

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from app.api.dependencies import ADMIN_KEY, ServiceDep, SettingsDep
+from app.api.dependencies import ADMIN_CHECKS, ServiceDep, SettingsDep
 from app.api.fields import Parameters, Read, choice, in_shop_zone
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
@@ -18,7 +18,7 @@ from app.domain.values import LAST_TIME, parse_bound
 from app.store.proof.clicks import read_comparisons
 from app.store.reads.figures import ReportRow, daily_report, placement_report
 
-router = APIRouter(prefix="/v1", tags=["Reports"], route_class=ApiRoute, dependencies=[ADMIN_KEY])
+router = APIRouter(prefix="/v1", tags=["Reports"], route_class=ApiRoute, dependencies=ADMIN_CHECKS)
 
 
 def _end(value: object, zone: tzinfo) -> int | None:

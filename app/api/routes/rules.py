@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, BeforeValidator, Field
 
 from app.api.decoding import as_object
-from app.api.dependencies import ADMIN_KEY, ServiceDep
+from app.api.dependencies import ADMIN_CHECKS, ServiceDep
 from app.api.fields import (
     CLOSED,
     TIME,
@@ -43,7 +43,7 @@ from app.domain.rules import (
 from app.domain.values import as_rfc3339, parse_bound, parse_number, parse_text, shown
 from app.serving.lists import LISTS, parse_list_name
 
-router = APIRouter(prefix="/v1", tags=["Rules"], route_class=ApiRoute, dependencies=[ADMIN_KEY])
+router = APIRouter(prefix="/v1", tags=["Rules"], route_class=ApiRoute, dependencies=ADMIN_CHECKS)
 _EXAMPLE = {
     "action": "pin",
     "products": {"only": ["example-mug"]},

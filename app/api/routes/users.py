@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, with_config
 from typing_extensions import TypedDict
 
 from app.api.decoding import as_object
-from app.api.dependencies import WRITE_KEY, ServiceDep
+from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.fields import CLOSED, Id, LabelList
 from app.api.openapi import answers
 from app.api.routes.writes import ONE, Accepted, accept
@@ -18,7 +18,7 @@ from app.domain.users import Erasure, Interests, Merge
 from app.domain.values import as_rfc3339
 from app.store.reads.histories import read_user
 
-router = APIRouter(prefix="/v1", tags=["Users"], route_class=ApiRoute, dependencies=[WRITE_KEY])
+router = APIRouter(prefix="/v1", tags=["Users"], route_class=ApiRoute, dependencies=WRITE_CHECKS)
 Login = TypedDict("Login", {"from": Id, "into": Id})
 with_config(CLOSED)(Login)
 
