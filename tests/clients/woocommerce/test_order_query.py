@@ -1,13 +1,12 @@
 """The manual's query for a shop without the plugin."""
 
-import re
 from pathlib import Path
 
 import pytest
 
 from tests.databases import administer
 
-MANUAL = Path(__file__).parents[3] / "docs/platforms/woocommerce-without-plugin.md"
+QUERY = Path(__file__).parents[3] / "docs/platforms/sql/woocommerce-orders.sql"
 TABLES = """
     CREATE TABLE wp_options (option_name TEXT, option_value TEXT);
     CREATE TABLE wp_wc_orders (id BIGINT, type VARCHAR(20), status VARCHAR(20),
@@ -66,7 +65,7 @@ def test_the_order_query_takes_off_every_kind_of_refund(database_server, has_own
         for key, value in meta.items():
             insert("woocommerce_order_itemmeta", item, key, value)
 
-    rows = administer(url, re.search(r"```sql\n(.*?);", MANUAL.read_text(), re.DOTALL)[1])
+    rows = administer(url, QUERY.read_text())
 
     lines = sorted((row[0], row[3], row[4], float(row[5])) for row in rows)
     assert lines == [(1, 7, 2, 7.5), (1, 8, 1, 15), (4, 7, 0, 10), (5, 8, 1, 13.5)]
