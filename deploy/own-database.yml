@@ -1,4 +1,4 @@
-# Leaves PostgreSQL out, for a database that you run yourself. See docs/operations/deployment.md.
+# Leaves PostgreSQL out, for a database that you run yourself. See docs/operations/databases.md.
 x-own-database: &own-database
   environment:
     ALSOBOUGHT_DATABASE_URL: ${ALSOBOUGHT_DATABASE_URL:?set it in .env}
