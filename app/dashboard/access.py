@@ -14,12 +14,12 @@ from wtforms import Form
 from wtforms.csrf.session import SessionCSRF
 
 from app.api.decoding import read_body
-from app.api.dependencies import get_service, key_scope
+from app.api.dependencies import key_scope
 from app.domain.errors import Invalid, Problem
 from app.domain.keys import SESSION_SECONDS, Scope
 from app.runtime.service import Service
 
-TOKEN = "token"
+SESSION_TOKEN = "token"
 """The entry of the session that holds its token. The store knows only the token's digest."""
 MOST_FIELDS = 20_000
 
@@ -28,8 +28,8 @@ class NotSignedIn(Problem):
     """The request has no session, or one that has ended."""
 
 
-class ForeignForm(Problem):
-    """A form that this session was not given."""
+class WrongCsrfToken(Problem):
+    """The form's CSRF token is missing, or belongs to another session."""
 
 
 class _CsrfForm(Form):
@@ -40,19 +40,23 @@ class _CsrfForm(Form):
 
 
 def with_session(app: ASGIApp, request: Request) -> ASGIApp:
-    """Set up for each request, since the store holds the secret and a proxy tells of HTTPS."""
-    service: Service = request.app.state.service
+    """Made for each request, because the secret comes from the store and HTTPS from a header."""
     return SessionMiddleware(
         app,
-        secret_key=service.keyring.session_key,
+        secret_key=_service(request).keyring.session_key,
         session_cookie="alsobought_session",
         max_age=SESSION_SECONDS,
         path=request.scope["root_path"] or "/",
-        https_only="https" in (request.url.scheme, request.headers.get("x-forwarded-proto")),
+        https_only=is_https(request),
     )
 
 
-async def admit(request: Request) -> None:
+def is_https(request: Request) -> bool:
+    """Whether the browser used HTTPS, to the service or to a proxy in front of it."""
+    return "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+
+
+async def require_access(request: Request) -> None:
     """The dependency of every page but the one for signing in."""
     if await _has_session(request):
         if request.method == "POST":
@@ -62,14 +66,14 @@ async def admit(request: Request) -> None:
 
 
 async def require_session(request: Request) -> None:
-    """For a page that is of no use to someone who can only read."""
+    """For a page that is only a form, which a key alone may not send."""
     if not is_signed_in(request):
         raise NotSignedIn
 
 
 def is_signed_in(request: Request) -> bool:
-    service: Service = request.app.state.service
-    return TOKEN in request.session and service.keyring.has_session(request.session[TOKEN])
+    keyring = _service(request).keyring
+    return SESSION_TOKEN in request.session and keyring.has_session(request.session[SESSION_TOKEN])
 
 
 def csrf_token(request: Request) -> str:
@@ -77,7 +81,7 @@ def csrf_token(request: Request) -> str:
     return token
 
 
-async def posted(request: Request) -> QueryParams:
+async def read_form(request: Request) -> QueryParams:
     """The fields of a form, read once and within the limits of any other body."""
     if not hasattr(request.state, "form"):
         body = await read_body(request)
@@ -89,18 +93,22 @@ async def posted(request: Request) -> QueryParams:
 
 
 async def check_csrf(request: Request) -> None:
-    if not _csrf_form(request, await posted(request)).validate():
-        raise ForeignForm
+    if not _csrf_form(request, await read_form(request)).validate():
+        raise WrongCsrfToken
 
 
 def _csrf_form(request: Request, fields: QueryParams | None = None) -> Any:
-    service: Service = request.app.state.service
-    secret = service.keyring.session_key.encode()
+    secret = _service(request).keyring.session_key.encode()
     return _CsrfForm(fields, meta={"csrf_context": request.session, "csrf_secret": secret})
 
 
 async def _has_session(request: Request) -> bool:
-    if TOKEN in request.session and not is_signed_in(request):
+    if SESSION_TOKEN in request.session and not is_signed_in(request):
         # Another process may have begun the session a moment ago.
-        await (await get_service(request)).follower.show_commit()
+        await _service(request).follower.show_commit()
     return is_signed_in(request)
+
+
+def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service

@@ -1,4 +1,4 @@
-"""Products as the pages show them, copied out of serving memory."""
+"""Products as the pages show them, copied from the catalogue so that any thread may read them."""
 
 import re
 import zlib
@@ -25,7 +25,7 @@ class Card:
 
     @property
     def initials(self) -> str:
-        """With `tint`, they stand in for a picture."""
+        """Shown on the background colour `tint` when the product has no picture."""
         return "".join(word[0] for word in re.findall(r"\w\S*", self.name)[:2]).upper()
 
     @property

@@ -10,7 +10,8 @@ from itertools import accumulate
 from app.domain.proof.evidence import Interval
 
 Tick = tuple[float, str]
-MOST_STEPS = 5
+"""A position on an axis, and its label."""
+MOST_AXIS_STEPS = 5
 MOST_COLUMNS = 90
 
 
@@ -21,7 +22,7 @@ class Axis:
     step: float
 
     def y(self, value: float) -> float:
-        """From the top."""
+        """The value's distance from the top of the chart."""
         return round(100 * (self.high - value) / (self.high - self.low), 2)
 
     @property
@@ -38,8 +39,8 @@ class Axis:
 
 
 def axis(low: float, high: float, least_step: float) -> Axis:
-    """Round numbers that enclose the values."""
-    wanted = max((high - low) / MOST_STEPS, least_step)
+    """An axis that covers `low` to `high` in steps of a round size."""
+    wanted = max((high - low) / MOST_AXIS_STEPS, least_step)
     unit = 10 ** math.floor(math.log10(wanted))
     step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= wanted)
     first = math.floor(low / step)
@@ -51,7 +52,7 @@ class Column:
     x: float
     name: str
     blocks: list[tuple[str, float, float, float]]
-    """The series, its count, and the block's top and height."""
+    """For each series in the stack: its name, its value, and the top and height of its block."""
 
 
 @dataclass(frozen=True)
@@ -62,16 +63,16 @@ class ColumnChart:
     labels: list[Tick]
 
 
-def column_unit(days: int) -> tuple[str, int]:
+def column_period(days: int) -> tuple[str, int]:
     """What a column stands for in a chart of so many days, and how many days that is."""
     return ("day", 1) if days <= MOST_COLUMNS else ("week", 7)
 
 
 def columns(days: Sequence[date], series: Mapping[str, Sequence[float]]) -> ColumnChart:
-    """A stack of counts for each of these first days."""
+    """Each column starts on one of `days`, and stacks that column's value of every series."""
     names = [f"{day.day} {day:%b}" for day in days]
     stacks = [[counts[place] for counts in series.values()] for place in range(len(names))]
-    scale, room = axis(0, max(map(sum, stacks)), 1), 100 / len(names)
+    scale, spacing = axis(0, max(map(sum, stacks)), 1), 100 / len(names)
     drawn = []
     for place, (name, stack) in enumerate(zip(names, stacks, strict=True)):
         blocks = [
@@ -79,11 +80,11 @@ def columns(days: Sequence[date], series: Mapping[str, Sequence[float]]) -> Colu
             for label, count, top in zip(series, stack, accumulate(stack), strict=True)
             if count
         ]
-        drawn.append(Column(round((place + 0.12) * room, 2), name, blocks))
+        drawn.append(Column(round((place + 0.12) * spacing, 2), name, blocks))
     every = math.ceil(len(names) / 4)
     labelled = range(every // 2, len(names), every)
-    labels = [(round((place + 0.5) * room, 2), names[place]) for place in labelled]
-    return ColumnChart(round(0.76 * room, 2), drawn, scale.ticks, labels)
+    labels = [(round((place + 0.5) * spacing, 2), names[place]) for place in labelled]
+    return ColumnChart(round(0.76 * spacing, 2), drawn, scale.ticks, labels)
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class LineChart:
 
 
 def lines(series: Mapping[str, Mapping[int, float]]) -> LineChart:
-    """Each series has a value for some of the rounds."""
+    """A line for each series, which maps rounds of training to values."""
     values = [value for each in series.values() for value in each.values()]
     rounds = sorted({step for each in series.values() for step in each})
     scale = axis(min(values), max(values), max(map(abs, values)) * 1e-4 or 1)
@@ -113,7 +114,7 @@ def lines(series: Mapping[str, Mapping[int, float]]) -> LineChart:
 
 @dataclass(frozen=True)
 class IntervalChart:
-    """An interval on a level axis."""
+    """An estimate and its confidence interval, on a horizontal axis."""
 
     low: float
     high: float
@@ -125,22 +126,22 @@ class IntervalChart:
     description: str
 
 
-def share_span(share: Interval) -> IntervalChart | None:
+def share_chart(share: Interval) -> IntervalChart | None:
     labels = {0.0: "All for yours", 0.5: "Even", 1.0: "All for ours"}
-    return _span(share, labels, even=0.5, style=".0%")
+    return _interval_chart(share, labels, even=0.5, style=".0%")
 
 
-def uplift_span(uplift: Interval) -> IntervalChart | None:
+def uplift_chart(uplift: Interval) -> IntervalChart | None:
     if uplift.low is None or uplift.high is None:
         return None
-    # Room on both sides of 0 keeps its label clear of those at the ends.
+    # The margin keeps the label of 0 from overlapping the labels at the ends.
     margin = max(-uplift.low, uplift.high) / 3
     scale = axis(min(uplift.low, -margin), max(uplift.high, margin), 0.05)
     labels = {scale.low: f"{scale.low:+.0%}", 0.0: "0", scale.high: f"{scale.high:+.0%}"}
-    return _span(uplift, labels, even=0, style="+.0%")
+    return _interval_chart(uplift, labels, even=0, style="+.0%")
 
 
-def _span(
+def _interval_chart(
     interval: Interval, labels: dict[float, str], even: float, style: str
 ) -> IntervalChart | None:
     """The lowest and the highest label are the ends of the axis."""

@@ -1,9 +1,9 @@
-"""The Overview's forms, which start and end a control group."""
+"""The Overview's forms, which start and end an experiment."""
 
 from fastapi import Request, Response
 
 from app.api.dependencies import ServiceDep
-from app.dashboard.access import posted
+from app.dashboard.access import read_form
 from app.dashboard.pages import Page
 from app.dashboard.routing import page_router, redirect, render
 from app.domain.errors import Conflict
@@ -16,7 +16,7 @@ router = page_router()
 
 @router.post("/experiment/start")
 async def start_experiment(request: Request, service: ServiceDep) -> Response:
-    form = await posted(request)
+    form = await read_form(request)
     try:
         await start(service, parse_control_share(form.get("control_share")))
     except Conflict as error:
@@ -26,7 +26,7 @@ async def start_experiment(request: Request, service: ServiceDep) -> Response:
 
 @router.post("/experiment/end")
 async def end_experiment(request: Request, service: ServiceDep) -> Response:
-    form = await posted(request)
+    form = await read_form(request)
     # A page that was left open must not end a later experiment.
     await end(service, int(parse_number(form.get("number"))))
     return redirect(request, "/#experiment")

@@ -1,4 +1,4 @@
-"""The lists as the shop would get them now. Looking does not count as serving."""
+"""The Explore page: the lists as the shop would get them now. Reports do not count them."""
 
 import asyncio
 import time
@@ -29,22 +29,20 @@ from app.serving.why import DEEPEST, Standing, standing
 from app.settings import Settings
 from app.store.reads.histories import most_recently_active
 
-SHOWN = 9
+LIST_LENGTH = 9
 MOST_FOUND = 30
 MOST_CHOICES = 6
 LATEST_EVENTS = 8
-PATIENCE_SECONDS = 3
+HISTORY_SECONDS = 3
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """One list."""
-
+class ShownList:
     name: str
     products: list[tuple[Card, str, Card | None]]
-    """Each with its reason, and the product that it is there because of."""
+    """Each product, its reason, and its `because_of`."""
     standing: Standing | None
-    """Of the product that the owner asked about."""
+    """Where the product that the owner asked about ranks, or what keeps it out."""
 
 
 router = page_router()
@@ -52,10 +50,6 @@ router = page_router()
 
 @router.get("/explore")
 async def explore(request: Request, service: ServiceDep, settings: SettingsDep) -> Response:
-    return await render(request, await _page(service, settings, request))
-
-
-async def _page(service: Service, settings: Settings, request: Request) -> Page:
     text, product_id, user_id, why = (
         _parameter(request, name) for name in ("q", "product", "customer", "why")
     )
@@ -63,39 +57,37 @@ async def _page(service: Service, settings: Settings, request: Request) -> Page:
     shop, catalogue = memory.shop, memory.shop.catalogue
     shopper = await wait_for_shopper(memory, user_id)
     if shopper is NOBODY and user_id != user_id.strip():
-        # An id may have spaces around it, but more often they were pasted with it.
+        # An id may really start or end with a space, but more often the space was pasted with it.
         user_id = user_id.strip()
         shopper = await wait_for_shopper(memory, user_id)
     values: dict[str, Any] = {"q": text, "customer": user_id, "why": why}
     if text.strip():
         found = await search(catalogue, text.strip(), MOST_FOUND)
         cards = [card(catalogue, each) for each in found.ids]
-        return Page("found", values | {"found": cards, "count": found.total})
+        return await render(request, Page("found", values | {"found": cards, "count": found.total}))
 
-    asked, choices = await _product_meant(catalogue, why) if why.strip() else (None, [])
+    asked, choices = await _find_product(catalogue, why) if why.strip() else (None, [])
     parent_id = catalogue.parent_id(product_id)
-    shelves = []
-    for name, query in _queries(catalogue, parent_id, bool(user_id), shopper, settings).items():
-        shelves.append(await _shelf(shop, name, query, shopper, asked))
-    return Page(
-        "explore",
-        values
-        | {
-            "product": card(catalogue, parent_id) if parent_id else None,
-            "variant": card(catalogue, product_id) if parent_id != product_id else None,
-            "events": len(shopper.history),
-            "interests": shopper.interests,
-            "latest": _latest(catalogue, shopper),
-            "choices": [card(catalogue, each) for each in choices],
-            "asked": card(catalogue, catalogue.parent_id(asked)) if asked else None,
-            "rules": _rules_naming(shop, asked, settings) if asked else {},
-            "shelves": shelves,
-            "shown": SHOWN,
-            "deepest": DEEPEST,
-            "is_trained": shop.trained is not None,
-            "customers": [] if user_id or product_id else await _recent_customers(service),
-        },
-    )
+    queries = _queries(catalogue, parent_id, bool(user_id), shopper, settings)
+    lists = [
+        await _shown_list(shop, name, query, shopper, asked) for name, query in queries.items()
+    ]
+    values |= {
+        "product": card(catalogue, parent_id) if parent_id else None,
+        "variant": card(catalogue, product_id) if parent_id != product_id else None,
+        "events": len(shopper.history),
+        "interests": shopper.interests,
+        "latest": _latest_events(catalogue, shopper),
+        "choices": [card(catalogue, each) for each in choices],
+        "asked": card(catalogue, catalogue.parent_id(asked)) if asked else None,
+        "rules": _rules_naming(shop, asked, settings) if asked else {},
+        "lists": lists,
+        "shown": LIST_LENGTH,
+        "deepest": DEEPEST,
+        "is_trained": shop.trained is not None,
+        "customers": [] if user_id or product_id else await _recent_customers(service),
+    }
+    return await render(request, Page("explore", values))
 
 
 def _parameter(request: Request, name: str) -> str:
@@ -106,23 +98,23 @@ def _parameter(request: Request, name: str) -> str:
 
 
 async def wait_for_shopper(memory: Memory, user_id: str) -> Shopper:
-    """An owner would sooner wait for a history than be shown the anonymous list."""
+    """The API gives an anonymous list if the history is slow to load. A page waits for it."""
     if not user_id:
         return NOBODY
-    for _ in range(round(PATIENCE_SECONDS / WAIT_SECONDS)):
+    for _ in range(round(HISTORY_SECONDS / WAIT_SECONDS)):
         if (shopper := await memory.shoppers.get(user_id)) is not None:
             return shopper
     raise Unavailable("the database did not give this customer's history in time")
 
 
-async def _product_meant(catalogue: Catalogue, text: str) -> tuple[str | None, list[str]]:
-    """The product that the owner means, if that is clear, and those that they may mean."""
+async def _find_product(catalogue: Catalogue, text: str) -> tuple[str | None, list[str]]:
+    """The product that the text clearly names, if any, and all the products that it may name."""
     if text in catalogue.slots:
         return text, [text]
     text = text.strip()
     found = await search(catalogue, text, MOST_CHOICES)
     ids = found.ids or [text]
-    # Part of a word will do, but part of a number is another number.
+    # One partial match is clear enough for words, but 5100 does not mean product 51008.
     is_clear = not found.total or (found.total == 1 and not any(map(str.isdigit, text)))
     return ids[0] if is_clear or found.exact == 1 else None, ids
 
@@ -130,32 +122,35 @@ async def _product_meant(catalogue: Catalogue, text: str) -> tuple[str | None, l
 def _queries(
     catalogue: Catalogue, product_id: str, has_user: bool, shopper: Shopper, settings: Settings
 ) -> dict[str, ListQuery]:
-    page, repeats, queries = (product_id,) if product_id else (), settings.include_purchased, {}
+    """The lists to show, by title."""
+    page = (product_id,) if product_id else ()
+    repeats = settings.include_purchased
+    queries = {}
     if has_user:
         queries["For this customer"] = ListQuery(
-            "recommendations", page, include_purchased=repeats, k=SHOWN
+            "recommendations", page, include_purchased=repeats, k=LIST_LENGTH
         )
     if page:
-        queries["Bought together"] = ListQuery("bought-together", page, k=SHOWN)
-        queries["Similar products"] = ListQuery("similar", page, k=SHOWN)
+        queries["Bought together"] = ListQuery("bought-together", page, k=LIST_LENGTH)
+        queries["Similar products"] = ListQuery("similar", page, k=LIST_LENGTH)
     elif has_user:
-        queries["Buy again"] = ListQuery("buy-again", k=SHOWN)
+        queries["Buy again"] = ListQuery("buy-again", k=LIST_LENGTH)
         if (shopper.history[:, KIND] == Kind.RATING).any():
             queries["Likely to rate highly"] = ListQuery(
-                "recommendations", by="rating", include_purchased=repeats, k=SHOWN
+                "recommendations", by="rating", include_purchased=repeats, k=LIST_LENGTH
             )
     else:
-        queries["Trending"] = ListQuery("popular", by="trending", k=SHOWN)
-        queries["Best sellers"] = ListQuery("popular", by="sales", k=SHOWN)
+        queries["Trending"] = ListQuery("popular", by="trending", k=LIST_LENGTH)
+        queries["Best sellers"] = ListQuery("popular", by="sales", k=LIST_LENGTH)
         if catalogue.totals[:, RATING_COUNT].any():
-            queries["Top rated"] = ListQuery("popular", by="rating", k=SHOWN)
+            queries["Top rated"] = ListQuery("popular", by="rating", k=LIST_LENGTH)
     return queries
 
 
-async def _shelf(
+async def _shown_list(
     shop: Shop, name: str, query: ListQuery, shopper: Shopper, asked: str | None
-) -> Shelf:
-    """Shop pages get a turn of the event loop between any two rankings."""
+) -> ShownList:
+    """Yields to the event loop before each ranking, so that the shop's calls do not wait."""
     await asyncio.sleep(0)
     catalogue, listed = shop.catalogue, recommend(shop, query, shopper).products
     products = [
@@ -167,11 +162,11 @@ async def _shelf(
         for each in listed
     ]
     await asyncio.sleep(0)
-    return Shelf(name, products, standing(shop, query, shopper, asked) if asked else None)
+    return ShownList(name, products, standing(shop, query, shopper, asked) if asked else None)
 
 
 def _rules_naming(shop: Shop, product_id: str, settings: Settings) -> dict[str, Summary]:
-    """By id, wherever they hold, since the shop's own calls have placements that Explore lacks."""
+    """Every rule that names the product, by id, also for placements that Explore cannot show."""
     slots = shop.catalogue.resolve([product_id]).tolist()
     return {
         rule.id: summary(rule, shop.catalogue, settings.timezone, time.time())
@@ -180,7 +175,7 @@ def _rules_naming(shop: Shop, product_id: str, settings: Settings) -> dict[str, 
     }
 
 
-def _latest(catalogue: Catalogue, shopper: Shopper) -> list[tuple[str, Card, float, int]]:
+def _latest_events(catalogue: Catalogue, shopper: Shopper) -> list[tuple[str, Card, float, int]]:
     """The kind, product, rating and time of the last events, newest first."""
     return [
         (
@@ -194,7 +189,7 @@ def _latest(catalogue: Catalogue, shopper: Shopper) -> list[tuple[str, Card, flo
 
 
 async def _recent_customers(service: Service) -> list[str]:
-    """Only a convenience, so an outage does without it."""
+    """Empty while the database is down, so that the rest of the page still works."""
     if not service.follower.memory.shoppers.is_outage:
         with suppress(StoreError):
             rows = await service.ask(most_recently_active, MOST_CHOICES)

@@ -1,4 +1,4 @@
-"""Past trainings, and a closer look at one."""
+"""The Models page: one training in detail, and the past ones in a table."""
 
 from fastapi import Request, Response
 
@@ -15,16 +15,15 @@ router = page_router()
 
 
 @router.get("/models")
-async def models(request: Request, service: ServiceDep) -> Response:
+async def models(request: Request, service: ServiceDep, version: str | None = None) -> Response:
     trained = service.follower.memory.shop.trained
     in_use = trained.version if trained else None
-    asked = request.query_params.get("version")
-    return await render(request, await service.ask(_page, asked, in_use))
+    return await render(request, await service.ask(_page, version, in_use))
 
 
 def _page(database: Database, asked: str | None, in_use: int | None) -> Page:
     trainings = [(each, record_of(each)) for each in recent_models(database)]
-    chosen = [pair for pair in trainings if asked in (None, str(pair[0].version))]
+    chosen = [(each, record) for each, record in trainings if asked in (None, str(each.version))]
     if not chosen:
         if asked is not None:
             raise NotFound(f"there is no such model among the last {KEPT_RECORDS}")
@@ -41,6 +40,6 @@ def _page(database: Database, asked: str | None, in_use: int | None) -> Page:
             "reliance": numbers(record.report.get("reliance")),
             "settings": numbers(record.report.get("settings")),
             "curves": loss_curves(record.losses),
-            "trainings": [(*pair, comparisons(pair[1].report)[:1]) for pair in trainings],
+            "trainings": [(each, past, comparisons(past.report)) for each, past in trainings],
         },
     )

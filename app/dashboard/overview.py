@@ -1,4 +1,4 @@
-"""The first page: whether it works, and what it earned."""
+"""The Overview page: the service's health, and what the lists earned."""
 
 import os
 import shlex
@@ -11,8 +11,9 @@ from pathlib import Path
 from fastapi import Request, Response
 
 from app.api.dependencies import ServiceDep, SettingsDep
+from app.dashboard.access import is_https
 from app.dashboard.activity import read_activity
-from app.dashboard.charts import share_span, uplift_span
+from app.dashboard.charts import share_chart, uplift_chart
 from app.dashboard.pages import Page
 from app.dashboard.revenue import read_revenue
 from app.dashboard.routing import page_router, render
@@ -20,70 +21,60 @@ from app.dashboard.trainings import comparisons
 from app.domain.errors import Invalid
 from app.domain.values import LAST_TIME, parse_moment
 from app.runtime.experiment import findings_of
-from app.runtime.service import Service
 from app.runtime.status import status_of
-from app.settings import Settings
 from app.shared_settings import PASSWORD, shareable_variables, withholds_password
 from app.store.proof.clicks import read_comparisons
 
 PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days", "364": "52 weeks"}
 CONTROL_SHARES = [0.5, 0.2, 0.1]
 MOST_COMPARED = 20
-"""A visitor can make up a recommendation id, and with it a placement."""
-
+"""Placements are limited, because a visitor can invent one by making up a recommendation id."""
 
 router = page_router()
 
 
 @router.get("/")
-async def overview(request: Request, service: ServiceDep, settings: SettingsDep) -> Response:
-    return await render(request, await _page(service, settings, request))
-
-
-async def _page(service: Service, settings: Settings, request: Request) -> Page:
-    days, zone, now = request.query_params.get("days", "30"), settings.timezone, int(time.time())
+async def overview(
+    request: Request, service: ServiceDep, settings: SettingsDep, days: str = "30", day: str = ""
+) -> Response:
+    zone, now = settings.timezone, int(time.time())
     if days not in PERIODS:
         raise Invalid(f"must be one of {', '.join(PERIODS)}", "days")
     status = await status_of(service)
     if not status["events"]:
-        return Page(
-            "start", {"status": status, "events_url": _events_url(request), "command": _command()}
-        )
+        start = {"status": status, "events_url": _events_url(request), "command": _command()}
+        return await render(request, Page("start", start))
     model = status["model"]
     today = datetime.fromtimestamp(now, zone).date()
-    first, day = today - timedelta(int(days) - 1), _chosen_day(request, today)
+    one_day = _parse_day(day, today) if day else None
+    period = (one_day, one_day) if one_day else (today - timedelta(int(days) - 1), today)
     findings = await findings_of(service)
     shares = [None] if findings.is_running else CONTROL_SHARES
     compared = await service.ask(read_comparisons, 0, LAST_TIME)
     busiest = sorted(compared.items(), key=lambda each: -each[1].ours - each[1].shop)
-    return Page(
-        "overview",
-        {
-            "status": status,
-            "now": now,
-            "days": days,
-            "periods": PERIODS,
-            "trained_at": model and parse_moment(model["trained_at"], zone),
-            "comparisons": comparisons(model["report"]) if model else [],
-            "today": today,
-            "day": day,
-            "revenue": await service.ask(read_revenue, day or first, day or today, zone),
-            "compared": [
-                (name, each, share_span(each.share)) for name, each in busiest[:MOST_COMPARED]
-            ],
-            "findings": findings,
-            "uplift": uplift_span(findings.takings[0].uplift),
-            "control_shares": CONTROL_SHARES,
-            "forecasts": list(map(findings.forecast, shares)) if findings.trade else [],
-            "activity": await service.ask(read_activity, now, int(days), zone),
-        },
-    )
+    values = {
+        "status": status,
+        "now": now,
+        "days": days,
+        "periods": PERIODS,
+        "trained_at": model and parse_moment(model["trained_at"], zone),
+        "comparisons": comparisons(model["report"]) if model else [],
+        "today": today,
+        "day": one_day,
+        "revenue": await service.ask(read_revenue, *period, zone),
+        "compared": [
+            (name, each, share_chart(each.share)) for name, each in busiest[:MOST_COMPARED]
+        ],
+        "findings": findings,
+        "uplift": uplift_chart(findings.takings[0].uplift),
+        "control_shares": CONTROL_SHARES,
+        "forecasts": list(map(findings.forecast, shares)) if findings.trade else [],
+        "activity": await service.ask(read_activity, now, int(days), zone),
+    }
+    return await render(request, Page("overview", values))
 
 
-def _chosen_day(request: Request, today: date) -> date | None:
-    """The one day whose revenue is asked for, if any."""
-    if not (text := request.query_params.get("day")):
-        return None
+def _parse_day(text: str, today: date) -> date:
     with suppress(ValueError):
         if date(1971, 1, 1) <= (day := date.fromisoformat(text)) <= today:
             return day
@@ -102,8 +93,8 @@ def _command() -> str:
 
 
 def _events_url(request: Request) -> str:
-    """Quoted for a shell."""
+    """The address of `POST /v1/events` as the browser would reach it, quoted for a shell."""
     url = request.url.replace(path=f"{request.scope['root_path']}/v1/events", query="")
-    if request.headers.get("x-forwarded-proto") == "https":
+    if is_https(request):
         url = url.replace(scheme="https")
     return shlex.quote(str(url))

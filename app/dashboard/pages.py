@@ -16,18 +16,18 @@ from app.dashboard import wording
 class Page(NamedTuple):
     template: str
     values: dict[str, Any]
-    """Rendered on another thread, so nothing here may be serving memory."""
+    """Rendering runs on another thread, so no value may be one that the event loop changes."""
 
 
 class Renderer:
     def __init__(self, zone: tzinfo) -> None:
         sheets = files(__package__) / "style.css", files(__package__) / "rules" / "style.css"
         style = "".join(sheet.read_text("utf-8") for sheet in sheets)
-        pin = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+        style_hash = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
         self.headers = {
             # Product pictures come from wherever the shop keeps them.
             "Content-Security-Policy": (
-                f"default-src 'none'; style-src 'sha256-{pin}'; img-src http: https: data:; "
+                f"default-src 'none'; style-src 'sha256-{style_hash}'; img-src http: https: data:; "
                 "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
             ),
             "Cache-Control": "no-store",

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 
-from app.dashboard.charts import ColumnChart, column_unit, columns
+from app.dashboard.charts import ColumnChart, column_period, columns
 from app.domain.values import start_of
 from app.store.database import Database
 from app.store.reads.figures import ReportRow, daily_report, placement_report
@@ -12,7 +12,7 @@ from app.store.reads.figures import ReportRow, daily_report, placement_report
 
 @dataclass(frozen=True)
 class Earned:
-    """In one currency."""
+    """The revenue in one currency."""
 
     currency: str | None
     total: float
@@ -25,7 +25,7 @@ class Revenue:
     served: int
     clicks: int
     by_currency: list[Earned]
-    """The one with the most orders is first, and also lists the placements that earned nothing."""
+    """The currency with the most orders is first, and also has the placements with no orders."""
     column_days: list[date]
     """The first day of each of the charts' columns."""
     unit: str
@@ -35,7 +35,7 @@ def read_revenue(database: Database, first: date, last: date, zone: tzinfo) -> R
     period = start_of(first, zone), start_of(last + timedelta(1), zone) - 1
     rows, daily = placement_report(database, *period), daily_report(database, *period, zone)
     length = (last - first).days + 1
-    unit, stride = column_unit(length)
+    unit, stride = column_period(length)
     column_days = [first + timedelta(later) for later in range(0, length, stride)]
     orders: Counter[str | None] = Counter()
     for row in rows:
@@ -48,7 +48,7 @@ def read_revenue(database: Database, first: date, last: date, zone: tzinfo) -> R
             revenue = sum(row.revenue for row in day_rows if row.currency == currency)
             sums[(day - first).days // stride] += revenue
         own = [row for row in rows if (row.currency if row.orders else currencies[0]) == currency]
-        chart = columns(column_days, {"lead": sums})
+        chart = columns(column_days, {"revenue": sums})
         return Earned(currency, sum(row.revenue for row in own), own, chart)
 
     # A placement's lists and clicks are repeated on the row of each currency.

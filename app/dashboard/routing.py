@@ -11,11 +11,11 @@ from starlette.types import Receive, Scope, Send
 from app.api.errors import RETRY_SECONDS
 from app.api.routing import Handler
 from app.dashboard.access import (
-    ForeignForm,
     NotSignedIn,
-    admit,
+    WrongCsrfToken,
     csrf_token,
     is_signed_in,
+    require_access,
     with_session,
 )
 from app.dashboard.pages import Page, Renderer
@@ -38,7 +38,7 @@ class PageRoute(APIRoute):
                 return await fastapi_handler(request)
             except NotSignedIn:
                 return await _ask_to_sign_in(request)
-            except ForeignForm:
+            except WrongCsrfToken:
                 return await render(request, Page("unchanged", {}), 403)
             except StoreError as error:
                 retry = {"Retry-After": str(RETRY_SECONDS)}
@@ -52,7 +52,9 @@ class PageRoute(APIRoute):
 
 def page_router() -> APIRouter:
     """Its GET routes need a session or a key, and its POST routes a session and a CSRF token."""
-    return APIRouter(route_class=PageRoute, dependencies=[Depends(admit)], include_in_schema=False)
+    return APIRouter(
+        route_class=PageRoute, dependencies=[Depends(require_access)], include_in_schema=False
+    )
 
 
 async def render(
@@ -72,7 +74,7 @@ async def render(
 
 
 def redirect(request: Request, path: str) -> Response:
-    """To a page of the dashboard. The address has no host, so it holds behind any proxy."""
+    """To a page of the dashboard. The address names no host, so it works behind any proxy."""
     return RedirectResponse(request.scope["root_path"] + path, 303)
 
 

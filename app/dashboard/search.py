@@ -1,4 +1,4 @@
-"""Finding products by id, SKU or words, without keeping a shop page's list waiting."""
+"""Finding products by id, SKU or words. A search pauses often, so that the shop's calls go on."""
 
 import asyncio
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from app.domain.folding import folded
 from app.domain.products import enclosing
 from app.serving.state.catalogue import SALES, Catalogue
 
-AT_ONCE = 500
-"""Products looked at between two turns of the event loop."""
+PRODUCTS_PER_TURN = 500
+"""How many products are searched before the event loop gets a turn."""
 MOST_WORDS = 10
 
 
@@ -18,7 +18,7 @@ class Found(NamedTuple):
     ids: list[str]
     total: int
     exact: int
-    """So many of the first have the text as their whole id, SKU or title."""
+    """How many have the text as their whole id, SKU or title. They come first in `ids`."""
 
 
 class FoundLabel(NamedTuple):
@@ -28,7 +28,7 @@ class FoundLabel(NamedTuple):
 
 
 async def search(catalogue: Catalogue, text: str, most: int) -> Found:
-    """Exact matches come first, and then what sells."""
+    """Exact matches come first, and then the parents of the other matches, best sellers first."""
     words = folded(text).split()
     needed = words[:MOST_WORDS]
     exact = [catalogue.slots[text]] if text in catalogue.slots else []
@@ -43,17 +43,19 @@ async def search(catalogue: Catalogue, text: str, most: int) -> Found:
                 exact.append(slot)
             elif folded(title).split() == words:
                 same_title.append(catalogue.parents[slot])
-        if not slot % AT_ONCE:
+        if not slot % PRODUCTS_PER_TURN:
             await asyncio.sleep(0)
     exact = list(dict.fromkeys(exact + same_title))
-    # Sized only now, since the catalogue may have grown meanwhile.
+    # The catalogue may have grown during the pauses, so this can be longer than `matches`.
     parents = np.zeros(len(catalogue.parents), bool)
     parents[catalogue.parents.take(np.flatnonzero(matches))] = True
     parents[catalogue.parents.take(exact)] = False
     slots = np.flatnonzero(parents)
-    unsold = -catalogue.totals[slots, SALES]
-    best = np.argpartition(unsold, most)[:most] if len(slots) > most else np.arange(len(slots))
-    found = [*exact, *slots[best[unsold[best].argsort(kind="stable")]].tolist()]
+    negated_sales = -catalogue.totals[slots, SALES]
+    best = (
+        np.argpartition(negated_sales, most)[:most] if len(slots) > most else np.arange(len(slots))
+    )
+    found = [*exact, *slots[best[negated_sales[best].argsort(kind="stable")]].tolist()]
     return Found(
         [catalogue.ids[slot] for slot in found[:most]], len(exact) + len(slots), len(exact)
     )
@@ -69,7 +71,7 @@ async def search_labels(catalogue: Catalogue, text: str, most: int) -> list[Foun
         categories.update(entry.categories)
         tags.update(entry.tags)
         brands.add(entry.brand)
-        if not slot % AT_ONCE:
+        if not slot % PRODUCTS_PER_TURN:
             await asyncio.sleep(0)
     labels = {FoundLabel("category", level) for path in categories for level in enclosing(path)}
     labels |= {FoundLabel("brand", name) for name in brands if name}

@@ -5,13 +5,14 @@ import re
 from fastapi import APIRouter, Depends, Request, Response
 
 from app.api.dependencies import ServiceDep
-from app.dashboard.access import TOKEN, admit, check_csrf, posted
+from app.dashboard.access import SESSION_TOKEN, check_csrf, read_form, require_access
 from app.dashboard.pages import Page
 from app.dashboard.routing import PageRoute, redirect, render
 from app.domain.keys import Scope
 from app.store.sessions import end_session, start_session
 
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
+"""A path on this site. Browsers take a second slash or a backslash to start another host."""
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
@@ -23,7 +24,7 @@ async def sign_in_page(request: Request) -> Response:
 
 @router.post("/sign-in", dependencies=[Depends(check_csrf)])
 async def sign_in(request: Request, service: ServiceDep) -> Response:
-    form = await posted(request)
+    form = await read_form(request)
     key, next_page = form.get("key", "").strip().encode(), form.get("next", "/")
     scope = service.keyring.scope_of(key)
     if scope is not Scope.ADMIN:
@@ -35,15 +36,15 @@ async def sign_in(request: Request, service: ServiceDep) -> Response:
         return await render(request, _form(next_page, error), 403)
     token = await service.ask(start_session, key)
     await service.follower.show_commit()
-    # Whatever the browser held before, its CSRF token included, is worth nothing from here on.
+    # A new CSRF token is made, in case someone else knew the one from before signing in.
     request.session.clear()
-    request.session[TOKEN] = token
+    request.session[SESSION_TOKEN] = token
     return redirect(request, next_page if _OWN_PAGE.fullmatch(next_page) else "/")
 
 
-@router.post("/sign-out", dependencies=[Depends(admit)])
+@router.post("/sign-out", dependencies=[Depends(require_access)])
 async def sign_out(request: Request, service: ServiceDep) -> Response:
-    await service.ask(end_session, request.session[TOKEN])
+    await service.ask(end_session, request.session[SESSION_TOKEN])
     await service.follower.show_commit()
     request.session.clear()
     return redirect(request, "/sign-in")

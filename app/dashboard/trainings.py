@@ -17,11 +17,15 @@ class ListScores:
     purpose: str
     cases: int
     scores: dict[str, float]
-    """The model's first."""
+    """NDCG@10 by the method's title, with the model first."""
     baseline: str
     """The strongest plain list."""
     times_baseline: float | None
     """None where there are too few cases to tell."""
+
+    @property
+    def best_score(self) -> float:
+        return max(self.scores.values())
 
 
 def comparisons(report: dict[str, Any]) -> list[ListScores]:
@@ -30,10 +34,8 @@ def comparisons(report: dict[str, Any]) -> list[ListScores]:
         figures = numbers(validation.get(name))
         scores = {title: figures[key] for key, title in METHOD_TITLES.items() if key in figures}
         if "model" in figures and len(scores) > 1:
-            cases, baseline = (
-                int(figures.get("questions", 0)),
-                max(list(scores)[1:], key=scores.__getitem__),
-            )
+            cases = int(figures.get("questions", 0))
+            baseline = max(list(scores)[1:], key=scores.__getitem__)
             can_tell = cases >= ENOUGH_CASES and scores[baseline] > 0
             times = figures["model"] / scores[baseline] if can_tell else None
             found.append(ListScores(purpose, cases, scores, baseline.lower(), times))
@@ -45,7 +47,7 @@ def numbers(part: object) -> dict[str, float]:
 
 
 def loss_curves(losses: list[Loss]) -> dict[str, LineChart]:
-    """By stage."""
+    """A chart for each stage of the training."""
     stages: dict[str, dict[str, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
     for loss in losses:
         for name, value in ("training", loss.training), ("validation", loss.validation):

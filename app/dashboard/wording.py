@@ -17,7 +17,7 @@ def money(amount: float, currency: str | None) -> str:
 
 
 def roughly(value: float) -> str:
-    """To two significant digits, as befits a forecast."""
+    """Rounded to two significant digits."""
     return f"{float(f'{value:.2g}'):,.10g}"
 
 

@@ -128,7 +128,7 @@ def test_an_owner_can_walk_through_the_demo(demo, open_tab, screen):
     tab.get_by_role("link", name="a customer’s lists").click()
     demo_shows("Customer 42")
     answer = demo.client.get("/v1/recommendations?user_id=42&k=9&details=true").json()
-    listed = tab.locator(".shelf").first.locator(".about b")
+    listed = tab.locator("section.list").first.locator(".about b")
     expect(listed).to_have_text([each["title"] for each in answer["products"]])
     submit(tab, "#missing", "coffee beans")
     tab.locator("#why").get_by_role("link", name="House blend").click()

@@ -1,6 +1,7 @@
-"""A rule as a form. Each field keeps what was typed, and is read by the domain's own readers."""
+"""A rule as a form. Each field keeps what was typed, and is parsed as the API would parse it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any, cast
 
@@ -17,11 +18,11 @@ from app.domain.rules import LAST_POSITION, LONGEST_NAME, STRONGEST, WEAKEST, Ac
 from app.domain.values import parse_amount, parse_id, parse_number, parse_text
 from app.serving.lists import parse_list_name
 
-CHOSEN = "only", "category", "brand", "tag", "exclude", "exclude_category", "exclude_tag"
+PICKED_FIELDS = "only", "category", "brand", "tag", "exclude", "exclude_category", "exclude_tag"
 """The fields of a filter that are filled by choosing among search results."""
 
 
-class Typed(Field):
+class TextField(Field):
     """`text` is what was typed. `data` is what `parse` makes of it, or None if it is empty."""
 
     def __init__(self, parse: Callable[[str], Any], **options: Any) -> None:
@@ -39,13 +40,13 @@ class Typed(Field):
         try:
             self.data = self._parse(self.text.strip()) if self.text.strip() else None
         except Invalid as error:
-            # A reader's message follows a field's name, or else starts with the value.
+            # A message in lower case, such as "is too long", needs a subject.
             subject = "This " if error.message[0].islower() else ""
             raise StopValidation(f"{subject}{error.message}.") from None
 
 
-class Chosen(Field):
-    """Several values, which travel in hidden inputs or ticked boxes."""
+class ChoicesField(Field):
+    """Several values, sent as hidden inputs or ticked boxes."""
 
     def __init__(self, parse: Callable[[str], str], **options: Any) -> None:
         super().__init__(**options)
@@ -74,30 +75,30 @@ class Chosen(Field):
             self.data.insert(place - 1, self.data.pop(place))
 
 
-def _label(text: str) -> str:
+def _parse_label(text: str) -> str:
     return parse_text(text, LONGEST_LABEL)
 
 
-def _decimal(text: str) -> float:
+def _parse_decimal(text: str) -> float:
     """Much of the world writes 2,5. Only a comma before three digits could mean thousands."""
     whole, comma, fraction = text.partition(",")
     return parse_amount(f"{whole}.{fraction}" if comma and len(fraction) != 3 else text)
 
 
-def _position(text: str) -> int:
+def _parse_position(text: str) -> int:
     if (number := parse_number(text)) not in range(1, LAST_POSITION + 1):
         raise Invalid(f"Give a whole number from 1 to {LAST_POSITION}")
     return int(number)
 
 
-def _strength(text: str) -> float:
-    if not WEAKEST <= (strength := _decimal(text)) <= STRONGEST:
+def _parse_strength(text: str) -> float:
+    if not WEAKEST <= (strength := _parse_decimal(text)) <= STRONGEST:
         raise Invalid(f"Give a number from {WEAKEST:g} to {STRONGEST:g}")
     return strength
 
 
-def _attributes(text: str) -> tuple[str, ...]:
-    lines = tuple(_label(line.strip()) for line in text.splitlines() if line.strip())
+def _parse_attributes(text: str) -> tuple[str, ...]:
+    lines = tuple(_parse_label(line.strip()) for line in text.splitlines() if line.strip())
     if len(lines) > MOST_VALUES:
         raise Invalid(f"Give at most {MOST_VALUES:,} lines")
     for line in lines:
@@ -105,16 +106,14 @@ def _attributes(text: str) -> tuple[str, ...]:
     return lines
 
 
-def _day(text: str) -> date:
-    try:
+def _parse_day(text: str) -> date:
+    with suppress(ValueError):
         if 1970 < (day := date.fromisoformat(text)).year < 9999:
             return day
-    except ValueError:
-        pass
     raise Invalid("Give a day such as 2027-03-01")
 
 
-def _time(text: str) -> time:
+def _parse_time(text: str) -> time:
     try:
         return time.fromisoformat(text)
     except ValueError:
@@ -122,27 +121,27 @@ def _time(text: str) -> time:
 
 
 class FilterForm(Form):
-    search = Typed(_label)
-    searched = Typed(_label)
-    """The search that the page last showed. If it differs, this is where Enter was pressed."""
-    only = Chosen(parse_id)
-    exclude = Chosen(parse_id)
-    category = Chosen(_label)
-    exclude_category = Chosen(_label)
-    brand = Chosen(_label)
-    tag = Chosen(_label)
-    exclude_tag = Chosen(_label)
-    attribute = Typed(_attributes)
-    exclude_attribute = Typed(_attributes)
-    min_price = Typed(_decimal)
-    max_price = Typed(_decimal)
+    search = TextField(_parse_label)
+    searched = TextField(_parse_label)
+    """The search that the page last showed. If `search` differs, Enter was pressed in that box."""
+    only = ChoicesField(parse_id)
+    exclude = ChoicesField(parse_id)
+    category = ChoicesField(_parse_label)
+    exclude_category = ChoicesField(_parse_label)
+    brand = ChoicesField(_parse_label)
+    tag = ChoicesField(_parse_label)
+    exclude_tag = ChoicesField(_parse_label)
+    attribute = TextField(_parse_attributes)
+    exclude_attribute = TextField(_parse_attributes)
+    min_price = TextField(_parse_decimal)
+    max_price = TextField(_parse_decimal)
 
-    def chosen(self, name: str) -> Chosen:
-        return cast(Chosen, self[name])
+    def choices(self, name: str) -> ChoicesField:
+        return cast(ChoicesField, self[name])
 
     def to_filter(self) -> Filter:
         chosen: dict[str, Any] = {
-            name: tuple(self[name].data) for name in CHOSEN if self[name].data
+            name: tuple(self[name].data) for name in PICKED_FIELDS if self[name].data
         }
         return Filter(
             **chosen,
@@ -153,11 +152,11 @@ class FilterForm(Form):
         )
 
 
-class MomentForm(Form):
-    day = Typed(_day)
-    time = Typed(_time)
+class DateTimeForm(Form):
+    day = TextField(_parse_day)
+    time = TextField(_parse_time)
 
-    def validate_day(self, field: Typed) -> None:
+    def validate_day(self, field: TextField) -> None:
         if self.time.text.strip() and field.data is None:
             raise StopValidation("Give the day as well as the time.")
 
@@ -172,27 +171,27 @@ class MomentForm(Form):
 
 
 class RuleForm(Form):
-    rule_id = Typed(parse_id)
-    name = Typed(lambda text: parse_text(text, LONGEST_NAME))
+    rule_id = TextField(parse_id)
+    name = TextField(lambda text: parse_text(text, LONGEST_NAME))
     action = RadioField(choices=list(Action), coerce=Action)
-    position = Typed(_position)
-    strength = Typed(_strength)
+    position = TextField(_parse_position)
+    strength = TextField(_parse_strength)
     products = FormField(FilterForm)
-    lists = Chosen(parse_list_name)
-    placements = Chosen(parse_placement)
-    new_placement = Typed(parse_placement)
+    lists = ChoicesField(parse_list_name)
+    placements = ChoicesField(parse_placement)
+    new_placement = TextField(parse_placement)
     page = FormField(FilterForm)
-    starts = FormField(MomentForm)
-    ends = FormField(MomentForm)
-    preview_list = Typed(_label)
-    preview_page = Typed(parse_id)
-    preview_customer = Typed(parse_id)
+    starts = FormField(DateTimeForm)
+    ends = FormField(DateTimeForm)
+    preview_list = TextField(_parse_label)
+    preview_page = TextField(parse_id)
+    preview_customer = TextField(parse_id)
 
     def filter_form(self, name: str) -> FilterForm:
         return self.products.form if name == "products" else self.page.form
 
     def validate(self, extra_validators: Any = None) -> bool:
-        """The fields of the other actions are out of sight, so what they hold is no error."""
+        """The fields of the other actions are hidden, so their values and errors are dropped."""
         super().validate(extra_validators)
         if self.action.data is not Action.PIN:
             self.position.data, self.position.errors = None, []

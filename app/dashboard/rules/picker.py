@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from starlette.datastructures import QueryParams
 
 from app.dashboard.cards import Card, card
-from app.dashboard.rules.form import CHOSEN, Chosen, FilterForm, RuleForm
+from app.dashboard.rules.form import PICKED_FIELDS, ChoicesField, FilterForm, RuleForm
 from app.dashboard.search import FoundLabel, search, search_labels
 from app.serving.state.catalogue import Catalogue
 
 MOST_FOUND = 6
 PICKERS = "products", "page"
-_BUTTONS = {"add": Chosen.add, "remove": Chosen.remove, "move_up": Chosen.move_up}
+_BUTTONS = {"add": ChoicesField.add, "remove": ChoicesField.remove, "move_up": ChoicesField.move_up}
 
 
 @dataclass(frozen=True)
 class Picker:
     cards: dict[str, Card]
-    """Of the products that are chosen or excepted."""
+    """The products that are chosen or excepted, by id."""
     found: list[Card]
     total: int
     labels: list[FoundLabel]
@@ -36,15 +36,15 @@ async def picker(form: FilterForm, catalogue: Catalogue) -> Picker:
 
 
 def press_buttons(form: RuleForm, posted: QueryParams) -> str | None:
-    """Does what a picker's button asks, and answers the name of the picker that was used.
+    """Does what a picker's button asks, and returns the name of the picker that was used.
 
     A button is named `add`, `remove` or `move_up`, and its value is `picker:field:value`.
     """
     for button, change in _BUTTONS.items():
         name, _, rest = posted.get(button, "").partition(":")
         field, _, value = rest.partition(":")
-        if name in PICKERS and field in CHOSEN:
-            change(form.filter_form(name).chosen(field), value)
+        if name in PICKERS and field in PICKED_FIELDS:
+            change(form.filter_form(name).choices(field), value)
             return name
     for name in PICKERS:
         if form.filter_form(name).search.text != form.filter_form(name).searched.text:

@@ -1,4 +1,4 @@
-"""One list without a rule and with it. Looking does not count as serving."""
+"""One list without a rule and with it. Reports do not count either list."""
 
 import time
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ from app.serving.state.catalogue import SALES
 from app.serving.state.shop import Shop
 from app.serving.state.shoppers import NOBODY, Shopper
 
-SHOWN = 8
+LIST_LENGTH = 8
 MOST_PAGES = 10
-_ABOUT_A_PAGE = "bought-together", "similar"
+_PRODUCT_PAGE_LISTS = "bought-together", "similar"
 
 
 @dataclass(frozen=True)
@@ -45,28 +45,31 @@ def preview(
     shopper: Shopper,
     include_purchased: bool,
 ) -> Preview:
-    """The lists are those of the moment when the rule starts, with all the other rules at work.
+    """The lists as they will be when the rule starts, with all the other rules applied.
 
-    Unless a page is asked for, the first on which the rule changes something is shown.
+    Unless `page_id` names a product's page, the first page that the rule changes is shown.
     """
     catalogue, targets = shop.catalogue, _best_sellers(shop, rule.products)
     lists = _lists(rule)
     name = list_name if list_name in lists else lists[0]
-    pages = _pages(shop, rule, name, targets) if name in _ABOUT_A_PAGE or rule.has_page else []
+    pages = (
+        _pages(shop, rule, name, targets) if name in _PRODUCT_PAGE_LISTS or rule.has_page else []
+    )
     query = ListQuery(
         name,
-        k=max(SHOWN, (rule.position or 0) + 1),
+        k=max(LIST_LENGTH, (rule.position or 0) + 1),
         include_purchased=include_purchased,
         placement=next(iter(rule.placements), None),
     )
     if LISTS[name].reorders:
-        sample = _best_sellers(shop, Filter())[: SHOWN - 2] + targets[:2]
+        # This list only sorts the products that a shop sends, so it needs some to sort.
+        sample = _best_sellers(shop, Filter())[: LIST_LENGTH - 2] + targets[:2]
         query = replace(query, only=tuple(sample))
     others = [each for each in shop.rules.by_id.values() if each.id != rule.id]
     now = max(time.time(), rule.starts or 0)
 
     def listed(rules: list[Rule]) -> dict[str | None, list[str]]:
-        """By page, with None for a list that has none."""
+        """The list on each product's page, or under None for a list that needs no page."""
         found: dict[str | None, list[str]] = {}
         with shop.rules.trying(rules):
             for page in pages if pages else (None,):
@@ -92,17 +95,17 @@ def preview(
 
 
 def _lists(rule: Rule) -> list[str]:
-    """Those that the rule covers. First comes the one that is likeliest to show what it does."""
+    """The lists that the rule covers, starting with the likeliest to show its effect."""
     is_for_any_page = rule.action is Action.PIN and not rule.has_page
-    preferred = ("recommendations",) if is_for_any_page else _ABOUT_A_PAGE
+    preferred = ("recommendations",) if is_for_any_page else _PRODUCT_PAGE_LISTS
     return [name for name in dict.fromkeys([*preferred, *LISTS]) if name in (rule.lists or LISTS)]
 
 
 def _pages(shop: Shop, rule: Rule, name: str, targets: list[str]) -> list[str]:
-    """A block or a boost shows best on the pages of its products' neighbours."""
+    """Pages to preview on. A block or a boost shows best beside products related to its own."""
     pages = _best_sellers(shop, rule.page)
-    if targets and name in _ABOUT_A_PAGE:
-        query = ListQuery(name, product_id=(targets[0],), k=SHOWN, **asdict(rule.page))
+    if targets and name in _PRODUCT_PAGE_LISTS:
+        query = ListQuery(name, product_id=(targets[0],), k=LIST_LENGTH, **asdict(rule.page))
         neighbours = recommend(shop, query, NOBODY).products
         pages = [
             each.product_id for each in neighbours if each.reason != Reason.PINNED.label
@@ -113,7 +116,7 @@ def _pages(shop: Shop, rule: Rule, name: str, targets: list[str]) -> list[str]:
 
 
 def _best_sellers(shop: Shop, wanted: Filter) -> list[str]:
-    """Every listed product that passes the filter."""
+    """Every listed product that passes the filter, best sellers first."""
     catalogue = shop.catalogue
     slots = np.flatnonzero(shop.filters.passing(ListQuery("popular", **asdict(wanted))))
     slots = slots[np.argsort(-catalogue.totals[slots, SALES], kind="stable")]

@@ -15,7 +15,7 @@ from fastapi import Depends, Request, Response
 from msgspec.structs import replace
 
 from app.api.dependencies import ServiceDep, SettingsDep
-from app.dashboard.access import posted, require_session
+from app.dashboard.access import read_form, require_session
 from app.dashboard.explore import wait_for_shopper
 from app.dashboard.pages import Page
 from app.dashboard.routing import page_router, redirect, render
@@ -51,7 +51,7 @@ async def rules_page(request: Request, service: ServiceDep, settings: SettingsDe
     for number, rule in enumerate(list(shop.rules.by_id.values()), 1):
         summaries.append(summary(rule, shop.catalogue, settings.timezone, time.time()))
         if not number % 50:
-            # Shop pages get their turns, however many rules there are.
+            # Yield to the event loop, so that many rules do not keep the shop's calls waiting.
             await asyncio.sleep(0)
     summaries.sort(key=lambda each: each.title.casefold())
     saved = next((each for each in summaries if each.id == request.query_params.get("saved")), None)
@@ -66,26 +66,26 @@ async def edit_page(request: Request, service: ServiceDep, settings: SettingsDep
         # The id is chosen now, so that pressing Save twice makes one rule.
         rule = Rule(id=secrets.token_hex(6), action=Action.PIN, products=EVERY_PRODUCT)
     form = form_of(rule, settings.timezone)
-    rule_now, _ = _read(form, settings.timezone)
-    return await render(request, await _form_page(service, settings, form, rule_now))
+    valid_rule, _ = _parse_rule(form, settings.timezone)
+    return await render(request, await _form_page(service, settings, form, valid_rule))
 
 
 @router.post("/rules/edit")
 async def edit(request: Request, service: ServiceDep, settings: SettingsDep) -> Response:
-    fields = await posted(request)
+    fields = await read_form(request)
     form = RuleForm(fields)
     focus = press_buttons(form, fields) or fields.get("show")
     if focus in PICKERS:
-        # An example that suited the products chosen before may show nothing of these.
+        # The products may have changed, so let the preview choose its list and page again.
         form.preview_list.text = form.preview_page.text = ""
-    rule, mistake = _read(form, settings.timezone)
+    rule, mistake = _parse_rule(form, settings.timezone)
     if "save" in fields and rule is not None:
         try:
             await _save(service, rule)
             return redirect(request, "/rules?" + urlencode({"saved": rule.id}))
         except (Invalid, Conflict, StoreError) as error:
             mistake = f"The rule was not saved: {error}."
-    # While products are still being chosen, what the rule lacks is no mistake yet.
+    # An incomplete rule is a mistake only once the owner saves or previews it.
     is_wrong = mistake is not None and ("save" in fields or focus == "preview")
     page = await _form_page(service, settings, form, rule)
     page.values.update(mistake=mistake if is_wrong else None, focus=None if is_wrong else focus)
@@ -94,7 +94,7 @@ async def edit(request: Request, service: ServiceDep, settings: SettingsDep) -> 
 
 @router.post("/rules/end")
 async def end(request: Request, service: ServiceDep) -> Response:
-    rule = service.follower.memory.shop.rules.get((await posted(request)).get("id", ""))
+    rule = service.follower.memory.shop.rules.get((await read_form(request)).get("id", ""))
     if not rule.has_ended(now := int(time.time())):
         has_begun = rule.starts is not None and rule.starts < now
         await service.writer.write(
@@ -105,12 +105,12 @@ async def end(request: Request, service: ServiceDep) -> Response:
 
 @router.post("/rules/delete")
 async def delete(request: Request, service: ServiceDep) -> Response:
-    rule = service.follower.memory.shop.rules.get((await posted(request)).get("id", ""))
+    rule = service.follower.memory.shop.rules.get((await read_form(request)).get("id", ""))
     await service.writer.write([RuleDeletion(rule.id)])
     return redirect(request, "/rules")
 
 
-def _read(form: RuleForm, zone: tzinfo) -> tuple[Rule | None, str | None]:
+def _parse_rule(form: RuleForm, zone: tzinfo) -> tuple[Rule | None, str | None]:
     """The rule that the form holds, or else what is wrong with it."""
     if not form.validate():
         return None, "Something below needs correcting. All that you typed is still here."
@@ -162,7 +162,7 @@ async def _form_page(
 
 
 async def _placements_in_use(service: Service) -> list[str]:
-    """Only a convenience, so an outage does without it."""
+    """Empty while the database is down, so that the rest of the page still works."""
     if not service.follower.memory.shoppers.is_outage:
         with suppress(StoreError):
             await service.update_reports()

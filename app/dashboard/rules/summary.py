@@ -67,9 +67,9 @@ def _what(rule: Rule, catalogue: Catalogue) -> str:
 
 def _where(rule: Rule, catalogue: Catalogue) -> str:
     titles = [f"“{list_title(name)}”" for name in rule.lists]
-    parts = [f"In {_some(titles, 'and')}" if titles else "In every list"]
+    parts = [f"In {_join_first_few(titles, 'and')}" if titles else "In every list"]
     if rule.placements:
-        parts.append(f"at {_some([f'“{each}”' for each in rule.placements], 'and')}")
+        parts.append(f"at {_join_first_few([f'“{each}”' for each in rule.placements], 'and')}")
     if rule.has_page:
         parts.append(f"beside {_products(rule.page, catalogue, 'or')}")
     return ", ".join(parts)
@@ -92,16 +92,16 @@ def _when(rule: Rule, zone: tzinfo) -> str:
     return text[0].upper() + text[1:]
 
 
-def _products(given: Filter, catalogue: Catalogue, joint: str) -> str:
+def _products(given: Filter, catalogue: Catalogue, conjunction: str) -> str:
     conditions = " and ".join(_conditions(given, catalogue))
     if given.only is None:
         return f"products {conditions}"
-    names = _names(given.only, catalogue, joint) or "no product"
+    names = _names(given.only, catalogue, conjunction) or "no product"
     return f"{names}, if {conditions}" if conditions else names
 
 
 def _conditions(given: Filter, catalogue: Catalogue) -> Iterator[str]:
-    for words, values, joint in (
+    for words, values, conjunction in (
         ("in", given.category, "or"),
         ("not in", given.exclude_category, "or"),
         ("by", given.brand, "or"),
@@ -111,7 +111,7 @@ def _conditions(given: Filter, catalogue: Catalogue) -> Iterator[str]:
         ("without", _attributes(given.exclude_attribute), "or"),
     ):
         if values:
-            yield f"{words} {_some(values, joint)}"
+            yield f"{words} {_join_first_few(values, conjunction)}"
     if given.min_price is not None:
         yield f"priced from {number(given.min_price, 2)}"
     if given.max_price is not None:
@@ -125,7 +125,7 @@ def _attributes(conditions: Sequence[str]) -> list[str]:
     for name, value in map(parse_attribute_condition, conditions):
         text = _range(value) if isinstance(value, Range) else value or "not given"
         by_name.setdefault(name, []).append(text)
-    return [f"{name} {_some(values, 'or')}" for name, values in by_name.items()]
+    return [f"{name} {_join_first_few(values, 'or')}" for name, values in by_name.items()]
 
 
 def _range(given: Range) -> str:
@@ -134,13 +134,13 @@ def _range(given: Range) -> str:
     return f"{low} {high}".strip() or "of any number"
 
 
-def _names(product_ids: Sequence[str], catalogue: Catalogue, joint: str) -> str:
+def _names(product_ids: Sequence[str], catalogue: Catalogue, conjunction: str) -> str:
     """Only the first few are looked up, since the rest are only counted."""
     first = [f"“{card(catalogue, each).name}”" for each in product_ids[:MOST_NAMED]]
-    return _some([*first, *product_ids[MOST_NAMED:]], joint)
+    return _join_first_few([*first, *product_ids[MOST_NAMED:]], conjunction)
 
 
-def _some(names: Sequence[str], joint: str) -> str:
+def _join_first_few(names: Sequence[str], conjunction: str) -> str:
     if len(names) > MOST_NAMED:
         names = [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED:,} more"]
-    return f" {joint} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
