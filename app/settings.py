@@ -20,12 +20,13 @@ from app.training.options import Options, RatingSolver
 PREFIX = "ALSOBOUGHT_"
 
 
-def _statuses(value: Any) -> Any:
+def _parse_statuses(value: Any) -> frozenset[str]:
     words = value.split(",") if isinstance(value, str) else value
     return frozenset(word.strip().lower().removeprefix("wc-") for word in words)
 
 
 Lower = BeforeValidator(lambda value: str(value).strip().lower())
+Statuses = Annotated[frozenset[str] | None, NoDecode, BeforeValidator(_parse_statuses)]
 
 
 class Settings(BaseSettings):
@@ -63,12 +64,10 @@ class Settings(BaseSettings):
     catalogue_only: Annotated[Literal["auto"] | bool, Lower] = "auto"
     timezone: ZoneInfo = ZoneInfo("UTC")
     woocommerce_secret: SecretStr | None = None
-    woocommerce_statuses: Annotated[frozenset[str] | None, NoDecode, BeforeValidator(_statuses)] = (
-        Field(None, validate_default=False)
-    )
+    woocommerce_statuses: Statuses = Field(None, validate_default=False)
 
     @model_validator(mode="after")
-    def _scale_has_room(self) -> Self:
+    def _check_rating_scale(self) -> Self:
         if self.rating_min >= self.rating_max:
             raise ValueError(f"{PREFIX}RATING_MIN must be below {PREFIX}RATING_MAX")
         return self
@@ -94,6 +93,10 @@ class Settings(BaseSettings):
         return self.data_dir / "models"
 
 
+VARIABLES = [PREFIX + name.upper() + end for name in Settings.model_fields for end in ("", "_FILE")]
+"""Every environment variable that is a setting."""
+
+
 def read_settings() -> Settings:
     """From the environment and `.env`. `NAME_FILE` names a file that holds the value of `NAME`."""
     given = {**dotenv_values(".env"), **os.environ}
@@ -117,8 +120,11 @@ def read_settings() -> Settings:
 
 
 def _refuse_misspellings(variables: Iterable[str]) -> None:
-    """A misspelt DATABASE_URL would quietly start an empty store. Unlike names may be a shop's."""
-    known = [name.upper() + end for name in Settings.model_fields for end in ("", "_FILE")]
+    """A misspelt DATABASE_URL would quietly start an empty store.
+
+    A name that resembles no setting is allowed, since another program may use the prefix too.
+    """
+    known = [variable.removeprefix(PREFIX) for variable in VARIABLES]
     for variable in variables:
         name = variable.removeprefix(PREFIX)
         if name != variable and name.upper() not in known:

@@ -1,7 +1,7 @@
 """Giving a command the settings that the running service took from its environment.
 
-A command reads the same `.env` as the service, but another shell has another environment. Without
-this, it would fill a second store, or read times in another zone.
+A command reads the same `.env` as the service, but another shell has another environment. With
+its own settings alone, the command could fill a second store, or read times in another zone.
 """
 
 import fcntl
@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from sqlalchemy.exc import ArgumentError
 
-from app.settings import PREFIX, Settings, read_settings
+from app.settings import PREFIX, VARIABLES, Settings, read_settings
 from app.store.database.urls import SETTING, without_password
 
 PASSWORD = f"{PREFIX}DATABASE_PASSWORD"
@@ -22,8 +22,7 @@ _FILE = "service-settings.json"
 
 def shareable_variables() -> dict[str, str]:
     """The settings in this process's environment, without any secret."""
-    names = [PREFIX + name.upper() + end for name in Settings.model_fields for end in ("", "_FILE")]
-    given = {name: value for name, value in _environment().items() if name in names}
+    given = {name: value for name, value in _environment().items() if name in VARIABLES}
     if SETTING in given:
         given[SETTING] = without_password(given[SETTING])
     return {name: value for name, value in given.items() if name not in _SECRETS}
@@ -38,7 +37,10 @@ def withholds_password() -> bool:
 
 @contextmanager
 def sharing_settings(settings: Settings) -> Iterator[None]:
-    """The file counts only while it is locked, so a service that has ended leaves no settings."""
+    """Writes the settings to a file, and locks it while the service runs.
+
+    Commands ignore an unlocked file, so a service that has ended passes on no settings.
+    """
     with ExitStack() as stack:
         # Neither a full disk nor another service in the same folder may stop this one.
         with suppress(OSError):
@@ -50,10 +52,10 @@ def sharing_settings(settings: Settings) -> Iterator[None]:
 
 
 def command_settings() -> Settings:
-    """The command's own environment wins over the service's, and that over `.env`."""
+    """The command's own environment wins over the service's, which wins over `.env`."""
     own = {name.removesuffix("_FILE") for name in _environment()}
     settings = read_settings()
-    shared = _running_services_variables(settings)
+    shared = _read_shared_variables(settings)
     if SETTING in shared and (url := settings.database_url):
         # `.env` may name the same database, with the password that the service does not share.
         with suppress(ArgumentError, ValueError):
@@ -65,7 +67,7 @@ def command_settings() -> Settings:
     return read_settings()
 
 
-def _running_services_variables(settings: Settings) -> dict[str, str]:
+def _read_shared_variables(settings: Settings) -> dict[str, str]:
     with suppress(OSError, ValueError), (settings.data_dir / _FILE).open() as file:
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import typer
 
-from app.cli.stores import connect, database_url, make_data_dir, open_store
+from app.cli.stores import connect, database_url, make_data_dir, open_store, sqlite_file
 from app.domain.errors import Problem
 from app.domain.values import as_rfc3339
 from app.scratch import scratch_folder
@@ -25,13 +25,12 @@ STANDARD_STREAM = Path("-")
 
 
 def back_up(settings: Settings, file: Path) -> None:
-    url = database_url(settings)
-    if url.get_backend_name() == "sqlite":
-        _check_paths(Path(str(url.database)), file)
+    if store := sqlite_file(settings):
+        _check_paths(store, file)
     with connect(settings) as database, _output(file) as output:
         write_backup(database, settings.data_dir, output)
     place = "standard output" if file == STANDARD_STREAM else file
-    print(f"Backed up {shown_url(url)} to {place}.", file=sys.stderr)
+    print(f"Backed up {shown_url(database_url(settings))} to {place}.", file=sys.stderr)
 
 
 def restore(settings: Settings, file: Path, *, is_confirmed: bool, resume: bool = False) -> None:
@@ -68,7 +67,7 @@ def _check_paths(store: Path, file: Path) -> None:
 
 @contextmanager
 def _output(file: Path) -> Iterator[BinaryIO]:
-    """Only its owner can read the file, and it takes its name only once it is whole."""
+    """The file is private to its owner, and replaces an older one only when it is complete."""
     if file == STANDARD_STREAM:
         if sys.stdout.isatty():
             raise Problem("a backup is not text; add `> FILE`, or name a file in place of `-`")

@@ -5,20 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from typer import echo
 
-from app.cli.stores import connect, database_url, open_store
+from app.cli.stores import connect, open_store, sqlite_file
 from app.dashboard.wording import counted
 from app.domain.errors import Invalid, Problem, Unavailable
 from app.domain.products import Product
 from app.domain.records import Record
 from app.files.checking import InputFile, check_files, open_files
-from app.files.columns.layout import MatchedColumns
 from app.files.columns.matching import field_names
 from app.files.events.batches import RecordBatch
 from app.files.findings import Findings
@@ -53,17 +51,18 @@ def run(
     options = ImportOptions(
         counted_statuses=settings.woocommerce_statuses,
         scale=settings.scale,
-        zone=settings.timezone if timezone is None else _zone(timezone),
+        zone=settings.timezone if timezone is None else _parse_zone(timezone),
         date_order=date_order,
         skip_bad_rows=skip_bad_rows,
-        columns=dict(map(_column, columns)),
+        columns=dict(map(_parse_column, columns)),
         ignored=ignored,
-        words=list(map(_word, words)),
+        words=list(map(_parse_map, words)),
         header=[name.strip() for name in header.split(",")] if header else (),
     )
-    with _few_collections(), open_files(names, options) as files, ExitStack() as stack:
-        for file in files if dry_run else ():
-            _show_columns(file, options)
+    with _rare_garbage_collection(), open_files(names, options) as files, ExitStack() as stack:
+        if dry_run:
+            for file in files:
+                _show_columns(file, options)
         with _progress("Checking", None):
             checking = check_files(files, options, partial(_stored_products, settings))
             batches = stack.enter_context(checking)
@@ -79,7 +78,7 @@ def run(
         echo("Nothing was written.")
 
 
-def _column(option: str) -> tuple[str, str]:
+def _parse_column(option: str) -> tuple[str, str]:
     name, equals, header = (part.strip() for part in option.partition("="))
     if not equals or name not in field_names():
         names = ", ".join({**EVENTS.headers, **PRODUCTS.headers})
@@ -87,7 +86,7 @@ def _column(option: str) -> tuple[str, str]:
     return name, header
 
 
-def _word(option: str) -> tuple[str, str]:
+def _parse_map(option: str) -> tuple[str, str]:
     word, equals, meaning = option.rpartition("=")
     if not equals or not any(vocabulary.knows(meaning) for vocabulary in VOCABULARIES):
         meanings = ", ".join(word for vocabulary in VOCABULARIES for word in vocabulary.usual)
@@ -95,7 +94,7 @@ def _word(option: str) -> tuple[str, str]:
     return word, meaning
 
 
-def _zone(name: str) -> ZoneInfo:
+def _parse_zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -103,8 +102,8 @@ def _zone(name: str) -> ZoneInfo:
 
 
 @contextmanager
-def _few_collections() -> Iterator[None]:
-    """Rows are many and hold no cycles, so the collector's usual pace is time lost."""
+def _rare_garbage_collection() -> Iterator[None]:
+    """An import makes millions of objects with no cycles, so collecting garbage often is wasted."""
     usual = gc.get_threshold()
     gc.set_threshold(200_000)
     try:
@@ -123,15 +122,14 @@ def _progress(action: str, total: int | None) -> Iterator[Callable[[int], None]]
 
 def _stored_products(settings: Settings) -> Iterator[Product]:
     """Checking a file neither creates a store nor migrates one."""
-    url = database_url(settings)
-    if url.get_backend_name() == "sqlite" and not Path(url.database or "").exists():
-        return
-    with connect(settings, makes_data_dir=False) as database:
-        yield from products_as_stored(database)
+    file = sqlite_file(settings)
+    if file is None or file.exists():
+        with connect(settings, makes_data_dir=False) as database:
+            yield from products_as_stored(database)
 
 
 def _store(settings: Settings, files: Sequence[InputFile], batches: Iterator[RecordBatch]) -> int:
-    """Gives how many records the store ignored."""
+    """Returns how many records the store ignored."""
 
     def records() -> Iterator[Sequence[Record]]:
         for batch in batches:
@@ -153,16 +151,18 @@ def _show_columns(file: InputFile, options: ImportOptions) -> None:
     echo(f"{file.name}: {columns.layout.name}, in {columns.table.form}")
     rows = [row for _, row in islice(columns.table.rows(Findings()), _EXAMPLE_ROWS)]
     for name, at in columns.places.items():
+        # No example may be an e-mail address, because the output can end up in a log.
         cells = (row[at] for row in rows if row[at] not in NULLS and "@" not in row[at])
         example = next(filter(str.isprintable, cells), "")
         example = f"such as {example[:40]}" if example and name != "email" else ""
         echo(f"  {name:<13} <- {columns.header(name):<24} {example}".rstrip())
-    _show_unused(columns)
+    _show_unused(file)
     if "timestamp" in columns.places:
         echo(f"  times without an offset are in {options.zone}")
 
 
-def _show_unused(columns: MatchedColumns) -> None:
+def _show_unused(file: InputFile) -> None:
+    columns = file.columns
     headers = enumerate(map(str.strip, columns.table.header))
     unused = [
         header or f"column {at + 1}" for at, header in headers if at not in columns.places.values()
@@ -176,10 +176,10 @@ def _show_findings(file: InputFile, dry_run: bool) -> None:
     counts = [counted(count, name) for name, count in findings.counts.items() if count]
     verb = "would import" if dry_run else "imported"
     echo(f"{file.name}: {verb} {', '.join(counts) or 'nothing'}")
-    if not dry_run and columns.layout.of_platform:
-        echo(f"  read as {columns.layout.name}")
     if not dry_run:
-        _show_unused(columns)
+        if columns.layout.of_platform:
+            echo(f"  read as {columns.layout.name}")
+        _show_unused(file)
     if columns.layout.of_events and "timestamp" not in columns.places:
         echo("  no column of dates was found, so this is undated history")
     if columns.table.remark:

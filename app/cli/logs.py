@@ -7,7 +7,8 @@ import msgspec
 
 from app.domain.values import as_rfc3339
 
-_USUAL = {*logging.makeLogRecord({}).__dict__, "message", "color_message"}
+_STANDARD = {*logging.makeLogRecord({}).__dict__, "message", "color_message"}
+"""A record's other fields came from `extra=`, and are logged. Uvicorn adds `color_message`."""
 
 
 class _JsonLines(logging.Formatter):
@@ -19,9 +20,9 @@ class _JsonLines(logging.Formatter):
             "pid": record.process,
             "message": record.getMessage().strip(),
         }
-        entry |= {name: value for name, value in record.__dict__.items() if name not in _USUAL}
+        entry |= {name: value for name, value in vars(record).items() if name not in _STANDARD}
         if record.exc_info and (error := record.exc_info[1]):
-            # An exception's own text may quote the id that it failed on.
+            # The exception's message is left out, because it may quote a user's id.
             entry["exception"] = type(error).__name__
             entry["traceback"] = "".join(traceback.format_tb(error.__traceback__))
         return msgspec.json.encode(entry, enc_hook=str).decode()

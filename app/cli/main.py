@@ -1,10 +1,9 @@
 """The commands and their options. Each loads its code only when it runs, so `--help` is quick."""
 
 import sys
-from enum import StrEnum
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Context, Exit, Option, Typer
 
@@ -27,10 +26,12 @@ def _group(purpose: str) -> Typer:
 
 
 cli = _group("Product recommendations for a small shop. Settings are ALSOBOUGHT_* variables.")
-export = _group("Write events, products, each customer's list or a product's audience as CSV.")
-keys = _group("Create, list and revoke API keys.")
-cli.add_typer(export, name="export")
-cli.add_typer(keys, name="keys")
+export_commands = _group(
+    "Write events, products, each customer's list or a product's audience as CSV."
+)
+key_commands = _group("Create, list and revoke API keys.")
+cli.add_typer(export_commands, name="export")
+cli.add_typer(key_commands, name="keys")
 
 Output = Annotated[
     Path | None, Option("--output", "-o", help="A file, in place of standard output.")
@@ -41,12 +42,6 @@ Users = Annotated[
 Repeated = Annotated[list[str] | None, Option(help="May be repeated.")]
 
 
-class ScopeName(StrEnum):
-    read = "read"
-    write = "write"
-    admin = "admin"
-
-
 def main() -> None:
     try:
         check_processor()
@@ -54,14 +49,16 @@ def main() -> None:
     except Problem as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
-        sys.exit(
-            f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else "")
-        )
+        place = f": {error.filename}" if error.filename else ""
+        sys.exit(f"Error: {error.strerror or error}{place}")
 
 
 def _settings(*, is_daemon: bool = False) -> "Settings":
-    """A daemon names its store itself, since its standard error is a log in JSON."""
-    from app.cli.stores import name_store
+    """Reads the settings, clears what killed commands left behind, and prints which store is used.
+
+    `serve` and `worker` report their store themselves, because their standard error is a JSON log.
+    """
+    from app.cli.stores import describe_store
     from app.scratch import clear_abandoned
     from app.settings import read_settings
     from app.shared_settings import command_settings
@@ -70,7 +67,7 @@ def _settings(*, is_daemon: bool = False) -> "Settings":
     clear_abandoned()
     clear_abandoned(settings.data_dir)
     if not is_daemon:
-        print(name_store(settings), file=sys.stderr)
+        print(describe_store(settings), file=sys.stderr)
     return settings
 
 
@@ -127,7 +124,9 @@ def import_files(
         bool, Option("--dry-run", help="Check, and show how columns are read.")
     ] = False,
     skip_bad_rows: Annotated[bool, Option("--skip-bad-rows", help="Load the other rows.")] = False,
-    timezone: Annotated[str | None, Option(help="Of times that name none: Europe/Berlin.")] = None,
+    timezone: Annotated[
+        str | None, Option(help="For times that name no zone, such as Europe/Berlin.")
+    ] = None,
     column: Annotated[
         list[str] | None, Option(metavar="NAME=HEADER", help="Which header holds a field.")
     ] = None,
@@ -162,7 +161,7 @@ def import_files(
     )
 
 
-@export.command("events")
+@export_commands.command("events")
 def export_events(output: Output = None) -> None:
     """Every event, as `import` reads it back. This is not a backup."""
     from app.cli import exporting
@@ -170,7 +169,7 @@ def export_events(output: Output = None) -> None:
     exporting.events(_settings(), output)
 
 
-@export.command("products")
+@export_commands.command("products")
 def export_products(output: Output = None) -> None:
     """The catalogue, as `import` reads it back."""
     from app.cli import exporting
@@ -178,11 +177,11 @@ def export_products(output: Output = None) -> None:
     exporting.products(_settings(), output)
 
 
-@export.command("recommendations")
+@export_commands.command("recommendations")
 def export_recommendations(
     context: Context,
     users: Users = None,
-    k: Annotated[int, Option("-k", min=1, max=200, help="Products for each.")] = 10,
+    k: Annotated[int, Option("-k", min=1, max=200, help="Products for each customer.")] = 10,
     output: Output = None,
     category: Repeated = None,
     exclude_category: Repeated = None,
@@ -202,10 +201,10 @@ def export_recommendations(
     """Each customer's best products, for a newsletter. The filters are those of the API's lists."""
     from app.cli import newsletter
 
-    newsletter.export(_settings(), users, context.params, output)
+    newsletter.recommendations(_settings(), users, context.params, output)
 
 
-@export.command("audience")
+@export_commands.command("audience")
 def export_audience(
     product: Annotated[str, Option(help="The product's id.")],
     users: Users = None,
@@ -267,11 +266,12 @@ def migrate() -> None:
         print(f"The database has schema {SCHEMA}, the newest.")
 
 
-@keys.command("create")
+@key_commands.command("create")
 def create_key(
     scope: Annotated[
-        ScopeName, Option(help="read: lists. write: also events and products. admin: everything.")
-    ] = ScopeName.write,
+        Literal["read", "write", "admin"],
+        Option(help="read: lists. write: also events and products. admin: everything."),
+    ] = "write",
     name: Annotated[str, Option(help="What it is for.")] = "",
 ) -> None:
     """Print a new key. It cannot be shown again."""
@@ -280,7 +280,7 @@ def create_key(
     keys.create(_settings(), scope, name)
 
 
-@keys.command("list")
+@key_commands.command("list")
 def list_keys() -> None:
     """Show each stored key's id, scope and name."""
     from app.cli import keys
@@ -288,7 +288,7 @@ def list_keys() -> None:
     keys.show(_settings())
 
 
-@keys.command("revoke")
+@key_commands.command("revoke")
 def revoke_key(
     key: Annotated[str, Argument(metavar="ID", help="Its id, or the key itself.")],
 ) -> None:

@@ -26,14 +26,14 @@ from app.store.database import Database
 from app.store.reads.histories import read_history
 from app.store.reads.scans import all_user_ids
 
-HEADER = ("user_id", "rank", *Detailed.__struct_fields__)
+RECOMMENDATIONS_HEADER = ("user_id", "rank", *Detailed.__struct_fields__)
 AUDIENCE_HEADER = ("user_id", "rank", "score")
 
 
-def export(
+def recommendations(
     settings: Settings, users: Path | None, options: Mapping[str, Any], output: Path | None
 ) -> None:
-    """Those of the command's `options` that are named as a list's parameters are applied."""
+    """Each of the command's `options` that has the name of a list's parameter is applied."""
     asked: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in options.items()
@@ -45,21 +45,21 @@ def export(
     # A mistyped filter is refused before the output file is replaced.
     for condition in query.attribute + query.exclude_attribute:
         parse_attribute_condition(condition)
-    given = None if users is None else read_recipients(str(users))
+    recipients = None if users is None else read_recipients(str(users))
     with open_store(settings) as database:
         shop = load_shop(database, settings.serving, settings.model_dir)
         rows = (
             (name, rank, *astuple(each))
-            for name, shopper in _shoppers(database, shop, given)
+            for name, shopper in _shoppers(database, shop, recipients)
             for rank, each in enumerate(recommend(shop, query, shopper).products, 1)
         )
-        write_csv(HEADER, rows, output)
+        write_csv(RECOMMENDATIONS_HEADER, rows, output)
 
 
 def audience(
     settings: Settings, product_id: str, users: Path | None, k: int, output: Path | None
 ) -> None:
-    given = None if users is None else read_recipients(str(users))
+    recipients = None if users is None else read_recipients(str(users))
     with open_store(settings) as database:
         shop, now = load_shop(database, settings.serving, settings.model_dir), time.time()
         product = shop.catalogue.resolve([product_id])
@@ -67,7 +67,7 @@ def audience(
             raise NotFound(f"no product has the id {shown(product_id)}; ids are compared exactly")
         rates = (
             (name, purchase_rate(shop, shopper, product, settings.include_purchased, now))
-            for name, shopper in _shoppers(database, shop, given)
+            for name, shopper in _shoppers(database, shop, recipients)
         )
         best = heapq.nlargest(k, filter(itemgetter(1), rates), key=itemgetter(1))
     rows = [(name, rank, round(rate / best[0][1], 5)) for rank, (name, rate) in enumerate(best, 1)]
@@ -75,12 +75,13 @@ def audience(
 
 
 def _shoppers(
-    database: Database, shop: Shop, given: Mapping[str, str] | None
+    database: Database, shop: Shop, recipients: Mapping[str, str] | None
 ) -> Iterator[tuple[str, Shopper]]:
-    """Each of the given users under the name that they were given by, or else every user."""
+    """Each recipient's name in the file, and their history. With no file, every user by id."""
     everyone = ((each, each) for each in all_user_ids(database))
     with database.session() as session:
-        for name, user_id in everyone if given is None else given.items():
+        for name, user_id in everyone if recipients is None else recipients.items():
+            # A user who was merged into another has that user's history.
             while (user := read_history(session, user_id)).user_id != user_id:
                 user_id = user.user_id
             yield name, shopper_of(user, shop.catalogue)

@@ -6,7 +6,7 @@ from pathlib import Path
 from app.domain.errors import Problem
 
 NEEDED_FLAGS = frozenset({"ssse3", "sse4_1", "sse4_2", "popcnt"})
-"""What x86-64-v2, for which NumPy's wheels are built, has beyond QEMU's default processor."""
+"""NumPy's wheels are built for x86-64-v2, which has these. QEMU's default processor lacks them."""
 
 
 def check_processor(cpuinfo: Path = Path("/proc/cpuinfo")) -> None:

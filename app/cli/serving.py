@@ -11,12 +11,14 @@ import socket
 import sys
 import threading
 from contextlib import nullcontext, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import uvicorn
 
+from app.cli.exiting import exit_on_sigterm, force_exit_after
 from app.cli.logs import start_logging
-from app.cli.stores import database_url, name_store, open_store
+from app.cli.stores import database_url, describe_store, open_store
 from app.cli.supervisor import supervised_worker
 from app.domain.keys import SHORTEST_KEY, Scope
 from app.settings import Settings, read_settings
@@ -28,9 +30,11 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
 SHUTDOWN_SECONDS = 9
+"""How long requests that are under way may take to finish."""
 EXIT_SECONDS = 4
+"""How long an API process may then take to end."""
 SWITCH_SECONDS = 0.0005
-"""How long a background thread may keep a list waiting for the interpreter."""
+"""How long a background thread may hold the GIL while a request waits for it."""
 
 log = logging.getLogger(__name__)
 
@@ -45,11 +49,9 @@ def serve(
     is_demo: bool = False,
 ) -> None:
     start_logging(settings.log_level)
-    print(name_store(settings))
+    print(describe_store(settings))
     with open_store(settings) as database:
         _provide_key(settings, database)
-    # An earlier version's backup, if it was stopped, left a plain copy of the store here.
-    shutil.rmtree(settings.data_dir / "backup-scratch", ignore_errors=True)
     if workers > 1:
         # prometheus_client reads this as it is imported, in each API process.
         folder = settings.data_dir / "metrics" / f"{socket.gethostname()}-{port}"
@@ -59,8 +61,8 @@ def serve(
     address = address_of(host, port)
     print(f"Dashboard: {address}/\nAPI:       {address}/docs", flush=True)
     _allow_many_connections()
-    # Uvicorn raises the signal again once it has shut down, and the worker must be stopped first.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # Uvicorn raises SIGTERM again after its shutdown, when the worker has yet to be stopped.
+    exit_on_sigterm()
     with sharing_settings(settings), supervised_worker() if with_worker else nullcontext():
         uvicorn.run(
             f"{__name__}:{'demo_application' if is_demo else 'application'}",
@@ -98,10 +100,11 @@ def application(is_demo: bool = False) -> "ASGIApp":
     sys.setswitchinterval(SWITCH_SECONDS)
     # A list's matrix product is so small that waking a second thread would take longer.
     threadpool_limits(1, "blas")
-    app = create_app(settings, Database(database_url(settings)), is_demo, _exit_soon)
+    on_stop = partial(force_exit_after, EXIT_SECONDS)
+    app = create_app(settings, Database(database_url(settings)), is_demo, on_stop)
     add_dashboard(app, is_demo)
-    # Garbage collection pauses lists. It can skip the libraries' objects, and it should not be set
-    # off by the short-lived records of one large write.
+    # Requests wait during a garbage collection. So exempt the libraries' objects from collections,
+    # and keep the short-lived records of one large write from starting a collection.
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     return app
@@ -111,15 +114,8 @@ def demo_application() -> "ASGIApp":
     return application(is_demo=True)
 
 
-def _exit_soon() -> None:
-    """Python waits for its threads at exit, and one may be stuck on a frozen database."""
-    timer = threading.Timer(EXIT_SECONDS, os._exit, [0])
-    timer.daemon = True
-    timer.start()
-
-
 def _allow_many_connections() -> None:
-    """The usual limit of 1,024 open files would let idle connections keep the shop out."""
+    """The usual limit of 1,024 open files is so low that idle connections could use it up."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # macOS allows less than the limit that it reports
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

@@ -18,23 +18,33 @@ USUAL_FOLDERS = Path(sys.prefix).parent, Path("/var/lib/alsobought")
 """Where `make run` and the systemd unit start the service."""
 
 
-def name_store(settings: Settings) -> str:
-    """The line that tells which store a command uses.
+def describe_store(settings: Settings) -> str:
+    """The line that says which store a command uses. A command in the wrong folder stops here."""
+    line = f"Store:     {shown_url(database_url(settings))}"
+    file = sqlite_file(settings)
+    if file is None or os.path.exists(file):
+        return line
+    _refuse_wrong_folder(settings)
+    return f"{line} (new)"
 
-    The default store is below the working folder, so from another folder a command would fill a
-    second one and report success. That is refused where the first can be found.
-    """
+
+def _refuse_wrong_folder(settings: Settings) -> None:
+    """The default store is below the working folder, so another folder would get a second store."""
+    if {"data_dir", "database_url"} & settings.model_fields_set:
+        return
+    for folder in USUAL_FOLDERS:
+        # Unlike Path.exists, this does not raise for a folder that the user may not enter.
+        if os.path.exists(folder / settings.data_dir) and not folder.samefile("."):
+            raise Problem(
+                f"there is no store in this folder, but there is one in {folder}. Run the "
+                "command there, or set ALSOBOUGHT_DATA_DIR to start another"
+            )
+
+
+def sqlite_file(settings: Settings) -> Path | None:
+    """None if the store is on a database server."""
     url = database_url(settings)
-    if url.get_backend_name() != "sqlite" or os.path.exists(str(url.database)):
-        return f"Store:     {shown_url(url)}"
-    if not {"data_dir", "database_url"} & settings.model_fields_set:
-        for folder in USUAL_FOLDERS:
-            if os.path.exists(folder / settings.data_dir) and not folder.samefile("."):
-                raise Problem(
-                    f"there is no store in this folder, but there is one in {folder}. Run the "
-                    "command there, or set ALSOBOUGHT_DATA_DIR to start another"
-                )
-    return f"Store:     {shown_url(url)} (new)"
+    return Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
 
 
 def database_url(settings: Settings) -> URL:
@@ -70,7 +80,7 @@ def connect(settings: Settings, *, makes_data_dir: bool = True) -> Database:
     except Unavailable as error:
         raise Unavailable(f"{error}; check {SETTING} ({shown_url(url)})") from None
     except (TypeError, ValueError, OSError) as error:
-        # This is how drivers refuse an option after the `?`.
+        # Drivers raise these for a wrong option in the URL's query.
         raise Invalid(f"the driver refuses it ({error})", SETTING) from None
 
 

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 LONGEST_PAUSE = 300
+"""The pause before a restart doubles with each failure, up to this many seconds."""
 HEALTHY_SECONDS = 600
+"""A worker that ran this long resets the pause."""
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,7 @@ def _supervise(stop: threading.Event) -> None:
     pause = 1.0
     while not stop.is_set():
         started = time.monotonic()
+        # Leaving this block closes the worker's standard input, which tells the worker to end.
         with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
             while process.poll() is None and not stop.wait(0.2):
                 pass

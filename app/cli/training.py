@@ -12,8 +12,9 @@ from typing import NoReturn
 
 from rich.console import Console
 
+from app.cli.exiting import force_exit_after
 from app.cli.logs import start_logging
-from app.cli.stores import name_store, open_store
+from app.cli.stores import describe_store, open_store
 from app.settings import Settings
 from app.store import lease
 from app.store.database import Database
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def train_once(settings: Settings) -> None:
-    _exit_on_sigterm()
+    _stop_training_on_sigterm()
     console = Console(highlight=False, markup=False, soft_wrap=True)
     with open_store(settings) as database, console.status("Training") as status:
         while not (token := lease.acquire(database)):
@@ -37,9 +38,9 @@ def train_once(settings: Settings) -> None:
 
         def show(step: Step) -> None:
             status.update(step.stage)
-            console.print(_line(step))
+            console.print(_progress_line(step))
 
-        model = train(_job(settings, database), token, show)
+        model = train(training_job(settings, database), token, show)
     if model is None:
         print("There are no events yet, so there is no model. Load some with `alsobought import`.")
     else:
@@ -47,28 +48,31 @@ def train_once(settings: Settings) -> None:
 
 
 def worker(settings: Settings, with_parent: bool) -> NoReturn:
-    _exit_on_sigterm()
+    _stop_training_on_sigterm()
     start_logging(settings.log_level)
-    log.info(name_store(settings))
-    _give_way()
+    log.info(describe_store(settings))
+    _lower_priority()
     if with_parent:
         threading.Thread(target=_exit_with_parent, daemon=True).start()
-    work(_job(settings, open_store(settings)), settings.train_interval, settings.heartbeat_file)
+    work(
+        training_job(settings, open_store(settings)),
+        settings.train_interval,
+        settings.heartbeat_file,
+    )
 
 
-def _give_way() -> None:
-    """Shop pages come first for the processor, and Linux kills this first for want of memory."""
-    if hasattr(os, "nice"):
-        os.nice(NICENESS)
+def _lower_priority() -> None:
+    """Lets the shop have the processor first, and has Linux kill the worker if memory runs out."""
+    os.nice(NICENESS)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-def _job(settings: Settings, database: Database) -> Job:
+def training_job(settings: Settings, database: Database) -> Job:
     return Job(database, settings.training, settings.scale, settings.model_dir)
 
 
-def _line(step: Step) -> str:
+def _progress_line(step: Step) -> str:
     if step.iteration is None:
         return step.stage
     losses = {"training": step.training_loss, "validation": step.validation_loss}
@@ -76,11 +80,11 @@ def _line(step: Step) -> str:
     return ", ".join([f"  {step.stage}: iteration {step.iteration}", *shown])
 
 
-def _exit_on_sigterm() -> None:
-    """By an exception, so that the lease is given back. A frozen database is not waited for."""
+def _stop_training_on_sigterm() -> None:
+    """Raises SystemExit, so that the lease is released unless the database is frozen."""
 
     def leave(*_: object) -> NoReturn:
-        threading.Thread(target=_exit_soon, daemon=True).start()
+        force_exit_after(EXIT_SECONDS)
         sys.exit(0)
 
     signal.signal(signal.SIGTERM, leave)
@@ -90,9 +94,5 @@ def _exit_with_parent() -> None:
     """The parent holds the other end of standard input, which closes however the parent dies."""
     os.read(sys.stdin.fileno(), 1)
     os.kill(os.getpid(), signal.SIGTERM)
-    _exit_soon()
-
-
-def _exit_soon() -> NoReturn:
-    time.sleep(EXIT_SECONDS)
-    os._exit(0)
+    # Python runs no signal handler until a compiled kernel has returned.
+    force_exit_after(EXIT_SECONDS)

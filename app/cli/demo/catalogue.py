@@ -8,11 +8,13 @@ import msgspec
 from app.domain.products import ProductChange
 
 
-class Article(msgspec.Struct):
+class DemoProduct(msgspec.Struct):
     title: str
     price: float
-    companions: str = msgspec.field(name="with")
+    bundle: str = msgspec.field(name="with")
+    """Products of one category and one bundle are often bought together."""
     lasts: int | None = None
+    """The days until it is bought again. None for a product that is bought once."""
     variants: tuple[str, ...] = ()
     sold_out: bool = False
     product_id: str = ""
@@ -23,24 +25,24 @@ class Article(msgspec.Struct):
         return [f"{self.product_id}-{name.lower().replace(' ', '')}" for name in self.variants]
 
 
-Shelves = dict[str, list[Article]]
-"""By category."""
+Shelves = dict[str, list[DemoProduct]]
+"""The products of each category."""
 
 
 def read_shelves() -> Shelves:
     text = files(__package__).joinpath("shelves.toml").read_bytes()
     shelves = msgspec.toml.decode(text, type=Shelves)
     shelved = [(category, each) for category, shelf in shelves.items() for each in shelf]
-    for number, (category, article) in enumerate(shelved, 1):
-        article.product_id, article.category = str(number), category
+    for number, (category, product) in enumerate(shelved, 1):
+        product.product_id, product.category = str(number), category
     return shelves
 
 
-def entries(article: Article) -> Iterator[ProductChange]:
-    """As a shop would send them: where there are variants, they hold the stock."""
-    fields = {"title": article.title, "price": article.price, "available": not article.sold_out}
-    own = fields | {"categories": (article.category,), "sku": f"DEMO-{article.product_id:0>3}"}
-    yield ProductChange(article.product_id, own | {"available": True} if article.variants else own)
-    for variant_id, name in zip(article.variant_ids, article.variants, strict=True):
-        variant = {"title": f"{article.title}, {name}", "parent_id": article.product_id}
+def product_changes(product: DemoProduct) -> Iterator[ProductChange]:
+    """The product and its variants, as a shop would send them. Variants hold the stock."""
+    fields = {"title": product.title, "price": product.price, "available": not product.sold_out}
+    own = fields | {"categories": (product.category,), "sku": f"DEMO-{product.product_id:0>3}"}
+    yield ProductChange(product.product_id, own | {"available": True} if product.variants else own)
+    for variant_id, name in zip(product.variant_ids, product.variants, strict=True):
+        variant = {"title": f"{product.title}, {name}", "parent_id": product.product_id}
         yield ProductChange(variant_id, fields | variant)

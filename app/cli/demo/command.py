@@ -1,9 +1,7 @@
 """Fill a throwaway store, train on it, and serve it."""
 
 import os
-import signal
 import socket
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
@@ -12,9 +10,11 @@ from tempfile import TemporaryDirectory
 from rich.console import Console
 
 from app.cli import serving
-from app.cli.demo.catalogue import entries, read_shelves
+from app.cli.demo.catalogue import product_changes, read_shelves
 from app.cli.demo.shopping import DAYS, EXAMPLE_CUSTOMER, Shopping
+from app.cli.exiting import exit_on_sigterm
 from app.cli.stores import open_store
+from app.cli.training import training_job
 from app.domain.keys import Scope
 from app.serving.state.loading import load_shop
 from app.settings import PREFIX, Settings, read_settings
@@ -25,7 +25,7 @@ from app.store.keys import create_key
 from app.store.proof.experiments import count_group_lists, end_experiment, start_experiment
 from app.store.reads.figures import count_events_and_users
 from app.store.writes.attribution import count_served
-from app.training.run import Job, train
+from app.training.run import train
 
 KEPT_SETTINGS = {PREFIX + name for name in ("API_KEY", "LOG_LEVEL", "ROOT_PATH", "TIMEZONE")}
 """Every other setting describes the real shop."""
@@ -42,12 +42,11 @@ Try a customer's list:
 
 
 def serve(host: str, port: int, workers: int, *, with_worker: bool) -> None:
-    # By an exception, so that the store is deleted.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    # A port that is taken should be told before the wait, not after it.
+    exit_on_sigterm()
+    # If the port is taken, fail now rather than after the training.
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     socket.create_server((host, port), family=family).close()
-    with _away_from_the_real_shop():
+    with _temporary_installation():
         settings = read_settings()
         with open_store(settings) as database:
             _prepare(settings, database)
@@ -58,8 +57,8 @@ def serve(host: str, port: int, workers: int, *, with_worker: bool) -> None:
 
 
 @contextmanager
-def _away_from_the_real_shop() -> Iterator[None]:
-    """Child processes inherit both: no such variables, and a working directory with no `.env`."""
+def _temporary_installation() -> Iterator[None]:
+    """Drops the real shop's variables and leaves its `.env` behind, also for child processes."""
     for name in list(os.environ):
         # Settings are read in any case of letters.
         if name.upper().startswith(PREFIX) and name.upper() not in KEPT_SETTINGS:
@@ -72,21 +71,20 @@ def _prepare(settings: Settings, database: Database) -> None:
     console = Console(highlight=False, markup=False, soft_wrap=True)
     with console.status("Generating a shop") as status:
         shelves = read_shelves()
-        articles = [article for shelf in shelves.values() for article in shelf]
+        products = [product for shelf in shelves.values() for product in shelf]
         shopping = Shopping(shelves, int(time.time()))
-        apply(database, [entry for article in articles for entry in entries(article)])
+        apply(database, [change for product in products for change in product_changes(product)])
         _store_shopping(database, shopping)
         events, users = count_events_and_users(database)
         console.print(
-            f"Generated a home and garden shop: {len(articles)} products, {users:,} customers, "
+            f"Generated a home and garden shop: {len(products)} products, {users:,} customers, "
             f"{events:,} events over {DAYS} days.\n"
             "Training. The first run also compiles the engine for this processor, which can "
             "take a minute; later runs take seconds."
         )
         token = lease.acquire(database)
         assert token, "nobody else knows this store"
-        job = Job(database, settings.training, settings.scale, settings.model_dir)
-        train(job, token, lambda step: status.update(step.stage))
+        train(training_job(settings, database), token, lambda step: status.update(step.stage))
         status.update("Preparing the lists")
         # This compiles what serving needs, so that the first list is already personal.
         load_shop(database, settings.serving, settings.model_dir)
