@@ -4,7 +4,6 @@ import csv
 import io
 import sys
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
@@ -42,8 +41,7 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], output: P
 
 
 def _write(header: Sequence[str], rows: Iterable[Sequence[object]], file: TextIO) -> None:
-    spelled = lru_cache(50_000, typed=True)(cell)
     writer = csv.writer(file)
     writer.writerow(header)
-    writer.writerows(map(spelled, row) for row in rows)
+    writer.writerows(map(cell, row) for row in rows)
     file.flush()
