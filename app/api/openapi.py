@@ -5,7 +5,6 @@ deletion's example names nothing that another example needs. `runtime/examples.p
 a shop's lists and figures.
 """
 
-import json
 from http import HTTPStatus
 from typing import Any
 
@@ -50,14 +49,14 @@ def extend_openapi(app: FastAPI, is_demo: bool) -> None:
                     _extend_operation(document["paths"][route.path_format][method.lower()], route)
             _put_lists_after_writes(document)
             if is_demo:
-                _ask_about_the_demo(document)
+                _use_demo_ids(document)
         return generate()
 
     app.openapi = openapi  # type: ignore[method-assign]
 
 
 def _put_lists_after_writes(document: Schema) -> None:
-    """A reader who tries the calls from the top has then stored something for the lists to show."""
+    """So that a reader who tries the calls from the top has stored something for lists to show."""
 
     def place(path: str) -> int:
         (tag,) = next(iter(document["paths"][path].values()))["tags"]
@@ -68,14 +67,30 @@ def _put_lists_after_writes(document: Schema) -> None:
     }
 
 
-def _ask_about_the_demo(document: Schema) -> None:
-    for operations in document["paths"].values():
-        for method, operation in operations.items():
-            if operation["tags"] == ["Lists"]:
-                text = json.dumps(operation)
-                for example, in_demo in DEMO_IDS.items():
-                    text = text.replace(example, in_demo)
-                operations[method] = json.loads(text)
+def _use_demo_ids(document: Schema) -> None:
+    """In the demo, the lists' examples ask about a shopper and products that it really has."""
+    operations = (each for path in document["paths"].values() for each in path.values())
+    for operation in operations:
+        if operation["tags"] == ["Lists"]:
+            media = operation["responses"]["200"]["content"].values()
+            for each in (*operation["parameters"], *_bodies(operation), *media):
+                if "example" in each:
+                    each["example"] = _with_demo_ids(each["example"])
+
+
+def _with_demo_ids(example: object) -> object:
+    match example:
+        case dict():
+            return {name: _with_demo_ids(value) for name, value in example.items()}
+        case list():
+            return [_with_demo_ids(value) for value in example]
+        case str():
+            return DEMO_IDS.get(example, example)
+    return example
+
+
+def _bodies(operation: Schema) -> list[Schema]:
+    return list(operation.get("requestBody", {}).get("content", {}).values())
 
 
 def _add_components(components: Schema) -> None:
@@ -102,14 +117,14 @@ def _extend_operation(operation: Schema, route: ApiRoute) -> None:
     for media, content in route.responses[status]["content"].items():
         responses[str(status)]["content"][media] |= content
 
-    parameters = operation.setdefault("parameters", [])
-    bodies = list(operation.get("requestBody", {}).get("content", {}).values())
+    parameters, bodies = operation.setdefault("parameters", []), _bodies(operation)
     for each in parameters + bodies:
         # Swagger UI fills its form from `example`.
         if examples := each["schema"].pop("examples", None):
             each["example"] = examples[0]
-    # What a list is about comes before the filters that all lists share.
+    # A list's own parameters have examples, and come before the filters that all lists share.
     parameters.sort(key=lambda parameter: "example" not in parameter)
+    # A call that takes a list of records also takes a single record.
     for body in bodies:
         if body["schema"].get("type") == "array":
             body["schema"] = {"anyOf": [body["schema"], body["schema"]["items"]]}

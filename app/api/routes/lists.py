@@ -1,16 +1,22 @@
 """The calls that a shop page makes."""
 
-from typing import Annotated, Any, NotRequired
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Response
-from fastapi.responses import JSONResponse
 from typing_extensions import TypedDict
 
 from app.api.dependencies import READ_CHECKS, ServiceDep
-from app.api.fields import Read
 from app.api.openapi import answers
 from app.api.routes import list_parameters as takes
-from app.api.routes.list_answers import answer_one, find_shopper, find_shoppers, list_as_json
+from app.api.routes.list_answers import (
+    MsgspecResponse,
+    ProductList,
+    answer_list,
+    answer_one,
+    find_shopper,
+    find_shoppers,
+)
 from app.api.routing import StorefrontRoute
 from app.model.reasons import Reason
 from app.serving.sources.ratings import predicted_ratings
@@ -19,32 +25,7 @@ from app.serving.state.shoppers import NOBODY
 router = APIRouter(
     prefix="/v1", tags=["Lists"], route_class=StorefrontRoute, dependencies=READ_CHECKS
 )
-
-
-class ListedProduct(TypedDict):
-    product_id: str
-    score: float
-    reason: Annotated[str, Read(str, type="string", enum=[reason.label for reason in Reason])]
-    because_of: str | None
-    title: NotRequired[str | None]
-    price: NotRequired[float | None]
-    url: NotRequired[str | None]
-    image_url: NotRequired[str | None]
-
-
-class ProductList(TypedDict):
-    """Send `recommendation_id` back with a view or cart event, and it counts as a click.
-
-    `degraded` says that the shopper's history could not be had in time, so this is the list for
-    an anonymous visitor. `control` is given only while an experiment runs. It is true for a
-    visitor in the control group, who gets no products.
-    """
-
-    recommendation_id: str
-    model: int | None
-    degraded: bool
-    control: NotRequired[bool]
-    products: list[ListedProduct]
+Endpoint = Callable[..., Awaitable[Response]]
 
 
 class ProductLists(TypedDict):
@@ -68,15 +49,16 @@ def _example(reason: Reason, because_of: str | None = None) -> dict[str, Any]:
         "reason": reason.label,
         "because_of": because_of,
     }
-    issued = "5f0c9a7e41d2b683.aG9tZQ"
-    return {"recommendation_id": issued, "model": 12, "degraded": False, "products": [product]}
+    list_id = "5f0c9a7e41d2b683.aG9tZQ"
+    return {"recommendation_id": list_id, "model": 12, "degraded": False, "products": [product]}
 
 
-@router.get(
-    "/recommendations",
-    summary="Products for this shopper",
-    response_model=ProductList,
-    responses=answers(_example(Reason.BOUGHT_NEXT, "example-mug")),
+def _list_route(path: str, summary: str, example: dict[str, Any]) -> Callable[[Endpoint], Endpoint]:
+    return router.get(path, summary=summary, response_model=ProductList, responses=answers(example))
+
+
+@_list_route(
+    "/recommendations", "Products for this shopper", _example(Reason.BOUGHT_NEXT, "example-mug")
 )
 async def recommendations(
     service: ServiceDep, query: Annotated[takes.Recommendations, Query()]
@@ -85,22 +67,16 @@ async def recommendations(
     return await answer_one(service, query)
 
 
-@router.get(
-    "/similar",
-    summary="Alternatives to a product",
-    response_model=ProductList,
-    responses=answers(_example(Reason.SIMILAR, "example-mug")),
-)
+@_list_route("/similar", "Alternatives to a product", _example(Reason.SIMILAR, "example-mug"))
 async def similar(service: ServiceDep, query: Annotated[takes.Similar, Query()]) -> Response:
     """By who buys them and by the catalogue, so a product posted a moment ago has some too."""
     return await answer_one(service, query)
 
 
-@router.get(
+@_list_route(
     "/bought-together",
-    summary="What completes a product or a cart",
-    response_model=ProductList,
-    responses=answers(_example(Reason.BOUGHT_TOGETHER, "example-mug")),
+    "What completes a product or a cart",
+    _example(Reason.BOUGHT_TOGETHER, "example-mug"),
 )
 async def bought_together(
     service: ServiceDep, query: Annotated[takes.BoughtTogether, Query()]
@@ -108,33 +84,24 @@ async def bought_together(
     return await answer_one(service, query)
 
 
-@router.get(
-    "/popular",
-    summary="Trending, best-selling, best-rated or newest products",
-    response_model=ProductList,
-    responses=answers(_example(Reason.TRENDING)),
+@_list_route(
+    "/popular", "Trending, best-selling, best-rated or newest products", _example(Reason.TRENDING)
 )
 async def popular(service: ServiceDep, query: Annotated[takes.Popular, Query()]) -> Response:
     """The same for everyone. A sale is an order line, whatever its quantity."""
     return await answer_one(service, query)
 
 
-@router.get(
-    "/buy-again",
-    summary="A shopper's own purchases, the most due first",
-    response_model=ProductList,
-    responses=answers(_example(Reason.BUY_AGAIN)),
+@_list_route(
+    "/buy-again", "A shopper's own purchases, the most due first", _example(Reason.BUY_AGAIN)
 )
 async def buy_again(service: ServiceDep, query: Annotated[takes.BuyAgain, Query()]) -> Response:
     """By the shopper's usual gap between purchases, or else the product's. It is never padded."""
     return await answer_one(service, query)
 
 
-@router.get(
-    "/recently-viewed",
-    summary="What a shopper looked at, the latest first",
-    response_model=ProductList,
-    responses=answers(_example(Reason.SEEN)),
+@_list_route(
+    "/recently-viewed", "What a shopper looked at, the latest first", _example(Reason.SEEN)
 )
 async def recently_viewed(
     service: ServiceDep, query: Annotated[takes.RecentlyViewed, Query()]
@@ -143,11 +110,10 @@ async def recently_viewed(
     return await answer_one(service, query)
 
 
-@router.get(
+@_list_route(
     "/rerank",
-    summary="The shop's own products, in the best order for this shopper",
-    response_model=ProductList,
-    responses=answers(_example(Reason.SIMILAR_SHOPPERS)),
+    "The shop's own products, in the best order for this shopper",
+    _example(Reason.SIMILAR_SHOPPERS),
 )
 async def rerank(service: ServiceDep, query: Annotated[takes.Rerank, Query()]) -> Response:
     """For a category or search page. Every id comes back once, with unlisted ones last."""
@@ -177,16 +143,16 @@ async def batch(
     """Each entry names its `list`, and takes that list's parameters."""
     memory = service.follower.memory
     shoppers = await find_shoppers(memory, {entry.user for entry in body.lists})
-    lists: list[bytes] = []
+    lists: list[ProductList] = []
     shown: tuple[str, ...] = ()
     for entry in body.lists:
         if shown and isinstance(entry, takes.FilterParameters):
             entry.exclude += shown
-        text, product_ids = list_as_json(service, memory, entry, shoppers[entry.user])
-        lists.append(text)
+        answer, product_ids = answer_list(service, memory, entry, shoppers[entry.user])
+        lists.append(answer)
         if body.distinct:
             shown += product_ids
-    return Response(b'{"lists":[%b]}' % b",".join(lists), media_type="application/json")
+    return MsgspecResponse(ProductLists(lists=lists))
 
 
 @router.get(
@@ -207,4 +173,4 @@ async def predict(service: ServiceDep, query: Annotated[takes.ProductsToRate, Qu
     ratings = predicted_ratings(memory.shop, shopper or NOBODY, product_ids).round(4)
     rated = zip(product_ids, ratings.tolist(), strict=True)
     products = [PredictedRating(product_id=each, rating=rating) for each, rating in rated]
-    return JSONResponse(PredictedRatings(products=products, degraded=shopper is None))
+    return MsgspecResponse(PredictedRatings(products=products, degraded=shopper is None))
