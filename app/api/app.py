@@ -12,7 +12,7 @@ from app.api.metrics import CountRequests, Metrics
 from app.api.middleware import DocsPolicy, NormalisePath
 from app.api.openapi import extend_openapi
 from app.api.routes import (
-    connection,
+    connected_shop,
     earnings,
     events,
     experiment,
@@ -89,7 +89,7 @@ def create_app(
         products.router,
         users.router,
         holdings.router,
-        connection.router,
+        connected_shop.router,
         webhooks.router,
         reports.router,
         experiment.router,

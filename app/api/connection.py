@@ -1,7 +1,7 @@
 """Limits on a connection, for which Uvicorn has no options.
 
-Uvicorn takes any asyncio protocol as its `http` option. This one watches the bytes and hands them
-on to Uvicorn's own, through asyncio's interface alone.
+Uvicorn takes any asyncio protocol as its `http` option. This protocol watches the bytes and hands
+them on to Uvicorn's own, through asyncio's interface alone.
 """
 
 import asyncio
@@ -62,7 +62,7 @@ class BoundedConnection(asyncio.Protocol):
     def resume_writing(self) -> None:
         self._http.resume_writing()
 
-    # The parser calls the next four.
+    # The four `on_` methods are the parser's callbacks.
 
     def on_message_begin(self) -> None:
         self._url_bytes = 0

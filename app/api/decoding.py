@@ -15,16 +15,16 @@ MOST_BYTES = 8 << 20
 BODY_SECONDS = 30
 MOST_ARRIVING_BYTES = 8 * MOST_BYTES
 SMALL_BODY_BYTES = 64 << 10
-"""A page's calls are this small, and go on while large bodies fill the room for them."""
+"""A page's calls are this small, and are accepted even past MOST_ARRIVING_BYTES."""
 MOST_QUERY_BYTES = 60 << 10
 """With the path, this stays below the 64 KB that the server can parse."""
 MOST_FIELDS = 50
-"""In a query or in one object. Each unknown field costs an error, so they are counted first."""
-MOST_MARKS = {b"[": 100_000, b"{": 100_000, b":": 300_000, b",": 1_000_000}
-"""Eight megabytes of `[],` would take thirty times that once parsed, so these are counted first."""
+"""In a query or in one object. Pydantic makes an error for each unknown field, however many."""
+MOST_PUNCTUATION = {b"[": 100_000, b"{": 100_000, b":": 300_000, b",": 1_000_000}
+"""Counted before parsing, because 8 MB of `[],` would take thirty times that once parsed."""
 _TOO_LARGE = "the body is over 8 MB; send it in smaller calls, or use `alsobought import`"
 _arriving_bytes = 0
-"""In all the bodies that this process has begun to read and not finished."""
+"""The size of all the bodies that this process has begun to read and not finished."""
 
 
 class PhpRequest(Request):
@@ -60,27 +60,32 @@ def parse_query(raw: bytes) -> dict[str, Any]:
     """A repeated parameter, `x[]` and `x[0]` give a list; anything else gives text."""
     if len(raw) > MOST_QUERY_BYTES:
         raise HTTPException(413, "the URL's query is over 60 KB; POST /v1/batch takes more")
-    values: dict[str, Any] = {}
     try:
-        for pair in raw.decode().split("&"):
-            name, _, value = pair.partition("=")
-            if "%" in pair or "+" in pair:
-                name, value = (unquote_plus(part, errors="strict") for part in (name, value))
-            if name.endswith("]"):
-                name = name.partition("[")[0]
-                values.setdefault(name, [])
-            if name not in values:
-                if pair:
-                    values[name] = value
-            elif isinstance(held := values[name], list):
-                held.append(value)
-            else:
-                values[name] = [held, value]
+        pairs = [_split_pair(pair) for pair in raw.decode().split("&") if pair]
     except UnicodeDecodeError:
         raise Invalid("the query is not UTF-8; convert it with mb_convert_encoding") from None
+    values: dict[str, Any] = {}
+    for name, value in pairs:
+        if name.endswith("]"):
+            name = name.partition("[")[0]
+            values.setdefault(name, [])
+        if name not in values:
+            values[name] = value
+        elif isinstance(earlier := values[name], list):
+            earlier.append(value)
+        else:
+            values[name] = [earlier, value]
     if len(values) > MOST_FIELDS:
         raise Invalid(f"has {len(values):,} different parameters; see /docs for them", "query")
     return values
+
+
+def _split_pair(pair: str) -> tuple[str, str]:
+    """`parse_qsl` decodes every pair, which takes it three times as long for a usual query."""
+    name, _, value = pair.partition("=")
+    if "%" in pair or "+" in pair:
+        return unquote_plus(name, errors="strict"), unquote_plus(value, errors="strict")
+    return name, value
 
 
 async def read_body(request: Request) -> bytes:
@@ -117,7 +122,7 @@ def _parse_json(request: Request, body: bytes) -> Any:
         raise Invalid(
             "is empty; in PHP, json_encode returns false for text that is not UTF-8", "body"
         )
-    if any(len(body) > most and body.count(mark) > most for mark, most in MOST_MARKS.items()):
+    if any(body.count(mark) > most for mark, most in MOST_PUNCTUATION.items()):
         raise HTTPException(413, "the body holds too many values; send at most 10,000 records")
     try:
         value = msgspec.json.decode(body)
@@ -129,15 +134,4 @@ def _parse_json(request: Request, body: bytes) -> Any:
         raise Invalid(f"is not JSON in UTF-8 ({error})", "body") from None
     if value == {} and request.method == "POST":
         raise Invalid("has no fields", "body")
-    return value
-
-
-def as_object(value: Any) -> Any:
-    """PHP writes an empty object as `[]`."""
-    return {} if value == [] else count_fields(value)
-
-
-def count_fields(value: Any) -> Any:
-    if isinstance(value, dict) and len(value) > MOST_FIELDS:
-        raise Invalid(f"has an object of {len(value):,} fields; see /docs for the known ones")
     return value

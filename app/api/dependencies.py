@@ -7,6 +7,7 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import APIKeyHeader
 from pydantic import TypeAdapter
 
+from app.api.decoding import parse_query
 from app.api.fields import Parameters, validate
 from app.domain.errors import Invalid
 from app.domain.keys import Scope
@@ -18,12 +19,12 @@ _NO_PARAMETERS = TypeAdapter(Parameters)
 
 
 async def get_service(request: Request) -> Service:
-    service: Service = request.app.state.service
+    service: Service = request.app.state["service"]
     return service
 
 
 async def get_settings(request: Request) -> Settings:
-    settings: Settings = request.app.state.settings
+    settings: Settings = request.app.state["settings"]
     return settings
 
 
@@ -41,11 +42,12 @@ async def key_scope(request: Request) -> Scope | None:
 
 
 def _presented_key(request: Request) -> bytes:
-    if not (key := request.headers.get("x-api-key")):
-        scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
-        key = credentials.strip(" \t") if scheme.lower() == "bearer" else ""
-    # Starlette decodes headers as Latin-1, so this gives back the bytes that were sent.
-    return key.encode("latin-1")
+    """From the raw headers, because a key is compared as the bytes that were sent."""
+    headers: dict[bytes, bytes] = dict(request.scope["headers"])
+    if key := headers.get(b"x-api-key"):
+        return key
+    scheme, _, credentials = headers.get(b"authorization", b"").partition(b" ")
+    return credentials.strip() if scheme.lower() == b"bearer" else b""
 
 
 class RequireKey(APIKeyHeader):
@@ -90,8 +92,10 @@ async def check_shop_token(request: Request) -> None:
 async def check_url(request: Request) -> None:
     """Refuses two mistakes that FastAPI lets through."""
     # FastAPI ignores the query of a route that declares no parameters.
-    if not request.scope["route"].dependant.query_params:
-        validate(_NO_PARAMETERS, request.query_params, "query")
+    if (query := request.scope["query_string"]) and not request.scope[
+        "route"
+    ].dependant.query_params:
+        validate(_NO_PARAMETERS, parse_query(query), "query")
     # The server turns bytes that are not UTF-8 into U+FFFD, which would make two ids one.
     for name in request.path_params:
         try:

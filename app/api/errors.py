@@ -92,7 +92,10 @@ async def _on_http_error(request: Request, error: HTTPException) -> Response:
 
 
 class AnswerCrashes:
-    """A handler for `Exception` would let the server log its text, which may hold a user's id."""
+    """Middleware that answers an unexpected exception with a 500.
+
+    With a handler for `Exception`, the server would also log its text, which may hold a user's id.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -109,8 +112,8 @@ class AnswerCrashes:
 
 
 def _drop_tracebacks(error: RequestValidationError) -> None:
-    """They form cycles with the frames that hold the body, which would keep megabytes for each
-    refused call until the next garbage collection."""
+    """Tracebacks form cycles with the frames that hold the body, which would keep megabytes for
+    each refused call until the next garbage collection."""
     causes = [each.get("ctx", {}).get("error") for each in error.errors()]
     for each in (error, *causes):
         if isinstance(each, Exception):

@@ -1,4 +1,4 @@
-"""The domain's readers as pydantic fields, each with its entry in the OpenAPI page."""
+"""The domain's parsers as pydantic fields, each with its schema for the OpenAPI document."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -17,7 +17,7 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, PydanticUseDefault, core_schema
 
-from app.api.decoding import count_fields
+from app.api.decoding import MOST_FIELDS
 from app.domain.errors import Invalid
 from app.domain.filters import MOST_VALUES
 from app.domain.products import LONGEST_LABEL, MOST_LABELS, parse_labels
@@ -35,7 +35,7 @@ from app.domain.values import (
 from app.settings import Settings
 
 MOST_RECORDS = 10_000
-CLOSED = ConfigDict(extra="forbid")
+FORBID_EXTRA = ConfigDict(extra="forbid")
 Parser = Callable[[Any], Any]
 
 current_settings: ContextVar[Settings] = ContextVar("settings")
@@ -43,9 +43,9 @@ current_settings: ContextVar[Settings] = ContextVar("settings")
 
 
 class Parameters(BaseModel):
-    """A call's query parameters. Any other is refused."""
+    """A call's query parameters. An unknown parameter is refused."""
 
-    model_config = CLOSED
+    model_config = FORBID_EXTRA
 
 
 def validate(adapter: TypeAdapter[Any], value: Any, source: str) -> Any:
@@ -57,8 +57,8 @@ def validate(adapter: TypeAdapter[Any], value: Any, source: str) -> Any:
         raise RequestValidationError(faults) from None
 
 
-class Read:
-    """Annotates a field with the function that reads it, and with its JSON schema."""
+class Parsed:
+    """Annotates a field with the function that parses it, and with its JSON schema."""
 
     def __init__(self, parse: Parser, **schema: Any) -> None:
         self._parse, self._schema = parse, schema
@@ -73,8 +73,8 @@ def optional(parse: Parser, default: object = None) -> Parser:
     return lambda value: default if value is None or value is False or value == "" else parse(value)
 
 
-def or_default(parse: Parser) -> Parser:
-    """As `optional`, for a field of a model that has a default."""
+def _or_default(parse: Parser) -> Parser:
+    """Like `optional`, but a missing value gets the field's own default."""
 
     def parse_given(value: Any) -> Any:
         if (parsed := parse_optional(value)) is None:
@@ -89,23 +89,23 @@ def in_shop_zone(parse: Callable[[Any, tzinfo], Any]) -> Parser:
     return lambda value: parse(value, current_settings.get().timezone)
 
 
-def whole(low: int, high: int) -> Read:
+def whole_number(low: int, high: int) -> Parsed:
     def parse(value: Any) -> int:
         number = parse_number(value)
         if not (low <= number <= high and number.is_integer()):
             raise Invalid(f"{shown(value)} is not a whole number from {low} to {high:,}")
         return int(number)
 
-    return Read(or_default(parse), type="integer", minimum=low, maximum=high)
+    return Parsed(_or_default(parse), type="integer", minimum=low, maximum=high)
 
 
-def choice(*names: str) -> Read:
+def choice(*names: str) -> Parsed:
     def parse(value: Any) -> Any:
         if value not in names:
             raise Invalid(f"{shown(value)} is not one of {', '.join(names)}")
         return value
 
-    return Read(or_default(parse), type="string", enum=list(names))
+    return Parsed(_or_default(parse), type="string", enum=list(names))
 
 
 def _parse_flag(value: Any) -> bool:
@@ -116,21 +116,32 @@ def _parse_flag(value: Any) -> bool:
 
 
 def parse_each(parse: Parser, value: Any) -> tuple[Any, ...]:
-    """One value or several. Empty ones are left out."""
+    """One value or several. Empty values are left out."""
     values = as_list(value)
     if len(values) > MOST_VALUES:
         raise Invalid(f"has {len(values):,} values, and the limit is {MOST_VALUES:,}")
     return tuple([parse(each) for each in values if each != "" and each is not None])
 
 
-def repeated(parse: Parser, item: dict[str, Any], least: int = 0) -> Read:
+def repeated(parse: Parser, item: dict[str, Any], least: int = 0) -> Parsed:
     def parse_all(value: Any) -> tuple[Any, ...]:
         parsed = parse_each(parse, value)
         if len(parsed) < least:
             raise Invalid("is empty")
         return parsed
 
-    return Read(parse_all, type="array", items=item, minItems=least, maxItems=MOST_VALUES)
+    return Parsed(parse_all, type="array", items=item, minItems=least, maxItems=MOST_VALUES)
+
+
+def as_object(value: Any) -> Any:
+    """PHP writes an empty object as `[]`."""
+    return {} if value == [] else _limit_fields(value)
+
+
+def _limit_fields(value: Any) -> Any:
+    if isinstance(value, dict) and len(value) > MOST_FIELDS:
+        raise Invalid(f"has an object of {len(value):,} fields; see /docs for the known ones")
+    return value
 
 
 def records(most: int = MOST_RECORDS) -> BeforeValidator:
@@ -139,7 +150,7 @@ def records(most: int = MOST_RECORDS) -> BeforeValidator:
     def counted(value: Any) -> list[Any]:
         if len(values := as_list(value)) > most:
             raise Invalid(f"has {len(values):,} entries, and the limit is {most:,} a call")
-        return [count_fields(value) for value in values]
+        return [_limit_fields(value) for value in values]
 
     return BeforeValidator(counted)
 
@@ -149,14 +160,15 @@ LABEL: dict[str, Any] = {"type": "string", "maxLength": LONGEST_LABEL}
 LABELS: dict[str, Any] = {"type": "array", "items": LABEL, "maxItems": MOST_LABELS}
 TIME: dict[str, Any] = {"type": ["string", "integer"]}
 
-Id = Annotated[str, Read(parse_id, **ID)]
-MaybeId = Annotated[str | None, Read(optional(parse_id), **ID)]
+Id = Annotated[str, Parsed(parse_id, **ID)]
+OptionalId = Annotated[str | None, Parsed(optional(parse_id), **ID)]
 Ids = Annotated[tuple[str, ...], repeated(parse_id, ID)]
-SomeIds = Annotated[tuple[str, ...], repeated(parse_id, ID, least=1)]
+OneOrMoreIds = Annotated[tuple[str, ...], repeated(parse_id, ID, least=1)]
 Names = Annotated[tuple[str, ...], repeated(lambda value: parse_text(value, LONGEST_LABEL), LABEL)]
 LabelList = Annotated[
-    tuple[str, ...], Read(optional(lambda value: parse_labels(as_list(value)), ()), **LABELS)
+    tuple[str, ...], Parsed(optional(lambda value: parse_labels(as_list(value)), ()), **LABELS)
 ]
-Amount = Annotated[float | None, Read(optional(parse_amount), type="number", minimum=0)]
-Time = Annotated[int | None, Read(in_shop_zone(parse_time), **TIME)]
-FLAG = Read(_parse_flag, type="boolean")
+Amount = Annotated[float | None, Parsed(optional(parse_amount), type="number", minimum=0)]
+Time = Annotated[int | None, Parsed(in_shop_zone(parse_time), **TIME)]
+OBJECT = BeforeValidator(as_object)
+FLAG = Parsed(_parse_flag, type="boolean")

@@ -35,24 +35,28 @@ STORE_SECONDS = 2
 class Metrics:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._registry = own = CollectorRegistry()
+        self._registry = registry = CollectorRegistry()
         self._requests = Counter(
-            "alsobought_requests", "Calls answered.", ["method", "route", "status"], registry=own
+            "alsobought_requests",
+            "Calls answered.",
+            ["method", "route", "status"],
+            registry=registry,
         )
         self._seconds = Histogram(
             "alsobought_request_duration_seconds",
             "Time to answer a call.",
             ["method", "route"],
             buckets=BUCKETS,
-            registry=own,
+            registry=registry,
         )
         self._lag = Gauge(
             "alsobought_feed_lag_seconds",
             "How old the slowest process's view of the database is.",
             multiprocess_mode="livemax",
-            registry=own,
+            registry=registry,
         )
         self._series: dict[tuple[str, str, int], tuple[Counter, Histogram]] = {}
+        """By method, route and status, because `labels` is slow enough to show in a cached list."""
         self._reading: asyncio.Task[bytes] | None = None
 
     def count(self, method: str, path: str, status: int, seconds: float) -> None:
@@ -67,20 +71,21 @@ class Metrics:
         self._lag.set(time.time() - self._service.follower.caught_up_at)
 
     async def scrape(self) -> bytes:
-        stored = await self._of_the_store()
-        return generate_latest(self._of_all_processes()) + stored
+        stored = await self._store_metrics()
+        return generate_latest(self._process_metrics()) + stored
 
-    async def _of_the_store(self) -> bytes:
+    async def _store_metrics(self) -> bytes:
         # Scrapes share a read, or each would leave a thread waiting on a frozen database.
         if self._reading is None or self._reading.done():
-            read = asyncio.to_thread(generate_latest, _Stored(self._service))
+            read = asyncio.to_thread(generate_latest, _StoreCollector(self._service))
             self._reading = asyncio.create_task(read)
         done, _ = await asyncio.wait([self._reading], timeout=STORE_SECONDS)
         return done.pop().result() if done else b""
 
-    def _of_all_processes(self) -> Collector:
+    def _process_metrics(self) -> Collector:
         if not (folder := os.environ.get(SHARED_FOLDER)):
             return self._registry
+        # A process that was killed has left its gauge behind.
         for file in Path(folder).glob("gauge_live*.db"):
             try:
                 os.kill(int(file.stem.rpartition("_")[2]), 0)
@@ -108,8 +113,8 @@ class CountRequests:
         await self._app(scope, receive, count_and_send)
 
 
-class _Stored(Collector):
-    """What is the same for every process, because the database holds it."""
+class _StoreCollector(Collector):
+    """The metrics that the database holds, which are the same for every process."""
 
     def __init__(self, service: Service) -> None:
         self._database = service.database

@@ -32,7 +32,7 @@ class NormalisePath:
 
 
 class DocsPolicy:
-    """Gives a content security policy to pages that set none, which are those of `/docs`."""
+    """Gives `/docs` a content security policy. The dashboard's pages set their own."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -9,7 +9,7 @@ from fastapi.routing import APIRoute, iter_route_contexts
 from pydantic import TypeAdapter
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from app.api.decoding import PhpRequest, read_json
+from app.api.decoding import PhpRequest, parse_query, read_json
 from app.api.dependencies import RequireKey, ServiceDep, get_service, get_settings
 from app.api.fields import current_settings, validate
 
@@ -67,10 +67,12 @@ class StorefrontRoute(ApiRoute):
 
         async def handle(request: Request) -> Response:
             current_settings.set(await get_settings(request))
-            request = PhpRequest(request.scope, request.receive)
             for check in checks:
                 await check(request)
-            sent = request.query_params if source == "query" else await read_json(request)
+            if source == "query":
+                sent = parse_query(request.scope["query_string"])
+            else:
+                sent = await read_json(request)
             service = await get_service(request)
             response: Response = await endpoint(service, validate(adapter, sent, source))
             return response

@@ -15,7 +15,7 @@ from app.domain.errors import NotFound
 from app.domain.filters import parse_attribute_condition
 from app.domain.values import shown
 from app.files.recipients import read_recipients
-from app.serving.audience import purchase_rate
+from app.serving.purchase_rate import purchase_rate
 from app.serving.query import Detailed, ListQuery
 from app.serving.recommend import recommend
 from app.serving.state.loading import load_shop

@@ -29,7 +29,7 @@ async def repeat(task: Task, failing: set[str]) -> NoReturn:
         try:
             await task.step()
         except Unavailable:
-            # An outage is not this task's fault, and the follower reports it once for all.
+            # An outage is not this task's fault, and the follower reports it for all tasks.
             pause = max(pause, FIRST_RETRY_SECONDS)
         except Exception as error:
             log_failure(f"{task.name} failed, and will be tried again", error)

@@ -1,6 +1,6 @@
 """Keeping the examples of `/docs`, which go to the real store, out of a shop's lists and figures.
 
-They work as written only in a store that knows no other product.
+The examples are stored as sent only while the store knows no other product.
 """
 
 from collections.abc import Collection, Sequence
@@ -15,16 +15,18 @@ from app.serving.state.catalogue import Catalogue
 
 PRODUCTS = frozenset({"example-mug", "example-teapot", "example-pan"})
 _HIDDEN = {"available": False, "title": None}
-"""With titles, they could pass for the whole catalogue of a shop that sends only events."""
+"""With titles, the examples could pass for the whole catalogue of a shop that sends only events."""
 
 
-def sort_out_examples(
+def separate_examples(
     catalogue: Catalogue, records: Sequence[Record]
 ) -> tuple[Sequence[Record], list[Record]]:
-    """The records to write and those to ignore. The first also hide any example that is listed."""
+    """The records to write, with changes that hide listed examples, and the records to ignore."""
     named = {product_id for record in records for product_id in _products(record)}
     known = [each for each in PRODUCTS if each in catalogue.slots]
-    if not (known or named & PRODUCTS) or (named <= PRODUCTS and len(catalogue.ids) == len(known)):
+    has_examples = known or named & PRODUCTS
+    has_only_examples = named <= PRODUCTS and len(catalogue.ids) == len(known)
+    if not has_examples or has_only_examples:
         return records, []
     kept: list[Record] = [
         ProductChange(each, _HIDDEN) for each in known if catalogue.listed[catalogue.slots[each]]

@@ -30,7 +30,7 @@ class ExperimentFindings:
     experiment: Experiment | None
     """None if there has never been one."""
     takings: list[Takings]
-    """For each currency. The verdict is that of the first."""
+    """One for each currency. The first currency decides the verdict."""
     lists: dict[Group, int]
     summary: str
     warnings: list[str]
@@ -42,7 +42,7 @@ class ExperimentFindings:
         return self.experiment is not None and self.experiment.ended_at is None
 
     def forecast(self, control_share: float | None = None) -> Forecast | None:
-        """By default, for the running experiment."""
+        """By default, for the running experiment's share."""
         usual = self.experiment.control_share if self.experiment and self.is_running else None
         share = control_share or usual or DEFAULT_CONTROL_SHARE
         return self.trade.forecast(share) if self.trade else None
@@ -61,7 +61,7 @@ async def end(service: Service, number: int | None) -> None:
 async def findings_of(service: Service, number: int | None = None) -> ExperimentFindings:
     """By default, of the newest experiment."""
     await service.update_reports()
-    return await service.ask(_read_findings, number, service.trade.latest)
+    return await service.ask(_read_findings, number, service.recent_orders.latest)
 
 
 def _read_findings(
@@ -85,12 +85,12 @@ def _read_findings(
         lists=lists,
         summary=summary_of(takings[0]),
         warnings=list(warnings_about(takings[0], sales, lists, experiment.control_share)),
-        trade=trade if experiment.ended_at else _in_groups(trade, sales),
+        trade=trade if experiment.ended_at else _without_unassigned(trade, sales),
     )
 
 
-def _in_groups(trade: Trade | None, sales: list[Sale]) -> Trade | None:
-    """Orders with no visitor tell nothing, so the others take that much longer to add up."""
+def _without_unassigned(trade: Trade | None, sales: list[Sale]) -> Trade | None:
+    """Lengthens the forecast by the share of orders that are in no group, and so tell nothing."""
     if trade is None or len(sales) < FEWEST_TO_JUDGE:
         return trade
     assigned = sum(sale.group is not Group.UNASSIGNED for sale in sales)

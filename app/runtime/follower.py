@@ -1,6 +1,6 @@
 """Keeps this process's memory in step with the store, by following the feed.
 
-Reads of the database run on threads. What they bring is applied on the event loop, in slices, so
+Reads of the database run on threads. Their results are applied on the event loop, in slices, so
 that a list needs no lock and never waits long.
 """
 
@@ -68,9 +68,9 @@ class Follower:
     ) -> None:
         self._keyring = keyring
         self.experiment: Experiment | None = None
-        """The one that is running."""
+        """The running experiment."""
         self.is_ready = False
-        """Whether the first warming has ended. An outage does not undo it."""
+        """Whether `warm` has finished once. It stays true during an outage."""
         self.is_stuck = False
         """Whether the database answers and yet memory could not be brought up to date."""
         self.caught_up_at = time.time()
@@ -78,8 +78,10 @@ class Follower:
         self._readers = ThreadPoolExecutor(READERS, "history")
         self._position: Position | None = None
         self._published: Published | None = None
+        """The newest model in the store."""
         self._opened: Published | None = None
-        self._is_filled = False
+        """The last model that this process tried to open."""
+        self._are_shoppers_cached = False
         self._updating = asyncio.Lock()
         self._needs_warming = asyncio.Event()
 
@@ -107,7 +109,7 @@ class Follower:
         await asyncio.wait([asyncio.create_task(try_to_catch_up())], timeout=STALL_SECONDS)
 
     async def warm(self) -> None:
-        """Fetch the model and fill the cache, when needed. Both are too slow for `catch_up`."""
+        """Fetch the model and cache the active shoppers, which is too slow for `catch_up`."""
         await self._needs_warming.wait()
         self._needs_warming.clear()
         try:
@@ -115,8 +117,8 @@ class Follower:
                 if (published := self._published) and published != self._opened:
                     await self._swap_model(published)
             finally:
-                if not self._is_filled:
-                    await self._fill(self.memory)
+                if not self._are_shoppers_cached:
+                    await self._cache_shoppers(self.memory)
         except Exception as error:
             self._needs_warming.set()
             # Lists do without a model that cannot be had, so only an outage delays the start.
@@ -128,8 +130,8 @@ class Follower:
     async def _follow(self) -> None:
         started = time.time()
         if self._position is not None:
-            self.memory.shop.catalogue.update_sales(started)
-        page, products, totals = await self._watched_read()
+            self.memory.shop.catalogue.update_sale_prices(started)
+        page, products, totals = await self._read_with_alarm()
         if page.changes is None:
             await self._reload()
         else:
@@ -148,11 +150,11 @@ class Follower:
         if self._published is None:
             self._opened = None
         if self._opened and (trained := self.memory.shop.trained):
-            await _adopt(shop, await _placed(shop, trained.version, trained.model))
+            await _adopt(shop, await _with_slots(shop, trained.version, trained.model))
         shoppers = ShopperCache(self._database, shop.catalogue, self._readers)
-        self.memory, self._is_filled = Memory(shop, shoppers, AnswerCache(shop)), False
+        self.memory, self._are_shoppers_cached = Memory(shop, shoppers, AnswerCache(shop)), False
 
-    async def _watched_read(self) -> tuple[FeedPage, list[Product], list[Totals]]:
+    async def _read_with_alarm(self) -> tuple[FeedPage, list[Product], list[Totals]]:
         """A frozen database hangs rather than fails, so a slow read counts as an outage."""
         stalled = Unavailable("the database has stopped answering")
         alarm = asyncio.get_running_loop().call_later(STALL_SECONDS, self._note_outage, stalled)
@@ -200,7 +202,7 @@ class Follower:
             model = None
         # Writes wait for the lock, so the slow part comes before it.
         shop = self.memory.shop
-        trained = await _placed(shop, published.version, model) if model else None
+        trained = await _with_slots(shop, published.version, model) if model else None
         async with self._updating:
             if shop is not self.memory.shop:
                 return  # The reload that replaced it has asked for warming again.
@@ -209,7 +211,7 @@ class Follower:
                 log.info("serving a new model", extra={"model": published.version})
             self._opened = published
 
-    async def _fill(self, memory: Memory) -> None:
+    async def _cache_shoppers(self, memory: Memory) -> None:
         active = await asyncio.to_thread(most_recently_active, self._database, MOST_WARMED_USERS)
         for user_ids in in_batches(active, EVENTS_WARMED_AT_ONCE):
             # Under the lock, a change to these users can only be applied after they are cached.
@@ -217,10 +219,10 @@ class Follower:
                 if not memory.shoppers.has_room:
                     break
                 memory.shoppers.fill(await asyncio.to_thread(read_users, self._database, user_ids))
-        self._is_filled = memory is self.memory
+        self._are_shoppers_cached = memory is self.memory
 
 
-async def _placed(shop: Shop, version: int, model: Model) -> ServedModel:
+async def _with_slots(shop: Shop, version: int, model: Model) -> ServedModel:
     slots: list[int] = []
     slot_of = shop.catalogue.slot
     await _in_slices(lambda ids: slots.extend(map(slot_of, ids)), model.product_ids, 2_000)

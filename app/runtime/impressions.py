@@ -10,7 +10,8 @@ from app.domain.proof.experiment import Group
 from app.domain.values import quarter_of
 
 MOST_COUNTS = 50 * MOST_PLACEMENTS
-"""Past this, as in a long outage with endless labels, new counts go under OTHER."""
+"""Past this many, as in a long outage with endless placements, new counts go under OTHER."""
+_id_suffix = lru_cache(MOST_PLACEMENTS)(id_suffix)
 
 
 class Impressions:
@@ -21,7 +22,6 @@ class Impressions:
         """Lists asked for during an experiment, by its number and the visitor's group."""
         self.issued = secrets.randbits(63)
         """The serial number of the latest list."""
-        self._suffix = lru_cache(MOST_PLACEMENTS)(id_suffix)
 
     def issue(self, placement: str, is_withheld: bool = False) -> str:
         """Count a list, unless it is withheld, and return its recommendation id."""
@@ -31,4 +31,4 @@ class Impressions:
         if not is_withheld:
             self.served[key] += 1
         self.issued += 1
-        return f"{self.issued:016x}{self._suffix(placement)}"
+        return f"{self.issued:016x}{_id_suffix(placement)}"

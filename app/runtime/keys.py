@@ -11,14 +11,16 @@ from app.store.sessions import SignIn
 
 class Keyring:
     def __init__(self, admin_key: str | None) -> None:
-        self._given = [(digest(admin_key.encode()), Scope.ADMIN)] if admin_key else []
-        self._keys = self._given
+        self._from_settings = [(digest(admin_key.encode()), Scope.ADMIN)] if admin_key else []
+        self._keys = self._from_settings
         self._sessions: dict[str, SignIn] = {}
         self.session_key = ""
         """Signs the dashboard's cookies. It is read from the store before the first request."""
 
     def set_stored(self, stored: Iterable[StoredKey]) -> None:
-        self._keys = self._given + [(key.digest, Scope[key.scope.upper()]) for key in stored]
+        self._keys = self._from_settings + [
+            (key.digest, Scope[key.scope.upper()]) for key in stored
+        ]
 
     def set_sessions(self, sessions: Iterable[SignIn], session_key: str) -> None:
         self._sessions, self.session_key = {each.digest: each for each in sessions}, session_key

@@ -14,7 +14,7 @@ from app.runtime.background import Task, repeat
 from app.runtime.follower import Follower
 from app.runtime.impressions import Impressions
 from app.runtime.keys import Keyring
-from app.runtime.trade import CHECK_SECONDS, RecentTrade
+from app.runtime.recent_orders import CHECK_SECONDS, RecentOrdersCache
 from app.runtime.writer import Writer, in_time
 from app.serving.options import ServingOptions
 from app.store.apply import SERVING_SECONDS, announce_serving
@@ -40,7 +40,7 @@ class Service:
         self.follower = Follower(database, options, model_dir, self.keyring)
         self.impressions = Impressions()
         self.writer = Writer(database, self.follower, self.impressions)
-        self.trade = RecentTrade(database)
+        self.recent_orders = RecentOrdersCache(database)
         self.failing_tasks: set[str] = set()
         self._rewriter = Rewriter(database)
         self._flushing = asyncio.Lock()
@@ -56,7 +56,7 @@ class Service:
             Task("writing", self.writer.commit_next),
             Task("counting lists", self._flush_impressions, FLUSH_SECONDS),
             Task("deleting old views", self._clean_up, SERVING_SECONDS / 2),
-            Task("forecasting", self.trade.keep_fresh, CHECK_SECONDS),
+            Task("forecasting", self.recent_orders.keep_fresh, CHECK_SECONDS),
             Task("telling imports to take short turns", announce, SERVING_SECONDS / 2),
             *more_tasks,
         ]
@@ -111,5 +111,5 @@ class Service:
             await asyncio.sleep(0.05)
         await asyncio.to_thread(self._rewriter.step)
         await asyncio.to_thread(self.database.scrub)
-        # Any write hides the examples of `/docs`, but a shop that only imports files makes none.
+        # Any write hides the examples of `/docs`. This one is for a shop that only imports files.
         await self.writer.write([])

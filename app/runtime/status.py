@@ -71,7 +71,7 @@ async def status_of(service: Service) -> Status:
 
 
 async def faults_of(service: Service) -> list[str]:
-    """What keeps lists from following the shop's sales. It quotes nothing of the shop's."""
+    """What keeps lists from following the shop's sales. The texts hold none of the shop's data."""
     state = await service.ask(worker_state)
     faults = [f"{task} is failing" for task in sorted(service.failing_tasks)]
     if not _is_alive(state):

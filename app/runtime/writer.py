@@ -1,4 +1,4 @@
-"""Live writes. Those that arrive together share one transaction, and so one flush to disk."""
+"""Live writes. Writes that arrive together share one transaction, and so one flush to disk."""
 
 import asyncio
 from collections import deque
@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from app.domain.errors import Unavailable
 from app.domain.records import Record
 from app.runtime.background import log_failure
-from app.runtime.examples import sort_out_examples
+from app.runtime.examples import separate_examples
 from app.runtime.follower import Follower
 from app.runtime.impressions import Impressions
 from app.store.apply import apply
@@ -20,8 +20,8 @@ WAIT_SECONDS = 8
 GROUP_RECORDS = 10_000
 MOST_WAITING_RECORDS = 200_000
 FEW_RECORDS, GATHER_SECONDS = 10, 0.005
-"""A commit costs about the same for one view as for ten. So when both lists and further writes
-arrive during one, the next waits a moment for more writes, which leaves the processor to lists."""
+"""A commit costs about the same for one view as for ten. So when lists and a few writes arrive
+during a commit, the next commit waits for more writes, which leaves the processor to lists."""
 Result = TypeVar("Result")
 
 
@@ -49,8 +49,8 @@ class Writer:
         self._has_work = asyncio.Event()
 
     async def write(self, records: Sequence[Record]) -> list[Record]:
-        """Returns those that were ignored, once the rest are committed and in the lists."""
-        records, ignored = sort_out_examples(self._follower.memory.shop.catalogue, records)
+        """Returns the records that were ignored, once the rest are committed and in the lists."""
+        records, ignored = separate_examples(self._follower.memory.shop.catalogue, records)
         if not records:
             return ignored
         if self._waiting > MOST_WAITING_RECORDS:

@@ -3,7 +3,8 @@
 import time
 from collections import OrderedDict
 
-import msgspec
+from msgspec import Struct
+from msgspec.json import encode
 
 from app.serving.lists import LISTS
 from app.serving.query import ListQuery
@@ -16,23 +17,25 @@ MOST_BYTES = 48 << 20
 ENTRY_BYTES = 400
 
 
-class Answer(msgspec.Struct, gc=False):
+class Answer(Struct, gc=False):
     products: bytes
     product_ids: tuple[str, ...]
     totals_version: int | None
     """None if sales and ratings played no part."""
     watched: Slots
+    """The products whose stock or price could change the list."""
     is_open: bool
+    """Whether any other product could enter the list by becoming eligible."""
     clock: int
-    """The catalogue's, when the answer was last known to be right."""
+    """The catalogue's clock when the answer was last known to be right."""
     size: int
 
 
 class AnswerCache:
     """A change of stock or price drops only the lists that it could alter.
 
-    All are dropped at any other change to the catalogue, at a new model, and when a rule changes,
-    starts or ends.
+    Every list is dropped at any other change to the catalogue, at a new model, and when a rule
+    changes, starts or ends.
     """
 
     def __init__(self, shop: Shop) -> None:
@@ -40,11 +43,10 @@ class AnswerCache:
         self._kept: OrderedDict[tuple[ListQuery, int], Answer] = OrderedDict()
         self._bytes = 0
         self._stamp: tuple[int, ...] = ()
-        self._encode = msgspec.json.Encoder().encode
 
     def get(self, query: ListQuery, shopper: Shopper) -> Answer:
         catalogue, rules, now = self._shop.catalogue, self._shop.rules, time.time()
-        catalogue.update_sales(now)
+        catalogue.update_sale_prices(now)
         key, stamp = (query, shopper.serial), (catalogue.version, rules.version, rules.period(now))
         if self._stamp != stamp:
             self._kept, self._bytes, self._stamp = OrderedDict(), 0, stamp
@@ -55,7 +57,7 @@ class AnswerCache:
                 return answer
             self._bytes -= self._kept.pop(key).size
         made = recommend(self._shop, query, shopper, now)
-        products = self._encode(made.products)
+        products = encode(made.products)
         answer = Answer(
             products=products,
             product_ids=tuple([each.product_id for each in made.products]),
@@ -63,7 +65,7 @@ class AnswerCache:
             watched=made.watched,
             is_open=made.is_open,
             clock=catalogue.clock,
-            size=ENTRY_BYTES + len(products) + made.watched.nbytes + 2 * len(self._encode(query)),
+            size=ENTRY_BYTES + len(products) + made.watched.nbytes + 2 * len(encode(query)),
         )
         if LISTS[query.list].is_cached:
             self._kept[key] = answer
@@ -78,11 +80,11 @@ class AnswerCache:
             return False
         if answer.clock == catalogue.clock:
             return True
-        # Personal lists promote only the new products that are in stock, so no other is watched.
+        # A personal list may promote a new product that was out of stock, and so is not watched.
         if LISTS[query.list].is_personal and catalogue.new_in_stock_at > answer.clock:
             return False
-        heeds_prices = query.has_price or self._shop.rules.use_prices
-        stamps = catalogue.changed_at if heeds_prices else catalogue.restocked_at
+        uses_prices = query.has_price or self._shop.rules.use_prices
+        stamps = catalogue.changed_at if uses_prices else catalogue.restocked_at
         watched = (catalogue.changed_at if query.details else stamps).take(answer.watched)
         if watched.max(initial=0) > answer.clock:
             return False

@@ -16,7 +16,7 @@ from app.serving.state.slots import Slots
 
 MOST_BYTES = 16 << 20
 _FILTER_BYTES = 4 << 10
-"""What a kept filter is taken to need beside its bits."""
+"""An estimate of a cached filter's size, without its bits."""
 
 
 class _Matches(NamedTuple):
@@ -27,9 +27,9 @@ class _Matches(NamedTuple):
 
 
 class Filters:
-    """Keeps what each recent set of labels matched, and tests only changed products again.
+    """Caches the products that match each recent filter on labels, and retests changed ones.
 
-    Ids and prices differ from page to page and are quick to test, so they are not kept.
+    Filters on ids and prices differ from page to page and are quick to test, so are not cached.
     """
 
     def __init__(self, catalogue: Catalogue) -> None:
@@ -38,7 +38,7 @@ class Filters:
         self._compiled = lru_cache(maxsize=64)(self._compile)
 
     def passing(self, query: ListQuery, *, with_free: bool = False) -> Mask:
-        """The listed products that pass the query's filters and are not the ones asked about."""
+        """The listed products that pass the query's filters and are not on the page."""
         catalogue = self._catalogue
         listed = catalogue.pinnable if with_free else catalogue.listed
         if query.only is None:
@@ -64,7 +64,7 @@ class Filters:
         return passing
 
     def narrowed_prices(self, query: ListQuery, product_ids: list[str]) -> dict[int, float | None]:
-        """By slot, the lowest price that passes, for the families in which filters can raise it."""
+        """By slot, the lowest price that passes the filters, for families whose prices differ."""
         prices = self._catalogue.prices
         if not (prices.has_ranges and (query.min_price or query.has_attributes)):
             return {}
@@ -101,7 +101,7 @@ class Filters:
         return self._compiled(of_variant).cheapest(self._catalogue, parents)
 
     def _compile(self, wanted: Filter) -> CompiledFilters:
-        return CompiledFilters({0: conditions_of(wanted, self._catalogue)})
+        return CompiledFilters({0: list(conditions_of(wanted, self._catalogue))})
 
     def _matching(self, labels: Filter) -> Mask:
         catalogue, size = self._catalogue, len(self._catalogue.listed)

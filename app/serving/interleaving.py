@@ -1,6 +1,6 @@
-"""A list drawn from ours and the shop's in turns.
+"""Team-draft interleaving: a list drawn in turns from our list and the shop's own.
 
-Each side, and then their draft, goes the usual way to a list, so filters and rules hold for all.
+Both sides and their mix go through `recommend`, so filters and rules hold for all three.
 """
 
 import random
@@ -22,7 +22,7 @@ from app.serving.state.catalogue import Catalogue
 from app.serving.state.shop import Shop
 from app.serving.state.shoppers import Shopper
 
-_NEITHER_SIDES = {Reason.PINNED.label, Reason.UNLISTED.label}
+_REASONS_OF_NO_SIDE = {Reason.PINNED.label, Reason.UNLISTED.label}
 
 
 class Interleaved(NamedTuple):
@@ -77,8 +77,8 @@ def _toss() -> bool:
 
 
 def _drafted(catalogue: Catalogue, products: Sequence[Listed]) -> list[str]:
-    """The ids of the products that owe their places to a side, with variants as their parents."""
-    ids = (each.product_id for each in products if each.reason not in _NEITHER_SIDES)
+    """The ids of the products that either side placed, with a variant's parent in its place."""
+    ids = (each.product_id for each in products if each.reason not in _REASONS_OF_NO_SIDE)
     return list(dict.fromkeys(map(catalogue.parent_id, ids)))
 
 

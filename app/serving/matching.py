@@ -27,12 +27,12 @@ WORD = 32
 Records = NDArray[Any]
 
 _ID, _PRICE = -10, -11
-"""Two more names beside those of labels. An id's key is its slot."""
+"""Ids and prices are tested like labels with these names. An id's key is its slot."""
 _NO_VALUE = -math.inf
 """The key of an attribute that a product lacks. No range of numbers reaches down to it."""
 _NO_PRICES = np.zeros(0)
 _FILTER = np.dtype([(field, np.int32) for field in ("column", "start", "of_variant", "end")])
-"""Its conditions run from `start` to `end`, and those on one variant from `of_variant` on."""
+"""A filter's conditions run from `start` to `end`, and from `of_variant` on they test a variant."""
 _CONDITION = np.dtype([(field, np.int32) for field in ("name", "excludes", "start", "end")])
 _LOW, _HIGH = range(2)
 _ABSENT, _DIFFERS, _MATCHES = range(3)
@@ -46,7 +46,7 @@ class Condition(NamedTuple):
 
 
 class CompiledFilters:
-    """Some filters, each with the column of a table of bits that it answers in."""
+    """Filters as arrays for the kernel. Each writes its result to one column of a table of bits."""
 
     def __init__(self, columns: Mapping[int, list[Condition]]) -> None:
         filters = []
@@ -54,8 +54,8 @@ class CompiledFilters:
         ranges, end = [np.zeros((0, 2))], 0
         for column, given in columns.items():
             start = len(conditions)
-            others = sum(each.name < 0 and each.name != _PRICE for each in given)
-            filters.append((column, start, start + others, start + len(given)))
+            of_family = sum(each.name < 0 and each.name != _PRICE for each in given)
+            filters.append((column, start, start + of_family, start + len(given)))
             for each in given:
                 conditions.append((each.name, each.excludes, end, end + len(each.ranges)))
                 ranges.append(each.ranges)
@@ -65,7 +65,7 @@ class CompiledFilters:
         self._ranges = np.concatenate(ranges)
 
     def mark(self, catalogue: Catalogue, slots: Slots, bits: Bits) -> None:
-        """Set or clear each filter's bit in the rows of these slots. Variants are passed over."""
+        """Set or clear each filter's bit in the rows of these slots. Variants are skipped."""
         self._test(catalogue, slots, bits, _NO_PRICES)
 
     def cheapest(self, catalogue: Catalogue, slots: Slots) -> Doubles:
@@ -89,17 +89,13 @@ class CompiledFilters:
             families.parents,
             families.direct_parents,
             families.next_variants,
-            catalogue.on_sale,
+            catalogue.in_stock,
             catalogue.prices.asked,
         )
 
 
-def conditions_of(wanted: Filter, catalogue: Catalogue) -> list[Condition]:
-    """Conditions on one variant come last. Ids get slots, so they hold for later products."""
-    return list(_conditions(wanted, catalogue))
-
-
-def _conditions(wanted: Filter, catalogue: Catalogue) -> Iterator[Condition]:
+def conditions_of(wanted: Filter, catalogue: Catalogue) -> Iterator[Condition]:
+    """Conditions on one variant come last. An unknown id gets a slot, in case it is sent later."""
     if wanted.only is not None:
         yield Condition(_ID, False, _points(map(catalogue.slot, wanted.only)))
     if wanted.exclude:
@@ -123,7 +119,7 @@ def _attribute_conditions(texts: Iterable[str], excludes: bool) -> Iterator[Cond
     by_name: dict[int, list[Range]] = defaultdict(list)
     for name, value in map(parse_attribute_condition, texts):
         if isinstance(value, Range):
-            # The keys of texts lie above this, and no range of numbers may reach them.
+            # The keys of texts lie above LARGEST_NUMBER, and no range of numbers may reach them.
             keys = Range(max(value.low, -LARGEST_NUMBER), min(value.high, LARGEST_NUMBER))
         else:
             key = attribute_key(value) if value else _NO_VALUE
@@ -157,10 +153,10 @@ def _test(
     parents: Slots,
     direct_parents: Slots,
     next_variants: Slots,
-    on_sale: Mask,
+    in_stock: Mask,
     prices: Doubles,
 ) -> None:
-    """Fills `cheapest` if it has room, and else `bits`.
+    """Fills `cheapest`, or `bits` if `cheapest` is empty.
 
     The helpers are closures, since Numba counts references to arrays that it passes on.
     """
@@ -185,19 +181,21 @@ def _test(
         return found
 
     def family_has(parent: int, condition: Any) -> bool:
-        """Any variant's id counts as its parent's, and so does the tag of one on sale."""
+        """Any variant's id counts as its parent's, and so does the tag of a variant in stock."""
         name, member = condition["name"], parent
         while member != NONE:
             if name == _ID:
                 if within(member, condition):
                     return True
-            elif (member == parent or on_sale[member]) and has_label(member, condition) == _MATCHES:
+            elif (member == parent or in_stock[member]) and has_label(
+                member, condition
+            ) == _MATCHES:
                 return True
             member = next_variants[member] if name in (_ID, TAG) else NONE
         return False
 
     def variant_meets(variant: int, parent: int, wanted: Any) -> bool:
-        """It inherits each attribute that it lacks from the nearest parent that has it."""
+        """A variant inherits each attribute that it lacks from the nearest parent that has it."""
         for number in range(wanted["of_variant"], wanted["end"]):
             owner, condition = variant, conditions[number]
             if condition["name"] == _PRICE:
@@ -220,7 +218,7 @@ def _test(
                 return False
         variant, has_variant = next_variants[parent], False
         while variant != NONE:
-            if on_sale[variant]:
+            if in_stock[variant]:
                 if variant_meets(variant, parent, wanted):
                     if not len(cheapest):
                         return True

@@ -14,9 +14,9 @@ MOST_SET_ASIDE = 300
 
 
 class CategoryQuota:
-    """Clusters of the embeddings stand in for missing categories.
+    """For a product with no category, its cluster in the model stands in.
 
-    They are our guess and not the shop's rule, so what they keep out only comes later.
+    A cluster is only our guess, so a product over its cluster's quota is moved down, not dropped.
     """
 
     def __init__(self, shop: Shop, most: int, eligible: Mask) -> None:

@@ -24,7 +24,7 @@ from app.serving.state.slots import Slots
 from app.serving.steering import BLOCKED, PIN, UNSTEERED, Steering
 
 
-class _Scope(NamedTuple):
+class _Running(NamedTuple):
     """The running rules for one list and placement."""
 
     everywhere: Bits
@@ -46,7 +46,7 @@ class _BitTable:
     def hold(self, filters: dict[int, Filter], words: int) -> None:
         catalogue = self._catalogue
         new = {
-            column: conditions_of(wanted, catalogue)
+            column: list(conditions_of(wanted, catalogue))
             for column, wanted in filters.items()
             if wanted != self._filters.get(column)
         }
@@ -114,16 +114,16 @@ class Rules:
         if not self.by_id:
             return UNSTEERED
         self.refresh()
-        scope = self._scope(query.list, query.placement or query.list, now)
-        active = scope.everywhere
+        running = self._running_for(query.list, query.placement or query.list, now)
+        active = running.everywhere
         if len(page) < len(query.product_id):
-            # An unknown product passes the filters that only exclude, as a spare slot does.
+            # A blank slot stands in for an unknown product: it passes filters that only exclude.
             page = Slots(np.append(page, len(self._catalogue.ids)))
         if len(page):
             on_page = np.bitwise_or.reduce(self._pages.bits.take(page, axis=0))
-            active = active | (scope.on_some_pages & on_page)
-        pins = self._pins if scope.has_pins else UNSTEERED.pins
-        return Steering(self._products.bits, active, self._effects, pins, scope.has_boosts)
+            active = active | (running.on_some_pages & on_page)
+        pins = self._pins if running.has_pins else UNSTEERED.pins
+        return Steering(self._products.bits, active, self._effects, pins, running.has_boosts)
 
     def naming(self, slot: int, among: Bits | None = None) -> list[Rule]:
         """The rules whose products include this one. `among` may be a request's active rules."""
@@ -135,7 +135,7 @@ class Rules:
 
     def _arrange(self, rules: Iterable[Rule]) -> None:
         self.by_id = {rule.id: rule for rule in sorted(rules, key=lambda rule: rule.id)}
-        # A rule keeps its column, so that its bits stay good.
+        # A rule keeps its column, so that its bits stay valid.
         kept = {each: column for each, column in self._columns.items() if each in self.by_id}
         taken = set(kept.values())
         free = (column for column in count() if column not in taken)
@@ -153,7 +153,7 @@ class Rules:
         times = (time for rule in by_column.values() for time in (rule.starts, rule.ends))
         self._boundaries = sorted({time for time in times if time is not None})
         self._placements = {each for rule in by_column.values() for each in rule.placements}
-        self._scopes: dict[tuple[str, str | None, int], _Scope] = {}
+        self._running: dict[tuple[str, str | None, int], _Running] = {}
         self.use_prices = any(r.products.has_price or r.page.has_price for r in by_column.values())
 
     def _pinned(self) -> Iterator[tuple[int, int, int]]:
@@ -162,22 +162,22 @@ class Rules:
             for product_id in rule.products.only or ():
                 yield self._catalogue.slot(product_id), self._columns[rule.id], rule.position or 1
 
-    def _scope(self, list_name: str, placement: str, now: float) -> _Scope:
-        # Callers make up placements freely, and all those that no rule names fare alike.
+    def _running_for(self, list_name: str, placement: str, now: float) -> _Running:
+        # Callers make up placements freely, so all that no rule names share one entry.
         named = placement if placement in self._placements else None
         key = list_name, named, self.period(now)
-        if key not in self._scopes:
+        if key not in self._running:
             rules = [
                 r for r in self.by_id.values() if r.covers(list_name, named) and r.runs_at(now)
             ]
             actions = {rule.action for rule in rules}
-            self._scopes[key] = _Scope(
+            self._running[key] = _Running(
                 everywhere=self._bits(rule for rule in rules if not rule.has_page),
                 on_some_pages=self._bits(rule for rule in rules if rule.has_page),
                 has_boosts=Action.BOOST in actions,
                 has_pins=Action.PIN in actions,
             )
-        return self._scopes[key]
+        return self._running[key]
 
     def _bits(self, rules: Iterable[Rule]) -> Bits:
         is_given = np.zeros(len(self._effects), bool)

@@ -20,7 +20,7 @@ PIN = np.dtype([("slot", np.int32), ("column", np.int32), ("position", np.int32)
 class Pins(NamedTuple):
     slots: Slots
     positions: Ints
-    """From 1, as each one's rule gives it."""
+    """Each pin's position, counted from 1."""
     considered: Slots
     """Every product that an active pin names, whether or not it may be shown now."""
 
@@ -31,7 +31,7 @@ class Steering(NamedTuple):
     active: Bits
     """The rules that hold for this request."""
     effects: Doubles
-    """By column, the log of a boost's strength, BLOCKED for a block, and 0 for a pin."""
+    """By rule's column, the log of a boost's strength, BLOCKED for a block, and 0 for a pin."""
     pins: Records
     """Each product of each pin, in the order in which they take their places."""
     has_boosts: bool
@@ -40,7 +40,7 @@ class Steering(NamedTuple):
         return _blocks(slots, self.matches, self.active, self.effects)
 
     def take_pins(self, parents: Slots, eligible: Mask, most: int) -> Pins:
-        """The first `most` pinned products that may be shown. All are struck from `eligible`."""
+        """The first `most` pinned products that may be shown. All pins leave `eligible`."""
         slots, positions, considered = _take_pins(
             self.pins, parents, eligible, most, self.matches, self.active, self.effects
         )

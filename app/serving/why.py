@@ -1,6 +1,6 @@
 """Why a product is, or is not, in a list.
 
-The list's own filter and ranking decide. This only names what kept the product out.
+The list's own filter and ranking decide. This module only names what kept the product out.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from app.serving.state.shop import Shop
 from app.serving.state.shoppers import Shopper
 
 DEEPEST = 1_000
-"""A rank is looked for this far down."""
+"""The search for a product's rank stops this far down the list."""
 
 
 class Exclusion(StrEnum):
@@ -44,7 +44,7 @@ class Standing:
     """The product that the id means: its parent, for a variant."""
     exclusion: Exclusion | None = None
     rank: int | None = None
-    """From 1, where nothing keeps it out."""
+    """Counted from 1. None if the product is excluded."""
     rules: tuple[Rule, ...] = ()
     """The rules that block it or, if none does, those that pin or boost it."""
 
@@ -68,11 +68,11 @@ def unlisted(catalogue: Catalogue, product_id: str) -> Exclusion | None:
 
 def standing(shop: Shop, query: ListQuery, shopper: Shopper, product_id: str) -> Standing:
     parent_id = shop.catalogue.parent_id(product_id)
-    everywhere = unlisted(shop.catalogue, parent_id)
-    if everywhere not in (None, Exclusion.FREE):
-        return Standing(parent_id, everywhere)
+    from_all_lists = unlisted(shop.catalogue, parent_id)
+    if from_all_lists not in (None, Exclusion.FREE):
+        return Standing(parent_id, from_all_lists)
     slot, context = shop.catalogue.slots[parent_id], context_of(shop, query, shopper)
-    if exclusion := _kept_out(context, slot):
+    if exclusion := _why_not_eligible(context, slot):
         return Standing(parent_id, exclusion)
     rules = tuple(shop.rules.naming(slot, among=steering(context).active))
     if blocks := tuple(rule for rule in rules if rule.action is Action.BLOCK):
@@ -84,10 +84,10 @@ def standing(shop: Shop, query: ListQuery, shopper: Shopper, product_id: str) ->
         if each.product_id == parent_id:
             return Standing(parent_id, rank=rank, rules=rules)
     exclusion = Exclusion.FAR_DOWN if len(listed) == DEEPEST else Exclusion.NO_PLACE
-    return Standing(parent_id, everywhere or exclusion, rules=rules)
+    return Standing(parent_id, from_all_lists or exclusion, rules=rules)
 
 
-def _kept_out(context: RequestContext, slot: int) -> Exclusion | None:
+def _why_not_eligible(context: RequestContext, slot: int) -> Exclusion | None:
     if eligible(context, with_free=True)[slot]:
         return None
     passing = context.shop.filters.passing(context.query, with_free=True)

@@ -29,7 +29,7 @@ class HeldBack(ThreadPoolExecutor):
 
 
 def test_a_slow_history_degrades_and_one_overtaken_by_a_write_is_not_kept(database, monkeypatch):
-    monkeypatch.setattr(cache, "ROWS_AT_ONCE", 1)
+    monkeypatch.setattr(cache, "MOST_ROWS_ON_LOOP", 1)
     apply(database, [Event("u", "a", Kind.VIEW)])
 
     async def story(readers):

@@ -1,4 +1,4 @@
-"""What a shop's plugin shows its owner, with the write key that it has."""
+"""The summary that a plugin shows the shop's owner. Unlike a report, it needs only a write key."""
 
 import time
 

@@ -5,26 +5,26 @@ from typing import Annotated, Any, Required
 
 from fastapi import APIRouter, Body, Path, Query, Response
 from fastapi.responses import JSONResponse
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field, with_config
 from typing_extensions import TypedDict
 
-from app.api.decoding import as_object
 from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.fields import (
-    CLOSED,
     FLAG,
+    FORBID_EXTRA,
+    OBJECT,
     Amount,
     Id,
-    MaybeId,
+    OptionalId,
     Parameters,
-    Read,
+    Parsed,
     Time,
     current_settings,
     optional,
     records,
 )
 from app.api.openapi import answers
-from app.api.routes.writes import ONE, Accepted, accept, tally
+from app.api.routes.writes import ONE_ACCEPTED, Accepted, accept, tally
 from app.api.routing import ApiRoute, StorefrontRoute
 from app.domain.events import KINDS, Event, Kind, RatingRemoval, check, gather, order_of, parse_kind
 from app.domain.money import parse_currency
@@ -35,49 +35,48 @@ _router = partial(APIRouter, prefix="/v1", tags=["Events and orders"], dependenc
 storefront_router, router = _router(route_class=StorefrontRoute), _router(route_class=ApiRoute)
 
 
-class _Occasion(TypedDict, total=False):
-    __pydantic_config__ = CLOSED  # type: ignore[misc]
-
-    user_id: MaybeId
+@with_config(FORBID_EXTRA)
+class _CommonFields(TypedDict, total=False):
+    user_id: OptionalId
     email: Annotated[
         str | None,
-        Read(optional(guest_id), type="string", format="email"),
+        Parsed(optional(guest_id), type="string", format="email"),
         Field(description="In place of `user_id`, for a guest. Only its hash is kept."),
     ]
     visitor_id: Annotated[
-        MaybeId, Field(description="The id that this shopper's lists were given, if not `user_id`.")
+        OptionalId,
+        Field(description="The id that this shopper's lists were given, if not `user_id`."),
     ]
     timestamp: Annotated[
         Time, Field(description="RFC 3339, Unix seconds or `2026-03-01 14:00:00`. By default, now.")
     ]
     currency: Annotated[
         str | None,
-        Read(optional(parse_currency), type="string", pattern="^[A-Za-z]{3}$"),
+        Parsed(optional(parse_currency), type="string", pattern="^[A-Za-z]{3}$"),
         Field(description="Of the prices, such as `EUR`. Reports keep currencies apart."),
     ]
 
 
+@with_config(FORBID_EXTRA)
 class OrderLine(TypedDict, total=False):
-    __pydantic_config__ = CLOSED  # type: ignore[misc]
-
     product_id: Required[Id]
     quantity: Annotated[Amount, Field(description="By default 1. 0 removes the line.")]
     price: Annotated[Amount, Field(description="For one unit.")]
-    recommendation_id: Annotated[MaybeId, Field(description="Of the list that led here.")]
+    recommendation_id: Annotated[OptionalId, Field(description="Of the list that led here.")]
 
 
-class NewEvent(_Occasion, OrderLine, total=False):
-    type: Required[Annotated[Kind, Read(parse_kind, type="string", enum=list(KINDS))]]
-    rating: Annotated[float | None, Read(optional(parse_number), type="number")]
-    order_id: MaybeId
-    event_id: Annotated[MaybeId, Field(description="Makes a retry safe.")]
+class NewEvent(_CommonFields, OrderLine, total=False):
+    type: Required[Annotated[Kind, Parsed(parse_kind, type="string", enum=list(KINDS))]]
+    rating: Annotated[float | None, Parsed(optional(parse_number), type="number")]
+    order_id: OptionalId
+    event_id: Annotated[OptionalId, Field(description="Makes a retry safe.")]
 
 
-class OrderSnapshot(_Occasion, total=False):
+class OrderSnapshot(_CommonFields, total=False):
     lines: Annotated[list[OrderLine], Field(fail_fast=True), records()]
     version: Annotated[
         str | None,
-        Read(
+        Parsed(
             optional(partial(parse_text, longest=LONGEST_VERSION)),
             type="string",
             maxLength=LONGEST_VERSION,
@@ -94,15 +93,15 @@ class RatingKey(Parameters):
     ] = False
 
 
-def _shopper(given: _Occasion) -> str | None:
-    """Beside an address, 0 is how a shop writes a guest."""
+def _user_id(given: _CommonFields) -> str | None:
+    """An e-mail address stands in for a `user_id` that is missing or 0, as a guest's is."""
     user_id = given.get("user_id")
-    return given.get("email") or user_id if user_id in (None, NOBODY) else user_id
+    return (given.get("email") or user_id) if user_id in (None, NOBODY) else user_id
 
 
 def _event(given: NewEvent) -> Event:
     event = Event(
-        user_id=_shopper(given),
+        user_id=_user_id(given),
         product_id=given["product_id"],
         kind=given["type"],
         at=given.get("timestamp"),
@@ -159,18 +158,21 @@ async def post_events(
     """
     events: list[Any] = body
     ignored = await service.writer.write(gather(events, whole=False))
+    # The answer counts events, and one ignored order stands for each event that was a line of it.
     orders = {record.order_id for record in ignored if isinstance(record, Order)}
     lines = sum(order_of(event) in orders for event in events)
     return JSONResponse(tally(len(events), len(ignored) - len(orders) + lines))
 
 
 @router.put(
-    "/orders/{order_id:id}", summary="Record an order as it stands now", responses=answers(ONE)
+    "/orders/{order_id:id}",
+    summary="Record an order as it stands now",
+    responses=answers(ONE_ACCEPTED),
 )
 async def put_order(
     service: ServiceDep,
     order_id: Annotated[Id, Path(examples=["example-order-2"])],
-    body: Annotated[OrderSnapshot, BeforeValidator(as_object), Body(examples=[_ORDER])],
+    body: Annotated[OrderSnapshot, OBJECT, Body(examples=[_ORDER])],
 ) -> Accepted:
     """
     The lines replace those stored, which is how a refund is told. Omitted fields keep their values.
@@ -182,7 +184,7 @@ async def put_order(
     order = Order(
         order_id,
         lines,
-        user_id=_shopper(body),
+        user_id=_user_id(body),
         at=body.get("timestamp"),
         whole="lines" in body,
         currency=body.get("currency"),
@@ -192,13 +194,13 @@ async def put_order(
     return await accept(service, [order])
 
 
-@router.delete("/orders/{order_id:id}", summary="Cancel an order", responses=answers(ONE))
+@router.delete("/orders/{order_id:id}", summary="Cancel an order", responses=answers(ONE_ACCEPTED))
 async def cancel_order(
     service: ServiceDep, order_id: Annotated[Id, Path(examples=["example-order-3"])]
 ) -> Accepted:
     return await accept(service, [Cancellation(order_id)])
 
 
-@router.delete("/ratings", summary="Take down a rating", responses=answers(ONE))
+@router.delete("/ratings", summary="Take down a rating", responses=answers(ONE_ACCEPTED))
 async def remove_rating(service: ServiceDep, query: Annotated[RatingKey, Query()]) -> Accepted:
     return await accept(service, [RatingRemoval(query.user_id, query.product_id, query.reversible)])

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Query
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from app.api.decoding import as_object
 from app.api.dependencies import ADMIN_CHECKS, ServiceDep
-from app.api.fields import FLAG, Parameters, Read, optional, whole
+from app.api.fields import FLAG, OBJECT, Parameters, Parsed, optional, whole_number
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.domain.proof.experiment import DEFAULT_CONTROL_SHARE, parse_control_share
@@ -27,7 +26,7 @@ _SHARE = {"type": "number", "minimum": 0.01, "maximum": 0.99}
 class NewExperiment(Parameters):
     control_share: Annotated[
         float,
-        Read(parse_control_share, **_SHARE),
+        Parsed(parse_control_share, **_SHARE),
         Field(description="The share of visitors who see no list. 0.5 gives an answer soonest."),
     ] = DEFAULT_CONTROL_SHARE
     forecast_only: Annotated[
@@ -38,18 +37,20 @@ class NewExperiment(Parameters):
 class ExperimentToEnd(Parameters):
     number: Annotated[
         int | None,
-        whole(0, 10**6),
+        whole_number(0, 10**6),
         Field(description="Only this one is ended. No experiment has the number 0.", examples=[0]),
     ] = None
 
 
 class WhichExperiment(Parameters):
     number: Annotated[
-        int | None, whole(1, 10**6), Field(description="An earlier one. By default, the newest.")
+        int | None,
+        whole_number(1, 10**6),
+        Field(description="An earlier one. By default, the newest."),
     ] = None
     control_share: Annotated[
         float | None,
-        Read(optional(parse_control_share), **_SHARE),
+        Parsed(optional(parse_control_share), **_SHARE),
         Field(description="To forecast for. By default, the running experiment's, or else 0.5."),
     ] = None
 
@@ -89,13 +90,13 @@ _EXAMPLE = {
     "other_currencies": [],
     "forecast": None,
 }
-_TRIAL = {"control_share": 0.2, "forecast_only": True}
+_FORECAST_ONLY = {"control_share": 0.2, "forecast_only": True}
 
 
 @router.put("", summary="Start a control group", responses=answers(_EXAMPLE, 409))
 async def put_experiment(
     service: ServiceDep,
-    body: Annotated[NewExperiment, BeforeValidator(as_object), Body(examples=[_TRIAL])],
+    body: Annotated[NewExperiment, OBJECT, Body(examples=[_FORECAST_ONLY])],
 ) -> ExperimentReport:
     """
     From now on this share of your visitors gets empty lists. Sending the same share again changes
@@ -103,7 +104,7 @@ async def put_experiment(
     the example, take out `forecast_only`.
     """
     if body.forecast_only:
-        await in_time(service.trade.keep_fresh())
+        await in_time(service.recent_orders.keep_fresh())
     else:
         await start(service, body.control_share)
     return _report(await findings_of(service), body.control_share)
@@ -117,7 +118,7 @@ async def get_experiment(
     The interval stays valid however often you look. Before an experiment, `forecast` says how
     long this shop would need.
     """
-    await in_time(service.trade.keep_fresh())
+    await in_time(service.recent_orders.keep_fresh())
     return _report(await findings_of(service, query.number), query.control_share)
 
 

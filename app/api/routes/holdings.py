@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Body, HTTPException, Query, Request
-from pydantic import Field
+from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from app.api.dependencies import WRITE_CHECKS, ServiceDep
-from app.api.fields import CLOSED, FLAG, Id, MaybeId, Parameters, records
+from app.api.fields import FLAG, FORBID_EXTRA, Id, OptionalId, Parameters, records
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.store.connected_shop import read_connected_shop
@@ -22,7 +22,7 @@ router = APIRouter(
 
 
 class NextPage(Parameters):
-    after: MaybeId = Field(None, description="The last id of the page before.")
+    after: OptionalId = Field(None, description="The last id of the page before.")
 
 
 class NextProducts(NextPage):
@@ -31,9 +31,8 @@ class NextProducts(NextPage):
     )
 
 
+@with_config(FORBID_EXTRA)
 class SoughtIds(TypedDict):
-    __pydantic_config__ = CLOSED  # type: ignore[misc]
-
     ids: Annotated[list[Id], Field(fail_fast=True), records(MOST_IDS)]
 
 
@@ -74,8 +73,9 @@ _ORDERS = answers({"orders": [_ORDER]})
 )
 async def holdings(request: Request, service: ServiceDep) -> Holdings:
     """`store_id` changes with a new or a restored database, which then needs the history again."""
-    # A plugin from before there were tokens names no user agent, and begins each run with this
-    # call. Once the shop has a token, such a plugin can only be in a copy that was left behind.
+    # The 0.2.0 plugin sends no token and no user agent, and begins each run with this call. Once
+    # the shop has a token, that plugin can only be in a stale copy, whose run would remove the
+    # real shop's newer products and orders.
     if "user-agent" not in request.headers and (await service.ask(read_connected_shop)).token:
         raise HTTPException(412, "a shop is connected; upgrade this plugin, or send a User-Agent")
     size = await service.ask(read_store_size)

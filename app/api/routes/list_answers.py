@@ -8,7 +8,7 @@ from fastapi import Response
 from pydantic import GetPydanticSchema
 from typing_extensions import TypedDict
 
-from app.api.fields import Read, current_settings
+from app.api.fields import Parsed, current_settings
 from app.api.routes import list_parameters as takes
 from app.domain.proof.experiment import Group, visitor_of
 from app.domain.proof.interleaving import with_pairs
@@ -32,7 +32,7 @@ class MsgspecResponse(Response):
 class ListedProduct(TypedDict):
     product_id: str
     score: float
-    reason: Annotated[str, Read(str, type="string", enum=[reason.label for reason in Reason])]
+    reason: Annotated[str, Parsed(str, type="string", enum=[reason.label for reason in Reason])]
     because_of: str | None
     title: NotRequired[str | None]
     price: NotRequired[float | None]

@@ -4,27 +4,27 @@ from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, create_model
+from pydantic import BaseModel, Field, create_model
 
-from app.api.decoding import as_object
 from app.api.fields import (
-    CLOSED,
     FLAG,
+    FORBID_EXTRA,
     ID,
+    OBJECT,
     Amount,
     Id,
     Ids,
-    MaybeId,
     Names,
+    OneOrMoreIds,
+    OptionalId,
     Parameters,
-    Read,
-    SomeIds,
+    Parsed,
     choice,
     optional,
     parse_each,
     records,
     repeated,
-    whole,
+    whole_number,
 )
 from app.domain.attribution import LONGEST_PLACEMENT, parse_placement
 from app.domain.filters import LONGEST_CONDITION, MOST_VALUES, parse_attribute_condition
@@ -35,7 +35,7 @@ MOST_OFFSET = 1_000
 MOST_LISTS = 20
 
 
-def _about(description: str, *examples: object) -> Any:
+def _field(description: str, *examples: object) -> Any:
     return Field(description=description, examples=list(examples) or None)
 
 
@@ -55,43 +55,43 @@ Conditions = Annotated[tuple[str, ...], repeated(_parse_condition, {"type": "str
 class FilterParameters(Parameters):
     """A product must meet every filter that is given, and one value of a filter is enough."""
 
-    category: Annotated[Names, _about("In any of these. `A` matches `A > B` too.")] = ()
-    exclude_category: Annotated[Names, _about("In none of these.")] = ()
-    brand: Annotated[Names, _about("Of any of these brands.")] = ()
-    tag: Annotated[Names, _about("With any of these tags.")] = ()
-    exclude_tag: Annotated[Names, _about("With none of these tags.")] = ()
+    category: Annotated[Names, _field("In any of these. `A` matches `A > B` too.")] = ()
+    exclude_category: Annotated[Names, _field("In none of these.")] = ()
+    brand: Annotated[Names, _field("Of any of these brands.")] = ()
+    tag: Annotated[Names, _field("With any of these tags.")] = ()
+    exclude_tag: Annotated[Names, _field("With none of these tags.")] = ()
     attribute: Annotated[
         Conditions,
-        _about("`size:M`, or a range such as `margin:0.3..`. One variant must meet every name."),
+        _field("`size:M`, or a range such as `margin:0.3..`. One variant must meet every name."),
     ] = ()
-    exclude_attribute: Annotated[Conditions, _about("That variant has none of these.")] = ()
-    min_price: Annotated[Amount, _about("A product with no price fails a price filter.")] = None
+    exclude_attribute: Annotated[Conditions, _field("That variant has none of these.")] = ()
+    min_price: Annotated[Amount, _field("A product with no price fails a price filter.")] = None
     max_price: Amount = None
-    exclude: Annotated[Ids, _about("Never these products.")] = ()
+    exclude: Annotated[Ids, _field("Never these products.")] = ()
     only: Annotated[
         tuple[str, ...] | None,
-        Read(_parse_only, type="array", items=ID, maxItems=MOST_VALUES),
-        _about("Just these products. In JSON, `[]` matches nothing."),
+        Parsed(_parse_only, type="array", items=ID, maxItems=MOST_VALUES),
+        _field("Just these products. In JSON, `[]` matches nothing."),
     ] = None
 
 
 class ListParameters(Parameters):
-    """What every list takes. A field reaches the field of `ListQuery` that has its name."""
+    """What every list takes. A parameter is copied to the `ListQuery` field of the same name."""
 
     name: ClassVar[str]
     """The list's key in `app.serving.lists.LISTS`."""
 
     placement: Annotated[
         str | None,
-        Read(optional(parse_placement), type="string", maxLength=LONGEST_PLACEMENT),
-        _about("A label for reports and rules, such as `home`. By default, the list's name."),
+        Parsed(optional(parse_placement), type="string", maxLength=LONGEST_PLACEMENT),
+        _field("A label for reports and rules, such as `home`. By default, the list's name."),
     ] = None
-    details: Annotated[bool, FLAG, _about("Add the title, price, URL and image.")] = False
+    details: Annotated[bool, FLAG, _field("Add the title, price, URL and image.")] = False
     against: Annotated[
-        Ids, _about("The products that your shop would have shown, in order, to compare with.")
+        Ids, _field("The products that your shop would have shown, in order, to compare with.")
     ] = ()
     visitor_id: Annotated[
-        MaybeId, _about("Decides the group while an experiment runs. By default, `user_id`.")
+        OptionalId, _field("Decides the group while an experiment runs. By default, `user_id`.")
     ] = None
 
     @property
@@ -101,19 +101,21 @@ class ListParameters(Parameters):
 
 
 class FilteredList(FilterParameters, ListParameters):
-    k: Annotated[int, whole(1, MOST_K), _about("How many products.")] = 10
-    offset: Annotated[int, whole(0, MOST_OFFSET), _about("How many to skip, for paging.")] = 0
-    max_per_category: Annotated[int | None, whole(1, MOST_K), _about("For variety.")] = None
-    fallback: Annotated[bool, FLAG, _about("Pad a short list with alike and popular ones.")] = True
+    k: Annotated[int, whole_number(1, MOST_K), _field("How many products.")] = 10
+    offset: Annotated[
+        int, whole_number(0, MOST_OFFSET), _field("How many to skip, for paging.")
+    ] = 0
+    max_per_category: Annotated[int | None, whole_number(1, MOST_K), _field("For variety.")] = None
+    fallback: Annotated[bool, FLAG, _field("Pad a short list with alike and popular ones.")] = True
 
 
 class Recommendations(FilteredList):
     name = "recommendations"
 
-    user_id: Annotated[MaybeId, _about("A customer or a guest.", "example-ada")] = None
-    product_id: Annotated[Ids, _about("The products on the page or in the cart.")] = ()
+    user_id: Annotated[OptionalId, _field("A customer or a guest.", "example-ada")] = None
+    product_id: Annotated[Ids, _field("The products on the page or in the cart.")] = ()
     include_purchased: Annotated[
-        bool | None, FLAG, _about("Allow products bought or rated. By default, the setting.")
+        bool | None, FLAG, _field("Allow products bought or rated. By default, the setting.")
     ] = None
     by: Annotated[str, choice("likelihood", "rating")] = "likelihood"
 
@@ -123,8 +125,8 @@ class Similar(FilteredList):
 
     product_id: Annotated[
         tuple[str],
-        Read(lambda value: (parse_id(value),), **ID),
-        _about("The product on the page.", "example-mug"),
+        Parsed(lambda value: (parse_id(value),), **ID),
+        _field("The product on the page.", "example-mug"),
     ]
     metric: Annotated[str, choice("cosine", "euclidean")] = "cosine"
 
@@ -132,7 +134,7 @@ class Similar(FilteredList):
 class BoughtTogether(FilteredList):
     name = "bought-together"
 
-    product_id: Annotated[SomeIds, _about("One product, or the whole cart.", ["example-mug"])]
+    product_id: Annotated[OneOrMoreIds, _field("One product, or the whole cart.", ["example-mug"])]
 
 
 class Popular(FilteredList):
@@ -144,26 +146,26 @@ class Popular(FilteredList):
 class BuyAgain(FilteredList):
     name = "buy-again"
 
-    user_id: Annotated[Id, _about("A customer or a guest.", "example-ada")]
+    user_id: Annotated[Id, _field("A customer or a guest.", "example-ada")]
 
 
 class RecentlyViewed(FilteredList):
     name = "recently-viewed"
 
-    user_id: Annotated[Id, _about("A customer or a guest.", "example-ada")]
-    product_id: Annotated[Ids, _about("The product on the page, which is left out.")] = ()
+    user_id: Annotated[Id, _field("A customer or a guest.", "example-ada")]
+    product_id: Annotated[Ids, _field("The product on the page, which is left out.")] = ()
 
 
 class Rerank(ListParameters):
     name = "rerank"
 
-    user_id: Annotated[MaybeId, _about("A customer or a guest.", "example-ada")] = None
-    only: Annotated[Ids, _about("The products to order.", ["example-mug", "example-teapot"])]
+    user_id: Annotated[OptionalId, _field("A customer or a guest.", "example-ada")] = None
+    only: Annotated[Ids, _field("The products to order.", ["example-mug", "example-teapot"])]
 
 
 class ProductsToRate(Parameters):
-    user_id: Annotated[MaybeId, _about("A customer or a guest.", "example-ada")] = None
-    product_id: Annotated[SomeIds, _about("The products to rate.", ["example-mug"])]
+    user_id: Annotated[OptionalId, _field("A customer or a guest.", "example-ada")] = None
+    product_id: Annotated[OneOrMoreIds, _field("The products to rate.", ["example-mug"])]
 
 
 def _batch_entry(model: type[ListParameters]) -> type[ListParameters]:
@@ -180,10 +182,10 @@ else:
 
 
 class PageLists(BaseModel):
-    model_config = CLOSED
+    model_config = FORBID_EXTRA
 
     lists: Annotated[list[BatchEntry], Field(max_length=MOST_LISTS), records(MOST_LISTS)]
-    distinct: Annotated[bool, FLAG, _about("Show no product twice; earlier lists win.")] = False
+    distinct: Annotated[bool, FLAG, _field("Show no product twice; earlier lists win.")] = False
 
 
-BatchBody = Annotated[PageLists, BeforeValidator(as_object)]
+BatchBody = Annotated[PageLists, OBJECT]

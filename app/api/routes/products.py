@@ -6,13 +6,23 @@ from typing import Annotated, Any, Required
 import msgspec
 from fastapi import APIRouter, Body, Path, Response
 from fastapi.responses import JSONResponse
-from pydantic import Field
+from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from app.api.dependencies import WRITE_CHECKS, ServiceDep
-from app.api.fields import CLOSED, ID, LABEL, LABELS, Id, Read, in_shop_zone, optional, records
+from app.api.fields import (
+    FORBID_EXTRA,
+    ID,
+    LABEL,
+    LABELS,
+    Id,
+    Parsed,
+    in_shop_zone,
+    optional,
+    records,
+)
 from app.api.openapi import answers
-from app.api.routes.writes import ONE, Accepted, accept
+from app.api.routes.writes import ONE_ACCEPTED, Accepted, accept
 from app.api.routing import ApiRoute
 from app.domain.errors import Invalid, NotFound
 from app.domain.products import (
@@ -44,7 +54,7 @@ _TIME: dict[str, Any] = {"type": ["string", "integer", "null"]}
 _YEAR_10000 = 253_402_300_800
 
 
-def _field(name: str, **schema: Any) -> Read:
+def _product_field(name: str, **schema: Any) -> Parsed:
     def parse(value: Any) -> Any:
         # WordPress answers false for a missing picture or link.
         if value is False and name != "available":
@@ -53,80 +63,86 @@ def _field(name: str, **schema: Any) -> Read:
 
     if schema["type"] in ("string", "number"):
         schema["type"] = [schema["type"], "null"]
-    return Read(parse, **schema)
+    return Parsed(parse, **schema)
 
 
-def _sale_bound(is_end: bool) -> Read:
+def _sale_bound(is_end: bool) -> Parsed:
     def parse(value: Any, zone: tzinfo) -> int | None:
         seconds = parse_bound(value, zone)
         if seconds is None:
             return None
         if seconds >= _YEAR_10000:
             raise Invalid("is after the year 9999; give seconds rather than milliseconds")
+        # A sale that ends on a date runs until the next day begins.
         if is_end and (last_second := parse_bound(value, zone, "23:59:59")) != seconds:
             return min((last_second or 0) + 1, _YEAR_10000 - 1)
         return seconds
 
-    return Read(in_shop_zone(parse), **_TIME)
+    return Parsed(in_shop_zone(parse), **_TIME)
 
 
 def _parse_source(value: Any) -> str | None:
     return parse_text(value, LONGEST_SOURCE).strip() or None
 
 
+@with_config(FORBID_EXTRA)
 class ProductFields(TypedDict, total=False):
-    __pydantic_config__ = CLOSED  # type: ignore[misc]
-
     product_id: Required[Id]
-    title: Annotated[str | None, _field("title", type="string", maxLength=LONGEST_TITLE)]
+    title: Annotated[str | None, _product_field("title", type="string", maxLength=LONGEST_TITLE)]
     categories: Annotated[
-        list[str], _field("categories", **LABELS), Field(description="`A > B` is B inside A.")
+        list[str],
+        _product_field("categories", **LABELS),
+        Field(description="`A > B` is B inside A."),
     ]
-    tags: Annotated[list[str], _field("tags", **LABELS)]
-    brand: Annotated[str | None, _field("brand", **LABEL)]
+    tags: Annotated[list[str], _product_field("tags", **LABELS)]
+    brand: Annotated[str | None, _product_field("brand", **LABEL)]
     price: Annotated[
         float | None,
-        _field("price", type="number", minimum=0),
+        _product_field("price", type="number", minimum=0),
         Field(description="The regular price. Sent without `sale_price`, it ends any sale."),
     ]
     sale_price: Annotated[
         float | None,
-        _field("sale_price", type="number", minimum=0),
+        _product_field("sale_price", type="number", minimum=0),
         Field(description="Replaces a higher `price` while the sale runs."),
     ]
     sale_starts_at: Annotated[int | None, _sale_bound(is_end=False)]
     sale_ends_at: Annotated[
         int | None, _sale_bound(is_end=True), Field(description="A date includes that whole day.")
     ]
-    url: Annotated[str | None, _field("url", type="string", maxLength=LONGEST_URL)]
-    image_url: Annotated[str | None, _field("image_url", type="string", maxLength=LONGEST_URL)]
-    sku: Annotated[str | None, _field("sku", **ID)]
+    url: Annotated[str | None, _product_field("url", type="string", maxLength=LONGEST_URL)]
+    image_url: Annotated[
+        str | None, _product_field("image_url", type="string", maxLength=LONGEST_URL)
+    ]
+    sku: Annotated[str | None, _product_field("sku", **ID)]
     parent_id: Annotated[
         str | None,
-        _field("parent_id", **ID),
+        _product_field("parent_id", **ID),
         Field(description="Makes this a variant. Lists hold parents."),
     ]
     available: Annotated[
-        bool, _field("available", type="boolean"), Field(description="False hides it from lists.")
+        bool,
+        _product_field("available", type="boolean"),
+        Field(description="False hides it from lists."),
     ]
     boost: Annotated[
         float,
-        _field("boost", type="number", minimum=0),
+        _product_field("boost", type="number", minimum=0),
         Field(description="2 doubles its odds in a ranking."),
     ]
     description: Annotated[
         str | None,
-        _field("description", type="string", maxLength=LONGEST_HTML),
+        _product_field("description", type="string", maxLength=LONGEST_HTML),
         Field(description="Used to find similar products. HTML is dropped."),
     ]
     created_at: Annotated[
         int | None,
-        Read(in_shop_zone(parse_time), **_TIME),
+        Parsed(in_shop_zone(parse_time), **_TIME),
         Field(description="By default, when it was first sent, except in a first load."),
     ]
     attributes: Annotated[
         dict[str, Any],
-        Read(parse_attributes, type="object", additionalProperties=_ATTRIBUTE),
+        Parsed(parse_attributes, type="object", additionalProperties=_ATTRIBUTE),
         Field(description="Such as size, colour or margin, for filters and rules. Merged by name."),
     ]
 
@@ -134,7 +150,7 @@ class ProductFields(TypedDict, total=False):
 class SentProduct(ProductFields, total=False):
     source: Annotated[
         str | None,
-        Read(optional(_parse_source), type="string", maxLength=LONGEST_SOURCE),
+        Parsed(optional(_parse_source), type="string", maxLength=LONGEST_SOURCE),
         Field(description="Names the sender. Its `attributes` replace all that it set before."),
     ]
 
@@ -178,7 +194,9 @@ async def get_product(
     return JSONResponse(fields)
 
 
-@router.delete("/products/{product_id:id}", summary="Delete a product", responses=answers(ONE))
+@router.delete(
+    "/products/{product_id:id}", summary="Delete a product", responses=answers(ONE_ACCEPTED)
+)
 async def delete_product(
     service: ServiceDep, product_id: Annotated[Id, Path(examples=["example-pan"])]
 ) -> Accepted:

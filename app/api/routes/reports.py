@@ -9,7 +9,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from app.api.dependencies import ADMIN_CHECKS, ServiceDep, SettingsDep
-from app.api.fields import Parameters, Read, choice, in_shop_zone
+from app.api.fields import Parameters, Parsed, choice, in_shop_zone
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.domain.errors import Invalid
@@ -21,15 +21,15 @@ from app.store.reads.figures import ReportRow, daily_report, placement_report
 router = APIRouter(prefix="/v1", tags=["Reports"], route_class=ApiRoute, dependencies=ADMIN_CHECKS)
 
 
-def _end(value: object, zone: tzinfo) -> int | None:
+def _parse_end(value: object, zone: tzinfo) -> int | None:
     return parse_bound(value, zone, "23:59:59")
 
 
 class Period(Parameters):
-    start: Annotated[int | None, Read(in_shop_zone(parse_bound), type="string")] = Field(
+    start: Annotated[int | None, Parsed(in_shop_zone(parse_bound), type="string")] = Field(
         None, alias="from", description="A date or a time. By default, the beginning."
     )
-    end: Annotated[int | None, Read(in_shop_zone(_end), type="string")] = Field(
+    end: Annotated[int | None, Parsed(in_shop_zone(_parse_end), type="string")] = Field(
         None, alias="to", description="A date, which counts whole, or a time. By default, now."
     )
     by: Annotated[str, choice("placement", "day")] = Field(
@@ -85,11 +85,13 @@ async def report(
     if query.by != "day":
         rows = await service.ask(placement_report, start, end)
         comparisons = await service.ask(read_comparisons, start, end)
-        return {"placements": [_shown(row, comparisons.get(row.placement)) for row in rows]}
+        return {"placements": [_as_fields(row, comparisons.get(row.placement)) for row in rows]}
     days = await service.ask(daily_report, start, end, settings.timezone)
-    return {"placements": [{"day": str(day), **_shown(row)} for day in days for row in days[day]]}
+    return {
+        "placements": [{"day": str(day), **_as_fields(row)} for day in days for row in days[day]]
+    }
 
 
-def _shown(row: ReportRow, comparison: Comparison | None = None) -> dict[str, object]:
+def _as_fields(row: ReportRow, comparison: Comparison | None = None) -> dict[str, object]:
     fields = asdict(row) | {"comparison": comparison}
     return {name: value for name, value in fields.items() if value is not None}

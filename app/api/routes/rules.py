@@ -8,23 +8,24 @@ from fastapi import APIRouter, Body, Path, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, BeforeValidator, Field
 
-from app.api.decoding import as_object
 from app.api.dependencies import ADMIN_CHECKS, ServiceDep
 from app.api.fields import (
-    CLOSED,
+    FORBID_EXTRA,
+    OBJECT,
     TIME,
     Id,
-    MaybeId,
-    Read,
+    OptionalId,
+    Parsed,
+    as_object,
     choice,
     in_shop_zone,
     optional,
     repeated,
-    whole,
+    whole_number,
 )
 from app.api.openapi import answers
 from app.api.routes.list_parameters import FilterParameters
-from app.api.routes.writes import ONE, Accepted, accept
+from app.api.routes.writes import ONE_ACCEPTED, Accepted, accept
 from app.api.routing import ApiRoute
 from app.domain.attribution import parse_placement
 from app.domain.errors import Invalid
@@ -62,23 +63,23 @@ def _parse_moment(value: object, zone: tzinfo) -> int | None:
 
 
 RuleId = Annotated[Id, Path(examples=["example-rule"])]
-Moment = Annotated[int | None, Read(in_shop_zone(_parse_moment), **TIME)]
-Selected = Annotated[FilterParameters, BeforeValidator(lambda value: as_object(value or {}))]
+Moment = Annotated[int | None, Parsed(in_shop_zone(_parse_moment), **TIME)]
+ProductFilter = Annotated[FilterParameters, BeforeValidator(lambda value: as_object(value or {}))]
 
 
 class RuleFields(BaseModel):
     """A condition that is left out always holds."""
 
-    model_config = CLOSED
+    model_config = FORBID_EXTRA
 
     action: Annotated[str, choice(*Action)]
-    products: Annotated[Selected, Field(description="A pin needs `only`, in order.")]
+    products: Annotated[ProductFilter, Field(description="A pin needs `only`, in order.")]
     position: Annotated[
-        int | None, whole(1, LAST_POSITION), Field(description="Of a pin. By default, 1.")
+        int | None, whole_number(1, LAST_POSITION), Field(description="Of a pin. By default, 1.")
     ] = None
     strength: Annotated[
         float | None,
-        Read(optional(parse_number), type="number", minimum=WEAKEST, maximum=STRONGEST),
+        Parsed(optional(parse_number), type="number", minimum=WEAKEST, maximum=STRONGEST),
         Field(description="Of a boost. 2 doubles a product's odds."),
     ] = None
     lists: Annotated[
@@ -86,29 +87,30 @@ class RuleFields(BaseModel):
     ] = ()
     placements: Annotated[tuple[str, ...], repeated(parse_placement, {"type": "string"})] = ()
     page: Annotated[
-        Selected, Field(description="The product on the page, or any in the cart, must pass these.")
+        ProductFilter,
+        Field(description="The product on the page, or any in the cart, must pass these."),
     ] = FilterParameters()
     starts: Annotated[Moment, Field(alias="from")] = None
     ends: Annotated[Moment, Field(alias="until")] = None
     name: Annotated[
         str | None,
-        Read(optional(lambda value: parse_text(value, LONGEST_NAME)), type="string"),
+        Parsed(optional(lambda value: parse_text(value, LONGEST_NAME)), type="string"),
         Field(description="What the dashboard calls the rule."),
     ] = None
-    id: Annotated[MaybeId, Field(description="Given in answers. The path's id is what counts.")] = (
-        None
-    )
+    id: Annotated[
+        OptionalId, Field(description="Given in answers. The path's id is what counts.")
+    ] = None
 
 
 class AllRules(BaseModel):
     rules: list[RuleFields]
 
 
-@router.put("/rules/{rule_id:id}", summary="Add or replace a rule", responses=answers(ONE))
+@router.put("/rules/{rule_id:id}", summary="Add or replace a rule", responses=answers(ONE_ACCEPTED))
 async def put_rule(
     service: ServiceDep,
     rule_id: RuleId,
-    body: Annotated[RuleFields, BeforeValidator(as_object), Body(examples=[_EXAMPLE])],
+    body: Annotated[RuleFields, OBJECT, Body(examples=[_EXAMPLE])],
 ) -> Accepted:
     """It holds for every list and fallback, and starts and ends by itself."""
     fields: dict[str, Any] = dict(body) | {
@@ -140,7 +142,7 @@ async def get_rule(service: ServiceDep, rule_id: RuleId) -> Response:
     return JSONResponse(_as_fields(service.follower.memory.shop.rules.get(rule_id)))
 
 
-@router.delete("/rules/{rule_id:id}", summary="Delete a rule", responses=answers(ONE))
+@router.delete("/rules/{rule_id:id}", summary="Delete a rule", responses=answers(ONE_ACCEPTED))
 async def delete_rule(service: ServiceDep, rule_id: RuleId) -> Accepted:
     return await accept(service, [RuleDeletion(rule_id)])
 

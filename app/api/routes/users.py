@@ -3,14 +3,13 @@
 from typing import Annotated, Any, NotRequired
 
 from fastapi import APIRouter, Body, Path
-from pydantic import BeforeValidator, with_config
+from pydantic import with_config
 from typing_extensions import TypedDict
 
-from app.api.decoding import as_object
 from app.api.dependencies import WRITE_CHECKS, ServiceDep
-from app.api.fields import CLOSED, Id, LabelList
+from app.api.fields import FORBID_EXTRA, OBJECT, Id, LabelList
 from app.api.openapi import answers
-from app.api.routes.writes import ONE, Accepted, accept
+from app.api.routes.writes import ONE_ACCEPTED, Accepted, accept
 from app.api.routing import ApiRoute
 from app.domain.errors import NotFound
 from app.domain.events import Event
@@ -20,12 +19,11 @@ from app.store.reads.histories import read_user
 
 router = APIRouter(prefix="/v1", tags=["Users"], route_class=ApiRoute, dependencies=WRITE_CHECKS)
 Login = TypedDict("Login", {"from": Id, "into": Id})
-with_config(CLOSED)(Login)
+with_config(FORBID_EXTRA)(Login)
 
 
+@with_config(FORBID_EXTRA)
 class UserFields(TypedDict, total=False):
-    __pydantic_config__ = CLOSED  # type: ignore[misc]
-
     interests: LabelList
 
 
@@ -54,11 +52,13 @@ _VIEW = {"product_id": "example-mug", "type": "view", "timestamp": "2026-03-01T1
 _LOGIN = {"from": "example-guest", "into": "example-ada"}
 
 
-@router.put("/users/{user_id:id}", summary="Set a shopper's interests", responses=answers(ONE))
+@router.put(
+    "/users/{user_id:id}", summary="Set a shopper's interests", responses=answers(ONE_ACCEPTED)
+)
 async def put_user(
     service: ServiceDep,
     user_id: UserId,
-    body: Annotated[UserFields, BeforeValidator(as_object), Body(examples=[_INTERESTS])],
+    body: Annotated[UserFields, OBJECT, Body(examples=[_INTERESTS])],
 ) -> Accepted:
     """Categories or tags that they chose. They replace the earlier choice."""
     if not body:
@@ -81,7 +81,7 @@ async def get_user(service: ServiceDep, user_id: UserId) -> dict[str, Any]:
     return {"user_id": user.user_id, "interests": user.interests, "events": events}
 
 
-@router.delete("/users/{user_id:id}", summary="Erase a shopper", responses=answers(ONE))
+@router.delete("/users/{user_id:id}", summary="Erase a shopper", responses=answers(ONE_ACCEPTED))
 async def erase_user(
     service: ServiceDep, user_id: Annotated[Id, Path(examples=["example-cleo"])]
 ) -> Accepted:
@@ -92,9 +92,9 @@ async def erase_user(
     return await accept(service, [Erasure(user_id)])
 
 
-@router.post("/merges", summary="A guest logged in", responses=answers(ONE, 409))
+@router.post("/merges", summary="A guest logged in", responses=answers(ONE_ACCEPTED, 409))
 async def merge(
-    service: ServiceDep, body: Annotated[Login, BeforeValidator(as_object), Body(examples=[_LOGIN])]
+    service: ServiceDep, body: Annotated[Login, OBJECT, Body(examples=[_LOGIN])]
 ) -> Accepted:
     """From now on `from` means `into`. Merging an id into a second customer is a 409."""
     return await accept(service, [Merge(body["from"], body["into"])])

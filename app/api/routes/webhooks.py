@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request
 from app.api.decoding import read_body
 from app.api.dependencies import ServiceDep, SettingsDep
 from app.api.openapi import answers
-from app.api.routes.writes import ONE, Accepted, accept
+from app.api.routes.writes import ONE_ACCEPTED, Accepted, accept
 from app.api.routing import ApiRoute
 from app.files.platforms.woocommerce_webhooks import signed_by, webhook_records
 
@@ -18,7 +18,7 @@ _PING = re.compile(rb"webhook_id=\d+")
 @router.post(
     "/webhooks/woocommerce",
     summary="Take a WooCommerce order or product webhook",
-    responses=answers(ONE, 401, 404, 413, 503),
+    responses=answers(ONE_ACCEPTED, 401, 404, 413, 503),
 )
 async def woocommerce(request: Request, service: ServiceDep, settings: SettingsDep) -> Accepted:
     """

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from app.domain.records import Record
 from app.runtime.service import Service
 
-ONE = {"accepted": 1}
+ONE_ACCEPTED = {"accepted": 1}
 
 
 class Accepted(TypedDict):

@@ -1,7 +1,7 @@
 """Every known product in memory, by slot, with variants folded into their parents.
 
-Prices and stock change all day, so they are told apart from every other change. They touch one
-family and stamp it with the `clock`, and what was worked out for other products stays good.
+Prices and stock change all day, so they are told apart from every other change. Such a change
+stamps one family with the `clock`, and what was worked out for other products stays valid.
 """
 
 import math
@@ -44,7 +44,7 @@ _COLUMNS: dict[str, tuple[type, tuple[int, ...], float]] = {
     "_posted": (np.bool_, (), False),
     "deleted": (np.bool_, (), False),
     "available": (np.bool_, (), True),
-    "on_sale": (np.bool_, (), False),
+    "in_stock": (np.bool_, (), False),
     "titled": (np.bool_, (), False),
     "catalogued": (np.bool_, (), False),
     "sellable": (np.bool_, (), True),
@@ -69,22 +69,23 @@ class Catalogue:
     """Summed over a parent's variants."""
     _own_totals: Doubles
     _fingerprints: Longs
-    """Of the description, labels and title, to tell when they change without keeping them."""
+    """A hash of the title, description and labels, to notice a change without keeping them."""
     changed_at: NDArray[np.uint32]
-    """The `clock` at the last change of any kind to the product's family."""
+    """The `clock` at the last change of any sort to the product's family."""
     restocked_at: NDArray[np.uint32]
-    """The same for changes of stock alone, in either direction."""
+    """The `clock` when the family last came into stock or went out of it."""
     _posted: Mask
+    """Whether the shop has sent this very id as a product."""
     deleted: Mask
     available: Mask
     """The product's own field, whatever its parent or its variants say."""
-    on_sale: Mask
+    in_stock: Mask
     """Whether it is posted, available and not deleted."""
     titled: Mask
     catalogued: Mask
     """Whether the shop has posted the product or a variant, rather than only named it in events."""
     sellable: Mask
-    """Whether it is available, not deleted and, if it has variants, has one on sale."""
+    """Whether it is available, not deleted and, if it has variants, has one in stock."""
     _is_free: Mask
     pinnable: Mask
     """Whether it may be in a list at all."""
@@ -101,7 +102,7 @@ class Catalogue:
         """Whether some products cost 0 while most have a price, as gifts and samples do."""
         self.has_boosts = False
         self.version = 0
-        """Rises with every change that can alter a list, but for stock, prices and totals."""
+        """Rises with every change that can alter a list, except of stock, prices and totals."""
         self.totals_version = 0
         self.clock = 0
         """Rises with every change to a product."""
@@ -111,8 +112,8 @@ class Catalogue:
         """Whether words or families changed since the content index was last built."""
         self._is_auto = catalogue_only == "auto"
         self._coverage = Coverage()
-        for name, (kind, shape, _) in _COLUMNS.items():
-            setattr(self, name, np.zeros((0, *shape), kind))
+        for name, (dtype, shape, _) in _COLUMNS.items():
+            setattr(self, name, np.zeros((0, *shape), dtype))
         self._grow()
 
     @property
@@ -145,7 +146,7 @@ class Catalogue:
         return None if math.isnan(price) else price
 
     def count(self) -> int:
-        """Products with an event or an entry, variants and deleted ones apart."""
+        """Counts the products with an event or an entry, but not variants or deleted products."""
         return int(((self.catalogued | (self.totals[:, EVENTS] > 0)) & ~self.deleted).sum())
 
     def changed_since(self, clock: int) -> Slots:
@@ -158,22 +159,22 @@ class Catalogue:
         fresh = np.array([astuple(each)[1:] for each in changed], np.float64)
         added, parents = fresh - self._own_totals[slots], self.parents[slots]
         distinct = Slots(np.fromiter(set(parents.tolist()), np.int32))
-        self._cover(distinct, sign=-1)
+        self._add_to_coverage(distinct, sign=-1)
         self._own_totals[slots] = fresh
         np.add.at(self.totals, parents, added)
-        self._cover(distinct)
+        self._add_to_coverage(distinct)
         self.totals_version += bool(added[:, SALES:].any() or not self._coverage.has_sales)
         self._relist(distinct)
 
     def set_products(self, changed: Iterable[Product]) -> list[tuple[int, Product]]:
-        """Answers the products whose words changed, with their slots, since those are not kept."""
+        """Returns the products whose words changed, with their slots, for the content index."""
         self.clock += 1
         version, slots, reworded, moved, now = self.version, [], [], {}, time.time()
         for product in changed:
             slots.append(slot := self.slot(product.product_id))
             if self._set_words(slot, product):
                 reworded.append((slot, product))
-            self._set_offer(slot, product, now)
+            self._set_price_and_stock(slot, product, now)
             parent = NONE if product.parent_id is None else self.slot(product.parent_id)
             if parent != self.families.direct_parents.item(slot):
                 moved[slot] = parent
@@ -183,18 +184,18 @@ class Catalogue:
         if self.version != version:
             self.has_boosts = bool(self.log_boosts.any())
             self._coverage = Coverage()
-            self._cover(Slots(np.arange(len(self.ids), dtype=np.int32)))
+            self._add_to_coverage(Slots(np.arange(len(self.ids), dtype=np.int32)))
             self._relist(slice(None))
         return reworded
 
-    def update_sales(self, now: float) -> None:
+    def update_sale_prices(self, now: float) -> None:
         """Start and end the sales that are due."""
         if now >= self.prices.next_change:
             self.clock += 1
             self._sum_up_families(self.prices.advance(now))
 
     def _set_words(self, slot: int, product: Product) -> bool:
-        """Takes all but the price and the stock. Answers whether words or labels changed."""
+        """Sets all but the price and the stock. Returns whether words or labels changed."""
         log_boost = math.log(max(product.boost, LEAST_BOOST))
         ranking = log_boost, product.created_at or 0
         if self.entries.set(slot, product) or ranking != (
@@ -214,15 +215,15 @@ class Catalogue:
         self.version += 1
         return True
 
-    def _set_offer(self, slot: int, product: Product, now: float) -> None:
-        on_sale = product.available and not product.deleted
-        if (on_sale, product.deleted) != (self.on_sale.item(slot), self.deleted.item(slot)):
+    def _set_price_and_stock(self, slot: int, product: Product, now: float) -> None:
+        in_stock = product.available and not product.deleted
+        if (in_stock, product.deleted) != (self.in_stock.item(slot), self.deleted.item(slot)):
             self.restocked_at[self.parents.item(slot)] = self.clock
         if product.price is not None and math.isnan(self.prices.own.item(slot)):
-            # Content similarity can wait for the next model to see a new price, but not a first.
+            # The content index needs a first price now. A changed price can wait for a new model.
             self.content_changed = True
         self.prices.set(slot, product, now)
-        self._posted[slot], self.on_sale[slot] = True, on_sale
+        self._posted[slot], self.in_stock[slot] = True, in_stock
         self.available[slot], self.deleted[slot] = product.available, product.deleted
 
     def _regroup(self, new_parents: dict[int, int]) -> list[int]:
@@ -253,15 +254,15 @@ class Catalogue:
             for slot in self.families.variants(parent)
             if self._posted.item(slot) and not self.deleted.item(slot)
         ]
-        on_sale = [slot for slot in variants if self.on_sale.item(slot)]
-        self.prices.sum_up(parent, on_sale, self.families)
+        in_stock = [slot for slot in variants if self.in_stock.item(slot)]
+        self.prices.sum_up(parent, in_stock, self.families)
         is_free = self.prices.lowest.item(parent) == 0
         if is_free != self._is_free.item(parent):
             self._is_free[parent], self.restocked_at[parent] = is_free, self.clock
         is_offered = self.available.item(parent) and not self.deleted.item(parent)
         self.changed_at[parent] = self.clock
         self.catalogued[parent] = self._posted.item(parent) or bool(variants)
-        self.sellable[parent] = is_offered and bool(on_sale or not variants)
+        self.sellable[parent] = is_offered and bool(in_stock or not variants)
         was_listed = self.listed.item(parent)
         self.pinnable[parent] = pinnable = self._may_list(parent)
         self.listed[parent] = pinnable and not (is_free and self.hides_free)
@@ -269,7 +270,7 @@ class Catalogue:
         if is_new and self.listed.item(parent) and not was_listed:
             self.new_in_stock_at = self.clock
 
-    def _cover(self, slots: Slots, sign: int = 1) -> None:
+    def _add_to_coverage(self, slots: Slots, sign: int = 1) -> None:
         self._coverage.add(slots, self.titled, self.catalogued, self.totals, sign)
 
     def _may_list(self, slots: Slots | slice | int) -> Mask:

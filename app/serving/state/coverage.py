@@ -1,7 +1,7 @@
 """Whether the shop has sent its whole catalogue.
 
 If it has, an id that is known only from events is postage or a discontinued line, and is not
-listed. Sales tell, or any events until the first sale.
+listed. We judge by the products' sales or, until the first sale, by all their events.
 """
 
 import numpy as np
@@ -21,7 +21,7 @@ class Coverage:
     def add(
         self, slots: Slots, titled: Mask, catalogued: Mask, totals: Doubles, sign: int = 1
     ) -> None:
-        """Count products in, or out with a sign of -1. `totals` begins with events and sales."""
+        """A sign of -1 takes the products out. `totals` begins with events and sales."""
         _add(self._sums, slots, titled, catalogued, totals, sign)
 
     @property
@@ -30,7 +30,7 @@ class Coverage:
 
     @property
     def is_whole(self) -> bool:
-        """Titled products make up most sales, or outnumber the others that sell by two to one.
+        """Titled products make up most sales, or are twice as many as untitled ones that sell.
 
         The second test is for a young shop, where postage is in every one of a few orders.
         """

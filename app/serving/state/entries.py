@@ -1,4 +1,4 @@
-"""What the catalogue says of each product in words, packed to take little memory."""
+"""Each product's texts, packed to take little memory."""
 
 from array import array
 
@@ -46,7 +46,7 @@ class CatalogueEntries:
         return Slots(np.array(self._by_path[path], np.int32))
 
     def set(self, slot: int, product: Product) -> bool:
-        """Answers whether the entry changed."""
+        """Returns whether the entry changed."""
         entry = CatalogueEntry(
             title=product.title,
             categories=product.categories,

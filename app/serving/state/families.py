@@ -33,7 +33,7 @@ class Families:
         return found
 
     def move(self, new_parents: Mapping[int, int], ids: Sequence[str]) -> list[int]:
-        """Give these slots new direct parents. Answers all the slots of the families concerned."""
+        """Give these slots new direct parents. Returns all the slots of the families concerned."""
         concerned = {*new_parents, *new_parents.values()} - {NONE}
         old_parents = {self.parents.item(slot) for slot in concerned}
         members = [slot for parent in old_parents for slot in (parent, *self.variants(parent))]
@@ -49,7 +49,7 @@ class Families:
         return members
 
     def _topmost(self, slots: list[int], ids: Sequence[str]) -> dict[int, int]:
-        """As the domain's `top_parent`, but it walks each chain once however many share it."""
+        """Like the domain's `top_parent`, but it walks each chain once however many share it."""
         found: dict[int, int] = {}
         for slot in slots:
             chain: dict[int, int] = {}
@@ -59,7 +59,7 @@ class Families:
             if slot in found:
                 top = found[slot]
             else:
-                # The chain ends at a product with no parent, or else runs into a ring.
+                # The chain ends at a product with no parent, or else runs into a cycle.
                 top = min(list(chain)[chain.get(slot, -1) :], key=ids.__getitem__)
             found.update(dict.fromkeys(chain, top))
         return found

@@ -15,10 +15,11 @@ class Prices:
 
     def __init__(self) -> None:
         self.own = np.zeros(0)
+        """The price that was sent for this very id, or its sale price during a sale."""
         self.asked = np.zeros(0)
-        """What an available variant, or a product that has none, is sold for."""
+        """What an available variant, or a product without variants, is sold for."""
         self.lowest, self.highest = np.zeros(0), np.zeros(0)
-        """A family's range, at its parent's slot. It has no end if a variant lacks a price."""
+        """A family's range, at its parent's slot. `highest` is infinite if a price is missing."""
         self.has_ranges = False
         """Whether any family's variants have ever differed in price."""
         self.next_change = math.inf
@@ -51,7 +52,7 @@ class Prices:
             self.next_change = min(self.next_change, *times)
 
     def advance(self, now: float) -> list[int]:
-        """Start and end the sales that are due, and answer their slots."""
+        """Start and end the sales that are due, and return their slots."""
         due = {slot: product for slot, (at, product) in self._planned.items() if at <= now}
         for slot, product in due.items():
             self.set(slot, product, now)

@@ -24,12 +24,12 @@ from app.store.reads.histories import TooLong, read_history
 WAIT_SECONDS = 0.05
 MOST_BYTES = 96 << 20
 ENTRY_BYTES = 450
-MOST_STRANGERS = 20_000
-"""Ids with only a few views are kept apart, so that they cannot push customers out."""
+MOST_SHORT_HISTORIES = 20_000
+"""Histories of a few views are cached apart, so that they cannot push customers out."""
 FEW_VIEWS = 5
 MOST_LOADING = 256
-ROWS_AT_ONCE = 2_500
-"""SQLite reads this much in a few milliseconds, and a usual history faster than a thread wakes."""
+MOST_ROWS_ON_LOOP = 2_500
+"""SQLite histories up to this long are read on the event loop, which is faster than a thread."""
 
 _serials = count(1)
 
@@ -38,7 +38,7 @@ class Shopper(Struct, frozen=True, gc=False):
     history: SlotHistory
     interests: tuple[str, ...] = ()
     serial: int = 0
-    """Names this state of this history in caches of answers. 0 is nobody."""
+    """Identifies this state of this history in the cache of lists. 0 is an anonymous visitor."""
 
 
 NOBODY = Shopper(SlotHistory(np.zeros((0, COLUMNS), np.int64)))
@@ -64,20 +64,20 @@ def shopper_of(user: User, catalogue: Catalogue) -> Shopper:
     return Shopper(SlotHistory(history), user.interests, next(_serials))
 
 
-def _is_stranger(shopper: Shopper) -> bool:
-    kinds = shopper.history[:, KIND]
-    return len(kinds) <= FEW_VIEWS and all(kind in BROWSING for kind in kinds.tolist())
+def _is_short(shopper: Shopper) -> bool:
+    types = shopper.history[:, KIND]
+    return len(types) <= FEW_VIEWS and all(each in BROWSING for each in types.tolist())
 
 
 class ShopperCache:
-    """Entries are keyed by the hash that the feed names."""
+    """Entries are keyed by the hash of the user's id, which is what the feed names."""
 
     def __init__(self, database: Database, catalogue: Catalogue, readers: ThreadPoolExecutor):
         self.is_outage = False
         """Set while the database is known to be away, so that a miss does not wait for it."""
         self._database, self._catalogue, self._readers = database, catalogue, readers
-        self._known: OrderedDict[int, tuple[str, Shopper]] = OrderedDict()
-        self._strangers: OrderedDict[int, tuple[str, Cached]] = OrderedDict()
+        self._long: OrderedDict[int, tuple[str, Shopper]] = OrderedDict()
+        self._short: OrderedDict[int, tuple[str, Cached]] = OrderedDict()
         self._loading: dict[str, asyncio.Task[Cached | None]] = {}
         self._bytes = 0
 
@@ -93,18 +93,18 @@ class ShopperCache:
         for _ in range(3):
             if not isinstance(found, str):
                 break
-            asked, found = found, self._at_once(found)
+            asked, found = found, self._without_waiting(found)
             if found is None and not self.is_outage:
                 deadline = deadline or time.monotonic() + WAIT_SECONDS
-                found = await self._in_time(asked, deadline)
+                found = await self._wait_for(asked, deadline)
         return None if isinstance(found, str) else found
 
     def fill(self, users: Iterable[User]) -> None:
         """Add users who are less recently active than all those held."""
         for user in users:
-            if (key := user_hash(user.user_id)) not in self._known and user.events:
+            if (key := user_hash(user.user_id)) not in self._long and user.events:
                 self._keep(user.user_id, self._entry(user.user_id, user))
-                for entries in (self._known, self._strangers):
+                for entries in (self._long, self._short):
                     if key in entries:
                         entries.move_to_end(key, last=False)
 
@@ -115,18 +115,20 @@ class ShopperCache:
         for user_id in [each for each in self._loading if user_hash(each) in hashes]:
             del self._loading[user_id]
 
-    def _at_once(self, user_id: str) -> Cached | None:
+    def _without_waiting(self, user_id: str) -> Cached | None:
         key = user_hash(user_id)
-        for entries in (self._known, self._strangers):
+        for entries in (self._long, self._short):
             if (held := entries.get(key)) and held[0] == user_id:
                 entries.move_to_end(key)
                 return held[1]
         if self._database.is_local and not self.is_outage and user_id not in self._loading:
             with suppress(TooLong, StoreError):
-                return self._keep(user_id, self._entry(user_id, self._read(user_id, ROWS_AT_ONCE)))
+                return self._keep(
+                    user_id, self._entry(user_id, self._read(user_id, MOST_ROWS_ON_LOOP))
+                )
         return None
 
-    async def _in_time(self, user_id: str, deadline: float) -> Cached | None:
+    async def _wait_for(self, user_id: str, deadline: float) -> Cached | None:
         if (task := self._loading.get(user_id)) is None:
             if len(self._loading) >= MOST_LOADING:
                 return None
@@ -154,18 +156,18 @@ class ShopperCache:
 
     def _keep(self, user_id: str, entry: Cached) -> Cached:
         self._drop(key := user_hash(user_id))
-        if isinstance(entry, str) or _is_stranger(entry):
-            self._strangers[key] = user_id, entry
-            if len(self._strangers) > MOST_STRANGERS:
-                self._strangers.popitem(last=False)
+        if isinstance(entry, str) or _is_short(entry):
+            self._short[key] = user_id, entry
+            if len(self._short) > MOST_SHORT_HISTORIES:
+                self._short.popitem(last=False)
         else:
-            self._known[key] = user_id, entry
+            self._long[key] = user_id, entry
             self._bytes += ENTRY_BYTES + entry.history.nbytes
             while self._bytes > MOST_BYTES:
-                self._drop(next(iter(self._known)))
+                self._drop(next(iter(self._long)))
         return entry
 
     def _drop(self, key: int) -> None:
-        self._strangers.pop(key, None)
-        if known := self._known.pop(key, None):
-            self._bytes -= ENTRY_BYTES + known[1].history.nbytes
+        self._short.pop(key, None)
+        if held := self._long.pop(key, None):
+            self._bytes -= ENTRY_BYTES + held[1].history.nbytes

@@ -1,7 +1,7 @@
 """How serving numbers products.
 
 Each product id that a process has met has a *slot* in the catalogue's arrays. Slots outlive model
-swaps, so a cached history stays good. A model numbers its products in its own way, as `Numbers`.
+swaps, so a cached history stays valid. A model numbers its products in its own way, as `Numbers`.
 """
 
 from typing import Any, NewType, TypeVar, cast

@@ -3,11 +3,11 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Body
-from pydantic import Field
+from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from app.api.dependencies import WRITE_CHECKS, ServiceDep
-from app.api.fields import CLOSED
+from app.api.fields import FORBID_EXTRA
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.store.connected_shop import (
@@ -29,9 +29,8 @@ class Connection(TypedDict):
     token: str | None
 
 
+@with_config(FORBID_EXTRA)
 class NewConnection(TypedDict):
-    __pydantic_config__ = CLOSED  # type: ignore[misc]
-
     address: Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$", max_length=LONGEST_ADDRESS)]
     token: ShopToken
     replaces: ShopToken | None

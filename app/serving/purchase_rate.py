@@ -20,10 +20,10 @@ UNDATED_AGE = 365 * DAY
 def purchase_rate(
     shop: Shop, shopper: Shopper, product: Slots, include_purchased: bool, now: float
 ) -> float:
-    """How much they buy lately, times the share of their next purchase that this product has.
+    """How much the shopper buys lately, times the chance that their next purchase is this product.
 
     A list's own score will not do, since it ranks products for one shopper, however rarely they
-    buy. It is 0 where their list would leave the product out, stock and rules apart.
+    buy. The rate is 0 for a product that the shopper's own events keep out of their lists.
     """
     query = ListQuery("recommendations", include_purchased=include_purchased)
     context = RequestContext(shop, query, shopper)
@@ -36,7 +36,7 @@ def purchase_rate(
 
 
 def _share(shop: Shop, source: Source, product: Slots) -> float:
-    """The source's scores are log odds, and its best products hold nearly all of the chance."""
+    """The softmax of the product's score. The source's best products make up nearly all the sum."""
     score = source.score(product)[0]
     if score == -np.inf:
         return 0.0

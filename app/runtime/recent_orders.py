@@ -1,4 +1,4 @@
-"""The shop's recent orders in sum, kept at hand so that no page has to read orders."""
+"""A summary of recent orders for forecasts, kept in memory so that no page has to read orders."""
 
 import asyncio
 import time
@@ -13,7 +13,7 @@ CHECK_SECONDS = 20
 NOTABLE_CHANGE = 0.05
 
 
-class RecentTrade:
+class RecentOrdersCache:
     def __init__(self, database: Database) -> None:
         self.latest: Trade | None = None
         self._database = database
