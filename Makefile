@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PYTEST := $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
-.PHONY: run demo test lint plugin benchmark
+.PHONY: run demo test test-slow lint plugin benchmark
 
 run: .venv/has-service
 	$(BIN)/alsobought serve
@@ -11,9 +12,12 @@ demo: .venv/has-service
 	$(BIN)/alsobought serve --demo
 
 test: .venv/has-test
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
-	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 $(BIN)/pytest -q --disable-warnings \
-		tests/model/test_features.py tests/model/test_ranking.py tests/engine/test_ratings.py
+	$(PYTEST) -m 'not slow'
+
+# The remaining tests, and then the kernels' tests again with every array index checked.
+test-slow: .venv/has-test
+	$(PYTEST) -m slow
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 $(PYTEST) --disable-warnings tests/engine tests/model
 
 lint: .venv/has-test .venv/has-lint .venv/has-peers
 	$(BIN)/ruff check .

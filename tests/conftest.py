@@ -1,6 +1,7 @@
 import contextlib
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,6 +12,9 @@ from app.store.migrate import migrate
 from tests.databases import SERVERS, program
 from tests.service import Installation
 
+SLOW_FOLDERS = [
+    Path(__file__).parent / name for name in ("benchmarks", "clients", "journeys", "production")
+]
 BROWSER_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -24,6 +28,29 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+
+
+def pytest_itemcollected(item):
+    if is_slow(item):
+        item.add_marker("slow")
+
+
+def is_slow(item):
+    """Whether `make test` leaves the test to `make test-slow`.
+
+    A test is slow if it is in one of SLOW_FOLDERS, or if its fixtures start a browser, a service
+    in another process or a database server. `@pytest.mark.slow` adds any other test.
+    """
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    uses_database_server = (
+        "database_server" in item.fixturenames and parameters.get("database_url") != "sqlite"
+    )
+    return (
+        any(map(item.path.is_relative_to, SLOW_FOLDERS))
+        or "browser" in item.fixturenames
+        or "service" in item.fixturenames
+        or uses_database_server
+    )
 
 
 def require(name):

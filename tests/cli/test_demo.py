@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 import httpx
+import pytest
 
 from app.cli.demo.catalogue import read_shelves
 from app.cli.demo.shopping import DAYS, Shopping
@@ -14,6 +15,7 @@ from tests.databases import eventually
 from tests.service import Installation
 
 
+@pytest.mark.slow
 def test_the_demo_serves_personal_lists_and_leaves_the_real_shop_alone(tmp_path):
     """The real shop is named in every way that settings can be given."""
     real, scratch = tmp_path / "real", tmp_path / "scratch"

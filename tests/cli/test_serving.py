@@ -1,9 +1,12 @@
 import socket
 
+import pytest
+
 from tests.databases import eventually
 from tests.service import Installation
 
 
+@pytest.mark.slow
 def test_api_processes_free_the_port_when_their_parent_is_killed(tmp_path):
     with Installation(tmp_path).serve("--workers", 2, "--no-worker") as service:
         service.process.kill()

@@ -215,6 +215,7 @@ def test_any_versions_report_can_be_shown(api, report, said):
     assert said in text(api, "/models")
 
 
+@pytest.mark.slow
 def test_an_outage_gets_a_page_of_its_own_and_lists_can_still_be_seen(tmp_path):
     require(Postgres.needs)
     with Postgres() as server, Api(tmp_path, database_url=server.new_database()) as api:
