@@ -24,7 +24,7 @@ class Alsobought extends Module
     public function __construct()
     {
         $this->name = 'alsobought';
-        $this->version = '0.1.0';
+        $this->version = '0.3.0';
         $this->author = 'alsobought';
         $this->tab = 'front_office_features';
         $this->bootstrap = true;

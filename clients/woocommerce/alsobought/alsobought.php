@@ -3,7 +3,7 @@
 /**
  * Plugin Name: alsobought for WooCommerce
  * Description: Related products, products bought together and personal lists from your own alsobought service.
- * Version: 0.1.0
+ * Version: 0.3.0
  * Author: alsobought
  * License: MIT
  * License URI: https://opensource.org/license/mit
@@ -23,7 +23,7 @@ use Automattic\WooCommerce\Utilities\FeaturesUtil;
 defined('ABSPATH') || exit;
 
 const PLUGIN_FILE = __FILE__;
-const VERSION = '0.1.0';
+const VERSION = '0.3.0';
 
 require_once __DIR__ . '/client/autoload.php';
 
@@ -49,8 +49,8 @@ add_action('woocommerce_init', static function (): void {
         Admin\Updates::register();
     }
     Lists\Block::register();
+    Upgrade::run();
     if (Settings::isConnected()) {
-        Upgrade::run();
         Sending\Changes::register();
         Sending\Jobs::register();
         Shoppers\Shopper::register();
@@ -68,8 +68,8 @@ add_action('wpmu_delete_user', [Shoppers\Privacy::class, 'eraseFromNetwork'], 1)
 
 // No hook told of what changed while the plugin was off.
 register_activation_hook(__FILE__, static function (): void {
+    Upgrade::run();
     if (Settings::isConnected()) {
-        Upgrade::run();
         Sending\Jobs::compare();
     }
 });

@@ -12,9 +12,7 @@ require_once __DIR__ . '/alsobought.php';
 
 $uninstall = static function (): void {
     // A version that was uploaded but never ran has yet to move its erasures into that list.
-    if (Settings::isConnected()) {
-        Upgrade::run();
-    }
+    Upgrade::run();
     Sync::uninstall(new Sending\WordPressDatabase());
     Sending\Accounts::uninstall();
     delete_option(Settings::OPTION);

@@ -44,7 +44,7 @@ class Shop(PhpSite):
 
     def connect(self, service, **settings):
         self.configure(url=service.url, key=service.key, **settings)
-        self.php("Upgrade::connect();")
+        self.php("Service::sync()->connect();")
         return self.send()
 
     def configure(self, **settings):

@@ -52,6 +52,7 @@ def test_what_the_first_release_stored_opens_whole(shop, service):
     shop.php(
         """[$settings, $retired] = $given;
         sql("INSERT INTO wp_commentmeta VALUES (2, '_alsobought_erased')");
+        delete_option('alsobought_storage');
         update_option('alsobought_settings', $settings);
         update_option('alsobought_caught_up', time());
         update_option("alsobought_retired_$retired", time());""",
@@ -119,3 +120,13 @@ def test_what_the_second_release_stored_opens_whole_and_goes_on_unasked(shop, se
     assert service.client.get("/v1/products/1").json()["boost"] == 2
     assert shop.php("return Service::sync()->wasMerged($given[0]);", merged)
     assert shop.php("return Settings::all();") == settings | {"statuses": []}
+
+
+def test_connecting_again_migrates_nothing(shop, service):
+    shop.connect(service)
+    shop.php("update_option('alsobought_caught_up', 1);")
+
+    other_address = service.url.replace("127.0.0.1", "localhost")
+    assert "Saved." in shop.submit("connect", url=other_address, key=service.key)
+
+    assert shop.php("return get_option('alsobought_caught_up');") == 1

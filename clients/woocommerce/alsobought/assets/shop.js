@@ -84,8 +84,6 @@
         if (page.product) reportProductPage();
     }
 
-    // After an upgrade, a page cache still holds pages that lack this.
-    page.buyable ??= [page.product];
     // pointerover comes before WordPress's prefetch and "open in a new tab"; click covers the keyboard.
     document.addEventListener('pointerover', follow, true);
     document.addEventListener('click', follow, true);

@@ -6,34 +6,36 @@ use Alsobought\Sync\Forgotten;
 
 defined('ABSPATH') || exit;
 
-/** Brings what an older version stored up to date. WordPress runs no hook when a plugin's files are replaced. */
+/**
+ * Migrates the plugin's tables and options, once. Each request looks at their version, because
+ * WordPress runs no hook when a plugin's files are replaced.
+ */
 final class Upgrade
 {
     public const OPTION = 'alsobought_storage';
 
-    private const STORAGE = 2;
+    private const STORAGE_VERSION = 2;
     private const RETIRED_PREFIX = 'alsobought_retired_';
 
     public static function run(): void
     {
+        if ((int) get_option(self::OPTION) >= self::STORAGE_VERSION) {
+            return;
+        }
         try {
-            if ((int) get_option(self::OPTION) < self::STORAGE) {
-                self::connect();
+            // A plugin that was never connected has stored nothing.
+            if (Settings::isConnected()) {
+                Service::sync()->connect();
+                self::fromFirstVersion();
             }
+            update_option(self::OPTION, self::STORAGE_VERSION, true);
         } catch (\RuntimeException $error) {
             // The shop's pages must work even where the database lets us make no tables.
             Service::log($error->getMessage());
         }
     }
 
-    /** Makes the tables for the saved connection. Every step is safe to repeat. */
-    public static function connect(): void
-    {
-        Service::sync()->connect();
-        self::fromFirstVersion();
-        update_option(self::OPTION, self::STORAGE, true);
-    }
-
+    /** Every step is safe to repeat, since the next request tries again after a failure. */
     private static function fromFirstVersion(): void
     {
         global $wpdb;
@@ -61,7 +63,7 @@ final class Upgrade
 
         delete_option('alsobought_caught_up');
         delete_option('alsobought_problem');
-        // This holds a name for each guest whom the first version looked up.
+        // WordPress's cache of missing options names each guest whom the first version looked up.
         wp_cache_delete('notoptions', 'options');
     }
 }

@@ -8,7 +8,6 @@ use Alsobought\WooCommerce\Sending\Statuses;
 use Alsobought\WooCommerce\Service;
 use Alsobought\WooCommerce\Settings;
 use Alsobought\WooCommerce\Shoppers\Privacy;
-use Alsobought\WooCommerce\Upgrade;
 
 use const Alsobought\WooCommerce\PLUGIN_FILE;
 
@@ -113,7 +112,7 @@ final class SettingsPage
         }
         Settings::save($typed);
         try {
-            Upgrade::connect();
+            Service::sync()->connect();
         } catch (\RuntimeException $error) {
             Settings::save($saved);
             return __('The plugin could not make its tables.', 'alsobought') . ' ' . $error->getMessage();
