@@ -23,8 +23,8 @@ class TrainingRecord(msgspec.Struct):
     users: int = 0
     products: int = 0
     losses: list[Loss] = msgspec.field(default_factory=list)
-    report: dict[str, Any] = msgspec.field(default_factory=dict, name="blend")
-    """Settings, validation figures, reliance and gate. Its stored name never changes."""
+    report: dict[str, Any] = msgspec.field(default_factory=dict)
+    """Settings, validation figures, reliance and gate."""
 
 
 def record_of(published: Published) -> TrainingRecord:

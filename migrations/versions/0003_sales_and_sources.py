@@ -1,14 +1,20 @@
-"""Sale prices, the sources of attributes, and what keeps clicks and sales from counting twice.
+"""Sale prices, the sources of attributes, what keeps clicks and sales from counting twice, and
+the last stored values that only an earlier release would write.
 
 MySQL commits at every change to a table, so each step does no harm when it is repeated.
 """
 
 import hashlib
+import json
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 from alembic import op
 
+from app.domain.attribution import WINDOW, Credit, attribute
+from app.domain.events import Event, Kind, order_events
+from app.domain.orders import Line
 from app.store.database.ddl import ID, LONG, REAL, TEXT, add_columns, create_index
 
 revision = "0003"
@@ -16,6 +22,7 @@ down_revision = "0002"
 
 PURCHASE = 0
 REVOKED_KEY = 4
+HOUR = 3_600
 
 
 def upgrade() -> None:
@@ -27,6 +34,11 @@ def upgrade() -> None:
     create_index("list_clicks_by_link", "list_clicks", "link", sparse=True)
     _rename_sales()
     _note_the_last_write()
+    _rename_training_reports()
+    if op.get_bind().dialect.name == "mysql":
+        # A user's credits and the figures must change together.
+        _run("BEGIN")
+    _split_hourly_credits()
 
 
 def _note_the_last_write() -> None:
@@ -62,6 +74,75 @@ def _rename_sales() -> None:
             rename = "UPDATE experiment_sales SET id = :new WHERE id = :old"
             if _run(rename, new=new, old=old).rowcount:
                 break
+
+
+def _rename_training_reports() -> None:
+    for version, text in _run("SELECT version, report FROM models").all():
+        record = json.loads(text)
+        if "blend" in record:
+            record["report"] = record.pop("blend")
+            update = "UPDATE models SET report = :text WHERE version = :version"
+            _run(update, text=json.dumps(record), version=version)
+
+
+def _split_hourly_credits() -> None:
+    """Version 0.1.0 summed what lists earned by the hour, and with no currency. Each such hour is
+    worked out again by the quarter, where a later refund will look for it."""
+    parents = dict(_run("SELECT id, parent_id FROM products WHERE parent_id IS NOT NULL").all())
+    for user in _run("SELECT id, number, credited FROM users WHERE credited <> '[]'").all():
+        credits = msgspec.json.decode(user.credited, type=list[Credit])
+        hours = {c.start // HOUR for c in credits if c.start % HOUR == 0 and not c.currency}
+        if not hours:
+            continue
+        history = _purchases_and_clicks(user, min(hours) * HOUR - WINDOW, (max(hours) + 1) * HOUR)
+        old = [credit for credit in credits if credit.start // HOUR in hours]
+        new = [credit for credit in attribute(history, parents) if credit.start // HOUR in hours]
+        if old != new:
+            for sign, changed in (-1, old), (1, new):
+                for credit in changed:
+                    _add_to_figures(sign, credit)
+            text = msgspec.json.encode([c for c in credits if c not in old] + new).decode()
+            _run("UPDATE users SET credited = :text WHERE id = :id", text=text, id=user.id)
+
+
+def _purchases_and_clicks(user: Any, start: int, end: int) -> list[Event]:
+    values = {"id": user.id, "number": user.number, "start": start, "end": end}
+    rows = _run(
+        "SELECT product_id, kind, at, quantity, price, recommendation_id, currency FROM events"
+        " WHERE user_number = :number AND at BETWEEN :start AND :end"
+        f" AND (kind = {PURCHASE} OR recommendation_id IS NOT NULL)",
+        **values,
+    )
+    events = [
+        Event(user.id, **row | {"kind": Kind(row["kind"])}) for row in map(dict, rows.mappings())
+    ]
+    orders = _run(
+        "SELECT id, at, currency, items FROM orders"
+        " WHERE user_id = :id AND at BETWEEN :start AND :end",
+        **values,
+    )
+    for order_id, at, currency, items in orders.all():
+        lines = msgspec.json.decode(items, type=dict[str, Line])
+        events += order_events(order_id, user.id, at, currency, lines)
+    return events
+
+
+def _add_to_figures(sign: int, credit: Credit) -> None:
+    key = {"start": credit.start, "placement": credit.placement, "currency": credit.currency}
+    where = "WHERE start = :start AND placement = :placement AND currency = :currency"
+    stored = _run(f"SELECT orders, revenue FROM placement_figures {where}", **key).first()
+    if stored is None:
+        _run(
+            "INSERT INTO placement_figures VALUES (:start, :placement, :currency, 0, 0, 0, '0')",
+            **key,
+        )
+    orders, revenue = stored or (0, 0)
+    _run(
+        f"UPDATE placement_figures SET orders = :orders, revenue = :revenue {where}",
+        orders=orders + sign * credit.orders,
+        revenue=str(int(revenue) + sign * credit.revenue),
+        **key,
+    )
 
 
 def _digest(*parts: object) -> str:

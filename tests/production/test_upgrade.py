@@ -16,6 +16,7 @@ from app.domain.values import LAST_TIME
 from app.store.apply import apply
 from app.store.database import Database, parse_url
 from app.store.migrate import migrate
+from app.store.models import newest_model
 from app.store.reads.catalogue import read_totals
 from app.store.reads.figures import (
     ReportRow,
@@ -25,7 +26,9 @@ from app.store.reads.figures import (
 )
 from app.store.reads.histories import read_user
 from app.store.reads.scans import all_events
+from app.store.trainings import record_of
 from app.store.writes.expiry import expire_events
+from tests.production.promises import sql
 from tests.production.test_schema import check_matches_tables, write_first_schema
 
 T = 1_750_000_000
@@ -120,3 +123,34 @@ def test_the_shop_is_whole_and_nothing_old_counts_twice_or_returns(upgraded):
     basket = {(None, "lid", "purchase"): 1, (None, "pot", "purchase"): 1}
     check_holds(database, basket | {("new", "mug", "purchase"): 1})
     assert placement_report(database, 0, LAST_TIME) == [ReportRow("home", None, 9, 0, 0, 0)]
+
+
+def test_an_hours_earnings_move_to_the_quarters_of_their_orders(database_url):
+    hour, lines = 486_111 * 3_600, '{"mug":[1,2]}'
+    with Database(parse_url(database_url)) as database:
+        write_first_schema(database, "first_release_shop.sql")
+        for statement in (
+            f"INSERT INTO orders VALUES ('next', 'ada', {hour + 3_000}, '{lines}', NULL, 0)",
+            """UPDATE users SET credited = '[[486111,"home",0,1,2,2.3]]' WHERE id = 'ada'""",
+            "UPDATE placement_hours SET orders = 2, revenue = 2.3",
+        ):
+            sql(database, statement)
+        migrate_through_crashes(database)
+
+        assert placement_report(database, 0, LAST_TIME) == [ReportRow("home", None, 9, 1, 2, 2.3)]
+        last_quarter = placement_report(database, hour + 2_700, LAST_TIME)
+        assert last_quarter == [ReportRow("home", None, 0, 0, 1, 2)]
+
+        apply(database, [Cancellation("next")])
+        assert placement_report(database, 0, LAST_TIME) == [ReportRow("home", None, 9, 1, 1, 0.3)]
+
+
+def test_an_earlier_training_keeps_its_report(database_url):
+    with Database(parse_url(database_url)) as database:
+        write_first_schema(database, "first_release_shop.sql")
+        record = '{"events":16,"blend":{"gate":"passed"}}'
+        sql(database, f"INSERT INTO models VALUES (1, 'checksum', {T}, 1, 3, '{record}')")
+        migrate(database)
+
+        kept = record_of(newest_model(database))
+        assert (kept.events, kept.report) == (16, {"gate": "passed"})

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from sqlalchemy import select
 
 from app.domain.attribution import MOST_PLACEMENTS, OTHER, WINDOW, Credit, attribute
-from app.domain.values import HOUR, LAST_TIME
+from app.domain.values import LAST_TIME, QUARTER_HOUR, quarter_of
 from app.store.codecs import as_json
 from app.store.database import Database, Session
 from app.store.database.dialects import among
@@ -56,9 +56,9 @@ def count_served(database: Database, served: Mapping[tuple[int, str], int]) -> N
 
 
 def _reattribute(write: WriteTransaction) -> None:
-    # The period is of whole hours, because the oldest credits were kept by the hour.
-    start = min(map(min, write.to_attribute.values())) // HOUR * HOUR
-    end = (max(map(max, write.to_attribute.values())) + WINDOW) // HOUR * HOUR + HOUR - 1
+    times = [at for each in write.to_attribute.values() for at in each]
+    # A credit sums a quarter of an hour, so the period has only whole quarters.
+    start, end = quarter_of(min(times)), quarter_of(max(times) + WINDOW) + QUARTER_HOUR - 1
     users = write.users(write.to_attribute)
     histories = read_purchases_and_clicks(write.session, users, start, end)
     product_ids = {event.product_id for events in histories.values() for event in events}
