@@ -113,9 +113,7 @@ def _purchases_and_clicks(user: Any, start: int, end: int) -> list[Event]:
         f" AND (kind = {PURCHASE} OR recommendation_id IS NOT NULL)",
         **values,
     )
-    events = [
-        Event(user.id, **row | {"kind": Kind(row["kind"])}) for row in map(dict, rows.mappings())
-    ]
+    events = [Event(user.id, **{**row, "kind": Kind(row["kind"])}) for row in rows.mappings()]
     orders = _run(
         "SELECT id, at, currency, items FROM orders"
         " WHERE user_id = :id AND at BETWEEN :start AND :end",

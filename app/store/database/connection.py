@@ -47,7 +47,6 @@ class Database:
         self._file = SqliteFile(Path(str(url.database))) if self.is_local else None
         self._driver_error = self.engine.dialect.loaded_dbapi.Error
         self.compiled = lru_cache(maxsize=512)(self._compile)
-        self.upsert_sql = lru_cache(maxsize=64)(self._upsert_sql)
 
     def __enter__(self) -> "Database":
         return self
@@ -59,11 +58,9 @@ class Database:
         self.engine.dispose()
 
     def _compile(self, statement: ClauseElement) -> tuple[str, list[tuple[str, Any]]]:
+        """The SQL, and the name and default value of each of its parameters, in order."""
         compiled: Any = statement.compile(self.engine)
         return str(compiled), [(name, compiled.binds[name].value) for name in compiled.positiontup]
-
-    def _upsert_sql(self, table: Table, add: bool) -> str:
-        return str(self.dialect.upsert(table, add).compile(self.engine))
 
     def check_file(self) -> None:
         """Raises `Unavailable` if the database is a file that has been deleted or replaced."""
@@ -114,7 +111,7 @@ class Database:
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        """SQLAlchemy's own kind of connection, for work that is not done on every request."""
+        """A SQLAlchemy connection, for work that is not done on every request."""
         self.check_file()
         try:
             with Connection(self.engine, check_out(self.engine)) as connection:
@@ -131,7 +128,7 @@ class Database:
                 session.cursor.execute(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
 
     def rewrite_file(self, most_bytes: float) -> bool:
-        """Rebuilds SQLite's file from its rows unless they are too many. Answers whether it did."""
+        """Rebuilds SQLite's file unless it holds over `most_bytes`. Returns whether it did."""
         with self.file_lock(), self.session() as session:
             ((size,),) = session.cursor.execute(_USED_BYTES).fetchall()
             if size <= most_bytes:
@@ -143,10 +140,10 @@ class Database:
             return session.rows(statement, **values)
 
     def load(
-        self, kind: Callable[..., Named], statement: ClauseElement, **values: Any
+        self, row_type: Callable[..., Named], statement: ClauseElement, **values: Any
     ) -> list[Named]:
         with self.session() as session:
-            return session.load(kind, statement, **values)
+            return session.load(row_type, statement, **values)
 
     def run(self, statement: ClauseElement, **values: Any) -> int:
         with self.transaction() as session:
@@ -170,7 +167,7 @@ class Session:
     def run(
         self, statement: ClauseElement, keys: Iterable[str | int] | None = None, **values: Any
     ) -> int:
-        """Answers the number of rows matched. `keys` fills an `among`."""
+        """Returns the number of rows matched. `keys` fills an `among`."""
         if keys is not None:
             values["keys"] = self.database.dialect.keys(list(keys))
         sql, parameters = self.database.compiled(statement)
@@ -182,9 +179,9 @@ class Session:
         return self.cursor.fetchall()  # type: ignore[no-any-return]
 
     def load(
-        self, kind: Callable[..., Named], statement: ClauseElement, **values: Any
+        self, row_type: Callable[..., Named], statement: ClauseElement, **values: Any
     ) -> list[Named]:
-        return list(starmap(kind, self.rows(statement, **values)))
+        return list(starmap(row_type, self.rows(statement, **values)))
 
     def save(self, table: Table, rows: Iterable[Struct], *, add: bool = False) -> None:
         self.upsert(table, list(map(astuple, rows)), add=add)
@@ -196,5 +193,7 @@ class Session:
     def upsert(self, table: Table, rows: Sequence[Row], *, add: bool = False) -> None:
         """Insert whole rows. A row whose key is there replaces it or, with `add`, is added on."""
         if rows:
-            sql = self.database.upsert_sql(table, add)
-            self.database.dialect.send_rows(self.cursor, sql, rows)
+            dialect = self.database.dialect
+            for statement, parameters in dialect.upserts(table, rows, add):
+                sql, _ = self.database.compiled(statement)
+                dialect.execute_many(self.cursor, sql, parameters)

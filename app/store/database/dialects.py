@@ -1,12 +1,12 @@
 """All that differs between SQLite, PostgreSQL and MySQL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any, ClassVar
 
 from sqlalchemy import (
     BigInteger,
-    Boolean,
     ColumnElement,
     Insert,
     Table,
@@ -27,6 +27,8 @@ LOCK_SECONDS = 30
 CONNECT_SECONDS = 5
 ROWS_PER_STATEMENT = 50
 Row = Sequence[Any]
+Upsert = tuple[Insert, Iterable[Row]]
+"""A statement, and the parameters for each time that it is run."""
 
 
 class Dialect:
@@ -34,10 +36,10 @@ class Dialect:
     connect_args: ClassVar[dict[str, Any]]
     on_connect: ClassVar[tuple[str, ...]]
     among: ClassVar[str]
-    """Tests a column against a list that is one parameter, so that one statement serves."""
+    """Tests a column against a list. The list is one parameter, so any length has the same SQL."""
     array_of_numbers: ClassVar[str]
     array_of_texts: ClassVar[str]
-    """These two aggregate a column that has no NULLs into the text of a JSON array."""
+    """Both aggregate a column that has no NULLs into the text of a JSON array."""
     clock: ClassVar[str]
     schema_lock: ClassVar[str]
     """Lets one process migrate at a time, until its connection closes."""
@@ -48,16 +50,19 @@ class Dialect:
     """Asks how many connections this user may have. NULL and 0 mean any number."""
 
     def keys(self, values: list[str | int]) -> object:
+        """The parameter of `among`."""
         return as_json(values)
 
-    def upsert(self, table: Table, add: bool) -> Insert:
+    def upserts(self, table: Table, rows: Sequence[Row], add: bool) -> Iterator[Upsert]:
+        """The quickest way to send these rows. The statements are cached, so each compiles once."""
         raise NotImplementedError
 
-    def send_rows(self, cursor: Any, sql: str, rows: Sequence[Row]) -> None:
-        cursor.executemany(sql, rows)
+    def execute_many(self, cursor: Any, sql: str, parameters: Iterable[Row]) -> None:
+        cursor.executemany(sql, parameters)
 
 
 def _updates(table: Table, incoming: Any, add: bool) -> dict[str, Any]:
+    """A table whose columns are all in its key still needs something to set."""
     return {
         column.name: column + incoming[column.name] if add else incoming[column.name]
         for column in table.c
@@ -88,22 +93,25 @@ class Sqlite(Dialect):
     begin_snapshot = ("BEGIN",)
     connection_limit = "SELECT NULL"
 
-    def upsert(self, table: Table, add: bool) -> Insert:
-        from sqlalchemy.dialects.sqlite import insert
+    def upserts(self, table: Table, rows: Sequence[Row], add: bool) -> Iterator[Upsert]:
+        """With a statement for each row, an import takes a third longer."""
+        grouped = len(rows) - len(rows) % ROWS_PER_STATEMENT
+        if grouped:
+            cells = chain.from_iterable(rows[:grouped])
+            groups = zip(*[cells] * (len(table.c) * ROWS_PER_STATEMENT), strict=True)
+            yield _sqlite_upsert(table, add, ROWS_PER_STATEMENT), groups
+        yield _sqlite_upsert(table, add, 1), rows[grouped:]
 
-        # A failure undoes the whole transaction, so SQLite need not keep a way to undo a statement.
-        return _on_conflict(insert(table).prefix_with("OR FAIL"), table, add)
 
-    def send_rows(self, cursor: Any, sql: str, rows: Sequence[Row]) -> None:
-        """Many rows to a statement take half the time of a statement for each."""
-        leftover = len(rows) % ROWS_PER_STATEMENT
-        if len(rows) > leftover:
-            width = len(rows[0])
-            one = f"({', '.join('?' * width)})"
-            cells = chain.from_iterable(rows[: len(rows) - leftover])
-            groups = zip(*[cells] * (width * ROWS_PER_STATEMENT), strict=True)
-            cursor.executemany(sql.replace(one, ", ".join([one] * ROWS_PER_STATEMENT)), groups)
-        cursor.executemany(sql, rows[len(rows) - leftover :])
+@lru_cache
+def _sqlite_upsert(table: Table, add: bool, rows: int) -> Insert:
+    from sqlalchemy.dialects.sqlite import insert
+
+    values: list[dict[str, Any]] = [
+        {column.name: bindparam(f"{column.name}_{n}") for column in table.c} for n in range(rows)
+    ]
+    # A failure undoes the whole transaction, so SQLite need not keep a way to undo a statement.
+    return _on_conflict(insert(table).values(values).prefix_with("OR FAIL"), table, add)
 
 
 class Postgres(Dialect):
@@ -125,7 +133,7 @@ class Postgres(Dialect):
         # Until a new table has statistics, each page of a scan would read and sort all the rest.
         "SET enable_bitmapscan = off",
         "SET jit = off",
-        # A commit must be on disk before we acknowledge it. Every other value promises that.
+        # A commit must be on disk before we acknowledge it. Only `off` does not promise that.
         "SELECT set_config('synchronous_commit', 'on', false)"
         " WHERE current_setting('synchronous_commit') = 'off'",
         # Limits that suit a shop's pages would cut a backup or a migration short.
@@ -145,17 +153,24 @@ class Postgres(Dialect):
         " WHERE rolname = session_user AND datname = current_database()"
     )
 
-    def upsert(self, table: Table, add: bool) -> Insert:
+    def upserts(self, table: Table, rows: Sequence[Row], add: bool) -> Iterator[Upsert]:
         """All rows travel as one JSON parameter, which is many times faster than a row each."""
-        from sqlalchemy.dialects.postgresql import JSONB, insert
+        yield _postgres_upsert(table, add), [(as_json(rows),)]
 
-        given = func.jsonb_array_elements(cast(bindparam("rows", type_=Text), JSONB)).alias("r")
-        cells = (cast(literal_column(f"r ->> {n}"), c.type) for n, c in enumerate(table.c))
-        rows = select(*cells).select_from(given)
-        return _on_conflict(insert(table).from_select(table.c.keys(), rows), table, add)
+    def execute_many(self, cursor: Any, sql: str, parameters: Iterable[Row]) -> None:
+        """psycopg's `executemany` would open and close a pipeline for a single statement."""
+        for each in parameters:
+            cursor.execute(sql, each)
 
-    def send_rows(self, cursor: Any, sql: str, rows: Sequence[Row]) -> None:
-        cursor.execute(sql, (as_json(rows),))
+
+@lru_cache
+def _postgres_upsert(table: Table, add: bool) -> Insert:
+    from sqlalchemy.dialects.postgresql import JSONB, insert
+
+    given = func.jsonb_array_elements(cast(bindparam("rows", type_=Text), JSONB)).alias("r")
+    cells = (cast(literal_column(f"r ->> {n}"), c.type) for n, c in enumerate(table.c))
+    rows = select(*cells).select_from(given)
+    return _on_conflict(insert(table).from_select(table.c.keys(), rows), table, add)
 
 
 class Mysql(Dialect):
@@ -174,7 +189,7 @@ class Mysql(Dialect):
         "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
         f"SET innodb_lock_wait_timeout = {LOCK_SECONDS}",
         # A shop's server may drop idle connections sooner than the pool renews them.
-        # And a frozen host must not keep other writers waiting; only MariaDB reads that part.
+        # The second limit, which only MariaDB has, keeps a frozen host from holding the lock.
         f"SET wait_timeout = 600 /*M!100300 , idle_transaction_timeout = {2 * LOCK_SECONDS} */",
         # Limits that suit a shop's pages would cut a backup or a migration short.
         f"SET sql_safe_updates = 0, sql_big_selects = 1, sql_select_limit = {2**64 - 1}"
@@ -196,26 +211,32 @@ class Mysql(Dialect):
     def keys(self, values: list[str | int]) -> object:
         return tuple(values) or (None,)
 
-    def upsert(self, table: Table, add: bool) -> Insert:
-        from sqlalchemy.dialects.mysql import insert
+    def upserts(self, table: Table, rows: Sequence[Row], add: bool) -> Iterator[Upsert]:
+        """PyMySQL joins the rows into long statements by itself."""
+        yield _mysql_upsert(table, add), rows
 
-        statement = insert(table)
-        return statement.on_duplicate_key_update(_updates(table, statement.inserted, add))
+
+@lru_cache
+def _mysql_upsert(table: Table, add: bool) -> Insert:
+    from sqlalchemy.dialects.mysql import insert
+
+    statement = insert(table)
+    return statement.on_duplicate_key_update(_updates(table, statement.inserted, add))
 
 
 DIALECTS: dict[str, Dialect] = {"sqlite": Sqlite(), "postgresql": Postgres(), "mysql": Mysql()}
 
 
 class _Among(FunctionElement[bool]):
-    type = Boolean()
+    """It has no Boolean type, to which SQLAlchemy would add `= 1` and so hide the index."""
+
     inherit_cache = True
-    _is_implicitly_boolean = True
 
 
 @compiles(_Among)
 def _compile_among(element: _Among, compiler: Any, **options: Any) -> str:
     parts = (compiler.process(part, **options) for part in element.clauses)
-    # PostgreSQL reads every key as text, and alone has a place for this cast.
+    # PostgreSQL reads every key as text. Only its `among` has a place for this cast.
     is_number = next(iter(element.clauses)).type.python_type is int
     return DIALECTS[compiler.dialect.name].among.format(*parts, "::bigint" if is_number else "")
 

@@ -185,10 +185,13 @@ def test_an_erased_guest_stays_out_of_a_new_store_after_a_reinstall(shop, servic
     )
     shop.connect(service)
     assert shop.php("return Shoppers\\Privacy::erase('ed@example.com');")["items_removed"]
-    shop.php("define('WP_UNINSTALL_PLUGIN', 1); require $given[0];", f"{shop.plugin}/uninstall.php")
-    assert shop.php("return array_column(sql('SELECT * FROM wp_options'), 'option_name');") == [
-        "home"
-    ]
+    options_left = shop.php(
+        """define('WP_UNINSTALL_PLUGIN', 1);
+        require $given[0];
+        return array_column(sql('SELECT * FROM wp_options'), 'option_name');""",
+        f"{shop.plugin}/uninstall.php",
+    )
+    assert options_left == ["home"]
 
     new = new_service()
     shop.connect(new)
