@@ -67,13 +67,10 @@ def id_suffix(placement: str) -> str:
 
 
 def placement_of(recommendation_id: str) -> str:
-    issued = _ISSUED.fullmatch(recommendation_id)
+    if not (issued := _ISSUED.fullmatch(recommendation_id)):
+        return OTHER
     try:
-        return (
-            parse_placement(base64.urlsafe_b64decode(issued[1] + "==").decode())
-            if issued
-            else OTHER
-        )
+        return parse_placement(base64.urlsafe_b64decode(issued[1] + "==").decode())
     except ValueError:
         return OTHER
 

@@ -124,7 +124,7 @@ def parse_kind(value: object) -> Kind:
 
 
 def check(event: Event, scale: Scale) -> Event:
-    """Hold an event to the rules between its fields."""
+    """Refuses an event whose fields, each valid alone, do not make sense together."""
     if event.user_id is None and not event.is_click and order_of(event) is None:
         raise Invalid(
             "is missing; give user_id or email (only a purchase with an order_id, or a click or "
@@ -198,7 +198,7 @@ def order_events(
 
 
 def order_of(event: Event) -> str | None:
-    """The order that this is a line of. A purchase by nobody from a list is an order by itself."""
+    """The order that this is a line of. An anonymous purchase from a list is its own order."""
     if event.kind is not Kind.PURCHASE:
         return None
     if event.order_id or not event.recommendation_id or not event.is_anonymous:
@@ -209,6 +209,7 @@ def order_of(event: Event) -> str | None:
 
 
 def _agreed(order: Order, what: str, held: str | None, given: str | None) -> str | None:
+    """The one value that an order's lines give for a field."""
     if held and given and held != given:
         raise Invalid(
             f"order {shown(order.order_id)} has two {what}; give each order its own id", "order_id"

@@ -26,9 +26,9 @@ class Order(Struct, gc=False):
     user_id: str | None = None
     at: int | None = None
     whole: bool = True
-    """Whether stored lines that are not named here go."""
+    """Whether stored lines that are not named here are removed."""
     revision: int | None = None
-    """From `revision`, where the source dates its copies: an older copy is ignored."""
+    """Made by `revision`, if the source dates its copies. An older copy is ignored."""
     refunded: bool = False
     """The source knows of a refund but not of which line, so no stored quantity may rise."""
     currency: str | None = None
@@ -55,7 +55,8 @@ class Return(Struct, frozen=True):
 
 
 class Stage(IntEnum):
-    """How far along a copy is. Of two copies dated the same second, the later stage wins."""
+    """The state of an order or product in one copy of it. Of two copies dated the same second, the
+    later stage wins."""
 
     OPEN = 0
     LIVE = 1
@@ -64,6 +65,7 @@ class Stage(IntEnum):
 
 
 def revision(modified_at: int, stage: Stage) -> int:
+    """One number that orders copies by their date, and then by their stage."""
     return modified_at * len(Stage) + stage
 
 
@@ -105,7 +107,7 @@ def was_counted(stored: int | None) -> bool:
 
 
 def _completed(line: Line, held: Line | None) -> Line:
-    """A line keeps the price and the recommendation id that it does not give anew."""
+    """A line with no price or no recommendation id keeps the stored one."""
     if held is None:
         return line
     price = held.price if line.price is None else line.price
@@ -113,7 +115,7 @@ def _completed(line: Line, held: Line | None) -> Line:
 
 
 def next_lines(stored: dict[str, Line], order: Order, counted: bool) -> dict[str, Line]:
-    """The lines that an order holds once `order` is applied."""
+    """The lines that an order holds once `order` is applied. `counted` is from `was_counted`."""
     lines = order.lines
     if stored:
         lines = {product: _completed(line, stored.get(product)) for product, line in lines.items()}
@@ -124,7 +126,4 @@ def next_lines(stored: dict[str, Line], order: Order, counted: bool) -> dict[str
             for product, line in lines.items()
             if product in stored
         }
-    for line in lines.values():
-        if not line.quantity:
-            return {product: line for product, line in lines.items() if line.quantity}
-    return lines
+    return {product: line for product, line in lines.items() if line.quantity}

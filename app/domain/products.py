@@ -33,7 +33,7 @@ MOST_ATTRIBUTES = 100
 LONGEST_ATTRIBUTE_NAME = 100
 LONGEST_SOURCE = 40
 SHOP_SOURCE = "shop"
-"""The source that a shop platform's own attributes have, from a plugin or from its export."""
+"""The source of the attributes that come from a shop's plugin or from its platform's export."""
 _MARKUP = re.compile(
     r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)|</?[a-z!][^<>]*>", re.I | re.S
 )
@@ -209,7 +209,7 @@ def parse_field(name: str, value: object) -> Any:
 
 
 def changed(stored: Product | None, change: ProductChange, zero_exists: bool = False) -> Product:
-    """Shops write parent 0 for none, so it is a parent only where product 0 exists."""
+    """The product after the change. Shops write parent 0 for none, unless product 0 exists."""
     product = Product(change.product_id) if stored is None or stored.deleted else stored
     fields = _ended_sale(change.fields) | change.fields
     if change.bare_categories and "categories" in fields:
@@ -261,7 +261,7 @@ def _known_paths(names: Iterable[str], stored: tuple[str, ...]) -> tuple[str, ..
 def top_parent(product_id: str, parents: Mapping[str, str]) -> str:
     """The product that an id means in events and lists: a variant's topmost parent.
 
-    Products that name each other as parents all mean the first of them by id.
+    Products whose parents form a circle all mean the one with the lowest id.
     """
     seen: dict[str, int] = {}
     while product_id in parents:

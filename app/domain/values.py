@@ -26,7 +26,7 @@ _TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no
 
 
 class Labelled(IntEnum):
-    """Numbers that users know by their names in lower case."""
+    """An enum that is stored as a number, and that users know by its name in lower case."""
 
     @property
     def label(self) -> str:
@@ -151,8 +151,8 @@ def _seconds(value: object, zone: tzinfo) -> int:
 
 
 def believable(stored: int, now: int) -> int:
-    """A stored time far ahead was taken from a wrong clock. It is read as a day ago, so that it
-    does not outrank all that happens until then."""
+    """A stored time that is far ahead came from a wrong clock. It is read as a day ago, or it would
+    outrank every new record until that time."""
     return stored if stored <= now + 2 * DAY else now - DAY
 
 

@@ -35,7 +35,7 @@ _SERVING = select(write_lock.c.id).where(write_lock.c.serving_until > DatabaseTi
 _ANNOUNCE = write_lock.update().values(serving_until=DatabaseTime() + SERVING_SECONDS)
 BulkWriter = Callable[[WriteTransaction, list[Any]], None]
 
-# These touch different rows, so each writer takes all of its records at once.
+# Records of these types touch different rows, so each writer takes all of its records at once.
 _IN_BULK: dict[type, BulkWriter] = {
     Event: write_events,
     EventColumns: write_event_columns,
@@ -46,7 +46,7 @@ _IN_BULK: dict[type, BulkWriter] = {
     ProductDeletion: write_products,
     Interests: write_interests,
 }
-# These read what the records before them wrote, so those are written first.
+# Each of these may depend on any earlier record, so every earlier record is written first.
 _ONE_BY_ONE: dict[type, Callable[[WriteTransaction, Any], None]] = {
     Merge: merge,
     Erasure: erase,
@@ -60,7 +60,7 @@ def apply(database: Database, records: Iterable[Record], *, live: bool = True) -
     """Commit the records as if one by one in order: all of them, or none.
 
     A new record with no time happened now if it is `live`, and is undated history otherwise.
-    `records` is read only once this writer holds the write lock. The answer is the records that
+    `records` is read only once this writer holds the write lock. Returns the records that
     were ignored, because they are user 0's or would undo a deletion.
     """
     with write_transaction(database, live=live) as write:
@@ -74,8 +74,8 @@ def apply(database: Database, records: Iterable[Record], *, live: bool = True) -
 def apply_in_turns(database: Database, batches: Iterable[Sequence[Record]]) -> int:
     """Load history, a batch to a transaction so that live writers get their turns.
 
-    While no API is running, nobody waits, so batches share a transaction until an empty one. The
-    answer is how many records were ignored.
+    While no API is running, nobody waits, so batches share a transaction until an empty one.
+    Returns how many records were ignored.
     """
     batches, ignored = iter(batches), 0
     for first in filter(None, batches):

@@ -13,7 +13,7 @@ from app.store.writes.transaction import write_transaction
 
 LONGEST_TOKEN = 64
 LONGEST_ADDRESS = 120
-"""Both share one value of the `tokens` table."""
+"""The token and the address share one value of the `tokens` table."""
 
 
 class ConnectedShop(NamedTuple):
@@ -29,7 +29,7 @@ def read_connected_shop(source: Database | Session) -> ConnectedShop:
 def replace_connected_shop(
     database: Database, replaces: str | None, new: ConnectedShop
 ) -> ConnectedShop:
-    """Stores `new` only if the present token is `replaces`, and gives the one that now stands."""
+    """Stores `new` only if the present token is `replaces`, and returns the connected shop."""
     with write_transaction(database) as write:
         if (standing := read_connected_shop(write.session)).token != replaces:
             return standing

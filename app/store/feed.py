@@ -1,7 +1,7 @@
 """The feed: what each write changed, by name, in commit order.
 
-Writers take their number while they hold the write lock. An auto-increment id would not do, since
-those commit out of order and a follower would skip rows.
+Writers take their number while they hold the write lock. Auto-increment ids would not do, since
+they commit out of order and a follower would skip rows.
 """
 
 import secrets
@@ -20,7 +20,7 @@ KEPT_SECONDS = HOUR
 TRIM_EVERY = 64
 LONGEST_ENTRY = 1 << 20
 MOST_USERS = LONGEST_ENTRY // 10
-"""More would not fit in an entry, so they are not even listed."""
+"""More users would not fit in an entry, so a write with more says that everything changed."""
 MOST_BEHIND = 20_000
 """A follower further behind than this reloads everything."""
 
@@ -44,7 +44,7 @@ class ChangeSet(msgspec.Struct, omit_defaults=True):
 class Position(NamedTuple):
     seq: int
     nonce: int
-    """Tells a restored backup, which reuses sequence numbers, from the history that we read."""
+    """A random number. It gives away a restored database, which reuses sequence numbers."""
 
 
 class FeedPage(NamedTuple):
@@ -92,7 +92,7 @@ def append(session: Session, seq: int, now: int, changed: ChangeSet) -> None:
     if seq % TRIM_EVERY == 0:
         # An entry dated far ahead came from a wrong clock, and must not keep all later ones.
         ((first,),) = session.rows(_FIRST_KEPT, since=now - KEPT_SECONDS, until=now + KEPT_SECONDS)
-        # The row before it is where the followers of a quiet shop stand.
+        # In a quiet shop, followers' positions are at the entry before the first kept one.
         session.run(_TRIM, seq=first - 1)
 
 

@@ -47,7 +47,7 @@ def worker_state(database: Database) -> WorkerState:
 
 
 def acquire(database: Database) -> str | None:
-    """A token, unless somebody else is training. It takes up any request to train."""
+    """The lease's token, or None if another process is training. Clears any request to train."""
     token = secrets.token_hex(16)
     return token if database.run(_ACQUIRE, token=token) else None
 

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def migrate(database: Database, target: str = SCHEMA) -> bool:
-    """Answers whether anything had to change. Safe to run from several processes at once."""
+    """Returns whether anything had to change. Safe to run from several processes at once."""
     if database.is_local:
         _use_write_ahead_log(database)
     with database.connection() as connection:
@@ -40,7 +40,7 @@ def migrate(database: Database, target: str = SCHEMA) -> bool:
         try:
             rewrite_after_erasures(database)
         except StoreError as error:
-            # It stays due, so a full disk need not stop the service.
+            # The rewrite stays due, so a full disk need not stop the service.
             log.warning("the old tables are still in the file", extra={"error": str(error)})
     return True
 

@@ -36,8 +36,8 @@ _DATA_SEQ = select(write_lock.c.data_seq)
 
 
 class DamagedModel(OSError):
-    """The stored bytes do not match their checksum. They are never used, since kernels trust a
-    model's indexes."""
+    """The stored bytes do not match their checksum. Such a model is never used, since kernels do
+    not check its indexes."""
 
 
 class Published(NamedTuple):
@@ -107,8 +107,8 @@ def _turn(database: Database, token: str) -> Iterator[Session]:
     with database.transaction() as session:
         lease.renew(session, token)
         yield session
-        has_company = is_serving(session)
-    if has_company:
+        has_writers = is_serving(session)
+    if has_writers:
         time.sleep(PAUSE_SECONDS)
 
 
@@ -130,18 +130,18 @@ def model_file(database: Database, checksum: str, folder: Path, share: float = 1
     """This host's copy of a model, fetched if it is missing or damaged, with `share` of a core."""
     path = folder / f"{checksum}.safetensors"
     folder.mkdir(parents=True, exist_ok=True)
-    # Older copies go first, to make room. A process that maps one keeps it until it lets go.
+    # Older copies are deleted first, to make room. A process that has mapped one can still read it.
     for other in folder.iterdir():
         with suppress(FileNotFoundError):
             age = abs(time.time() - other.stat().st_mtime)
             if other != path and (other.suffix != ".part" or age > ABANDONED_SECONDS):
                 other.unlink()
-    if not _holds(path, checksum, share):
+    if not _has_checksum(path, checksum, share):
         part = folder / f"{secrets.token_hex(8)}.part"
         try:
             with part.open("wb") as file:
                 file.writelines(_paced(_chunks(database, checksum), share))
-            if not _holds(part, checksum, share):
+            if not _has_checksum(part, checksum, share):
                 raise DamagedModel("the stored model is damaged, and training replaces it")
             part.replace(path)
         finally:
@@ -149,7 +149,7 @@ def model_file(database: Database, checksum: str, folder: Path, share: float = 1
     return path
 
 
-def _holds(path: Path, checksum: str, share: float) -> bool:
+def _has_checksum(path: Path, checksum: str, share: float) -> bool:
     with suppress(FileNotFoundError), path.open("rb") as file:
         return _checksum(_paced(iter(partial(file.read, CHUNK_BYTES), b""), share)) == checksum
     return False

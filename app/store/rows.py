@@ -1,4 +1,4 @@
-"""The rows of the busiest tables, with named fields. Structs are as quick to make as tuples."""
+"""The rows of the busiest tables, with named fields."""
 
 import hashlib
 from enum import IntEnum
@@ -17,7 +17,7 @@ EventKey = tuple[int, int, int, str, int]
 class EventRow(Struct, gc=False):
     """Any event that is neither an order line nor a rating.
 
-    Most are views by guests who come once, so a row is kept small. What it is known by is its
+    Most are views by guests who come once, so a row is kept small: its first five fields are its
     key, and it holds its user's number in place of the id.
     """
 
@@ -42,7 +42,7 @@ class EventRow(Struct, gc=False):
 
     @property
     def is_click(self) -> bool:
-        """An undated one is in no report."""
+        """An undated click is in no report, so it does not count."""
         return self.recommendation_id is not None and self.kind in BROWSING and self.at > 0
 
 
@@ -52,11 +52,11 @@ def nth_of(event_id: str) -> int:
 
 
 class Erased(IntEnum):
-    """Whether an order went with its customer. The numbers are stored."""
+    """Whether an order was erased with its customer. The numbers are stored."""
 
     NO = 0
     CUSTOMER_UNKNOWN = 1
-    """No erasure of the customer is on record, so any customer may be that one."""
+    """Version 0.1.0 did not record who was erased, so the order may have been any customer's."""
     CUSTOMER_ON_RECORD = 2
 
 
@@ -103,7 +103,7 @@ class UserRow(Struct, gc=False):
 
 
 class ClickRow(Struct, gc=False):
-    """A click on an interleaved list, or any click by nobody."""
+    """A click on an interleaved list, or any anonymous click."""
 
     id: str
     placement: str
@@ -116,7 +116,7 @@ class ClickRow(Struct, gc=False):
     expires_on: int
     recommendation_id: str | None
     link: str | None
-    """For a click by nobody, the `CountedClicks.link` by which its reloads are known."""
+    """For an anonymous click, the `CountedClicks.link` by which its reloads are known."""
 
 
 class SaleRow(Struct, gc=False):

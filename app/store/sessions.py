@@ -26,7 +26,7 @@ def read_sessions(database: Database) -> list[SignIn]:
 
 
 def start_session(database: Database, key: bytes) -> str:
-    """Answers the session's token."""
+    """Returns the session's token."""
     token = secrets.token_urlsafe(32)
     with write_transaction(database) as write:
         write.session.run(_EXPIRE, now=write.now)

@@ -35,16 +35,16 @@ def _table(name: str, key: int, /, **columns: Any) -> Table:
         name,
         metadata,
         *(
-            Column(column, kind, primary_key=place < key, autoincrement=False)
-            for place, (column, kind) in enumerate(columns.items())
+            Column(column, column_type, primary_key=place < key, autoincrement=False)
+            for place, (column, column_type) in enumerate(columns.items())
         ),
     )
 
 
 def _columns(row: type[Struct]) -> dict[str, Any]:
     """A column for each field of a named row."""
-    kinds = {str: Text, int: BigInteger, float: Double}
-    return {each.name: kinds[(get_args(each.type) or [each.type])[0]] for each in fields(row)}
+    types = {str: Text, int: BigInteger, float: Double}
+    return {each.name: types[(get_args(each.type) or [each.type])[0]] for each in fields(row)}
 
 
 # One row, which every writer locks first and takes its sequence number from.
@@ -109,7 +109,7 @@ totals = _table("totals", 1, **_columns(Totals))
 
 deletions = _table("deletions", 2, kind=SmallInteger, digest=String, at=BigInteger, seq=BigInteger)
 
-# These two hold sums for the quarter of an hour from `start`. Undated events count at 0.
+# Both tables hold sums for the quarter of an hour from `start`. Undated events count at 0.
 event_counts = _table("event_counts", 2, start=BigInteger, kind=SmallInteger, events=BigInteger)
 placement_figures = _table(
     "placement_figures",

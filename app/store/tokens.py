@@ -1,4 +1,4 @@
-"""Named texts, of which a store has one each."""
+"""Single values that belong to the whole store, by name."""
 
 from enum import StrEnum
 

@@ -1,4 +1,4 @@
-"""A control group: the visitors who see no list of ours, and whose orders are whose."""
+"""Experiments: which visitors are the control group, who see none of our lists."""
 
 import hashlib
 import re
@@ -66,7 +66,8 @@ def parse_control_share(value: object) -> float:
 def visitor_of(visitor_id: str | None, user_id: str | None) -> str | None:
     """The id that decides a group. It is taken as sent, so that no merge moves anyone.
 
-    A guest known by an e-mail address gave it at the checkout, after any list that they saw.
+    A guest known by an e-mail address gave it at the checkout, after seeing any lists, and
+    so is in neither group.
     """
     if visitor_id and visitor_id != NOBODY:
         return None if visitor_id == ANONYMOUS else visitor_id

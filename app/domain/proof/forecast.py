@@ -41,7 +41,7 @@ class Forecast:
 
 
 class Trade(Struct, frozen=True):
-    """A shop's recent orders, which a forecast takes to go on as they are."""
+    """A shop's recent orders, which a forecast assumes to continue at the same rate."""
 
     days: float
     orders: int
@@ -50,7 +50,8 @@ class Trade(Struct, frozen=True):
     """The sum of each order's value squared."""
 
     def trials_after(self, days: float) -> float:
-        """Orders grow with time, but pairs of one buyer's orders grow with its square."""
+        """The effective sample size. Orders grow with time, but pairs of one buyer's orders grow
+        with its square."""
         times = days / self.days
         repeats = self.buyers.squares - self.order_squares
         return (self.buyers.total * times) ** 2 / (self.order_squares * times + repeats * times**2)
@@ -74,10 +75,8 @@ class Trade(Struct, frozen=True):
         return next((each for each in uplifts if self.can_detect(each, days, control_share)), None)
 
     def forecast(self, control_share: float) -> Forecast:
-        days, orders_a_day = (
-            self.days_to_detect(USUAL_UPLIFT, control_share),
-            self.orders / self.days,
-        )
+        days = self.days_to_detect(USUAL_UPLIFT, control_share)
+        orders_a_day = self.orders / self.days
         return Forecast(
             control_share=control_share,
             orders_a_day=round(orders_a_day, 1),

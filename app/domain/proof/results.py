@@ -10,12 +10,13 @@ from app.domain.proof.experiment import Group, Sale, main_currency
 from app.domain.proof.uplift import Spending, revenue_evidence, uplift_interval
 
 NOTABLE_SHARE = 0.2
-"""Of orders or lists with no visitor, or of revenue from one buyer."""
+"""A warning is due if a larger share of orders or lists has no visitor, or if one buyer has a
+larger share of the revenue."""
 FEWEST_TO_JUDGE = 20
 WIDEST_BELIEVABLE_RATIO = 1.5
 """Lists can change how many people buy, and how many pages they open, but hardly by this much."""
 LISTS_PER_TRIAL = 20
-"""Lists come in runs from one visitor, so this many count as one toss of the hash."""
+"""Lists come in runs from one visitor, so this many count as one independent trial."""
 
 
 @dataclass(frozen=True)

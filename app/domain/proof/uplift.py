@@ -11,7 +11,7 @@ from msgspec import Struct
 from app.domain.proof.evidence import Interval, Trials
 
 PRIOR_BUYERS = 100
-"""It suits uplifts of about 10% to 50%."""
+"""The prior's weight, which suits uplifts of about 10% to 50%."""
 
 
 class Spending(Struct, frozen=True):
@@ -31,7 +31,7 @@ def revenue_evidence(treatment: Spending, control: Spending, control_share: floa
     Buyers who spend very different amounts are worth fewer trials: Kish's effective sample size
     is total² / squares. Pooling the groups' squares guards against a group that has yet to meet
     its big spender. Taking each group's own guards against groups that really differ in spread.
-    The more cautious of the two stands.
+    The more cautious of the two is used.
     """
     total, squares = treatment.total + control.total, treatment.squares + control.squares
     if treatment.total and control.total:

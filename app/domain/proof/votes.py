@@ -1,8 +1,8 @@
 """From clicks on interleaved lists to a verdict.
 
-Clicks are not independent trials. One visitor's share a taste, and all clicks on one draw, as
-on a cached page, share its coin tosses. So they are gathered into votes, in such a way that no
-visitor and no draw has a part in more than one.
+A draw is one interleaved list, with its coin tosses. Clicks are not independent trials: one
+visitor's clicks share a taste, and all clicks on one draw, as on a cached page, share its tosses.
+So clicks are gathered into votes, and no visitor and no draw has a part in more than one vote.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from app.domain.proof.interleaving import Side
 Integers = NDArray[np.int64]
 UNKNOWN_VISITOR = 0
 PRIOR_VOTES = 30
-"""It suits preferences of about 60:40."""
+"""The prior's weight, which suits preferences of about 60:40."""
 
 
 class Clicks(NamedTuple):
@@ -35,13 +35,13 @@ def count_votes(clicks: Clicks) -> Trials:
     is_known = visitors != UNKNOWN_VISITOR
 
     # A visitor has one vote for all the draws that only they clicked on.
-    a_clicker = np.zeros(size, np.int64)
-    a_clicker[draws] = visitors
-    other_clickers = np.bincount(draws, visitors != a_clicker[draws], size)
+    last_clicker = np.zeros(size, np.int64)
+    last_clicker[draws] = visitors
+    other_clickers = np.bincount(draws, visitors != last_clicker[draws], size)
     is_private = is_known & (other_clickers[draws] == 0)
     visitor_leads = np.bincount(visitors[is_private], sides[is_private], size)
 
-    # A visitor with no such draw has one voice in the first draw that they clicked on.
+    # A visitor with no draw of their own has one voice in the vote of the first draw they clicked.
     has_vote = np.bincount(visitors[is_private], minlength=size) > 0
     first_draw = np.zeros(size, np.int64)
     clickers, first_clicks = np.unique(visitors, return_index=True)
@@ -49,7 +49,7 @@ def count_votes(clicks: Clicks) -> Trials:
     is_voice = is_known & ~has_vote[visitors] & (draws == first_draw[visitors])
     voices = np.sign(np.bincount(visitors[is_voice], sides[is_voice], size))
 
-    # Every other draw has one vote, by those voices and the clicks of unknown visitors.
+    # A shared draw has one vote, decided by its voices and by the clicks of unknown visitors.
     draw_leads = np.bincount(first_draw, voices, size)
     draw_leads += np.bincount(draws[~is_known], sides[~is_known], size)
 

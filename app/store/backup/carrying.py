@@ -14,6 +14,7 @@ from app.store.keys import read_keys
 from app.store.proof.removal import erase_visitors
 from app.store.rows import Erased, OrderRow
 from app.store.tables import api_keys, deletions, orders, tokens, users
+from app.store.tokens import Token
 from app.store.writes.attribution import update_attribution
 from app.store.writes.deletions import INHERITED, Deleted, deleted_at
 from app.store.writes.orders import erase_orders
@@ -39,9 +40,9 @@ _ANY_ORDER = select(orders.c.id).where(orders.c.user_id == bindparam("user_id"))
 _UPGRADED_AT = select(deletions.c.at).where(
     deletions.c.kind == int(Deleted.KEY), deletions.c.digest == "before-upgrade"
 )
-"""Version 0.1.0 kept no record of the keys that it revoked. So an upgraded store notes its last
-write, and a key from before then that it lacks counts as revoked."""
-_CONNECTION = select(tokens).where(tokens.c.name == "connection")
+"""Version 0.1.0 kept no record of the keys that it revoked. So the migration notes the time of the
+last write, and a backup's key from before then counts as revoked unless the store still has it."""
+_CONNECTION = select(tokens).where(tokens.c.name == Token.CONNECTION.value)
 
 
 def carry_over(replaced: Database, backup: Database, write: WriteTransaction) -> None:
@@ -57,7 +58,7 @@ def carry_over(replaced: Database, backup: Database, write: WriteTransaction) ->
 
 
 def _deletions_since(backup: Database, replaced: Database) -> list[_Deletion]:
-    """An erasure that the backup knows of has been applied to it, and later activity stays."""
+    """Leaves out the deletions that the backup has, so that a user's later activity stays."""
     known = {(each.kind, each.digest): each for each in backup.load(_Deletion, _LASTING)}
     return [
         each
@@ -82,8 +83,7 @@ def _erase_users(write: WriteTransaction, backup: Database, erasures: list[_Dele
 def _users_with_digests(database: Database, digests: Collection[str]) -> Iterator[str]:
     """A record holds no readable id, so every id of the backup is tried."""
     for scan in _USER_IDS if digests else ():
-        for page in scan.pages(database):
-            yield from (user_id for (user_id,) in page if id_digest(user_id) in digests)
+        yield from (user_id for (user_id,) in scan.rows(database) if id_digest(user_id) in digests)
 
 
 def _erase_orders(write: WriteTransaction, replaced: Database) -> None:
@@ -95,7 +95,7 @@ def _erase_orders(write: WriteTransaction, replaced: Database) -> None:
         customers.update(row.user_id for row in standing if row.user_id and row.id in unnamed)
         erase_orders(write, standing, Erased.CUSTOMER_UNKNOWN)
         write.session.save(orders, rows)
-    # Version 0.1.0 kept no record of whom it erased. It was the customer who lost all their orders.
+    # Version 0.1.0 kept no record of whom it erased, so a customer with no order left is erased.
     for user_id in sorted(customers):
         if not write.session.rows(_ANY_ORDER, user_id=user_id):
             forget(write, user_id)

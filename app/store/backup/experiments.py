@@ -20,9 +20,10 @@ _LATEST_TIMES = select(func.max(orders.c.at)), select(func.max(users.c.active_at
 def carry_experiment(
     replaced: Database, write: WriteTransaction, *, resume: bool
 ) -> Experiment | None:
-    """Answers the backup's running experiment if it was ended for want of a later record.
+    """Gives the backup's running experiment the end that it has in the replaced store.
 
-    It may have ended long ago, and would then keep the lists from many visitors unnoticed.
+    If that store does not know the experiment, it is ended and returned, unless `resume` is set.
+    It may have ended long ago, and running it again would hide the lists from many visitors.
     """
     if (running := running_experiment(write.session)) is None:
         return None

@@ -27,8 +27,8 @@ def replace_store(
 ) -> Experiment | None:
     """One transaction, so readers see the old store or the new one, and a failure changes nothing.
 
-    `backup` is a scratch copy, which is changed on the way. `resume` and the answer are those of
-    `carry_experiment`.
+    `backup` is a scratch copy, which is changed on the way. `carry_experiment` explains `resume`
+    and the result.
     """
     # Other processes wait for the one row of these two tables, so it must never be missing.
     emptied = [table for table in metadata.tables.values() if table not in (write_lock, worker)]

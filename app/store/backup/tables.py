@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Table, select
 from app.store.database import Session
 
 LEFT_OUT = {"changes", "models", "model_chunks", "sessions", "worker"}
-"""These describe running processes or are made again. Every other table is backed up."""
+"""These tables describe running processes or are made again. Every other one is backed up."""
 PAGE_ROWS = 2_000
 
 

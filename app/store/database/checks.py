@@ -17,7 +17,7 @@ FEWEST_CONNECTIONS = 5
 SMALLEST_PACKET = 16 << 20
 """A body of 8 MB may become one statement, and quoting can double it."""
 OLDEST_MYSQL = 8, 0, 17
-"""It brought the collation that compares ids exactly."""
+"""The first with a collation that compares ids exactly."""
 
 log = logging.getLogger(__name__)
 

@@ -22,8 +22,8 @@ def create_table(name: str, key: int, /, *, wide: bool = False, **columns: Any) 
     return op.create_table(
         name,
         *(
-            sa.Column(column, kind, primary_key=place < key, autoincrement=False)
-            for place, (column, kind) in enumerate(columns.items())
+            sa.Column(column, column_type, primary_key=place < key, autoincrement=False)
+            for place, (column, column_type) in enumerate(columns.items())
         ),
         if_not_exists=True,
         sqlite_with_rowid=wide,
@@ -42,9 +42,9 @@ def create_index(name: str, table: str, *columns: str, sparse: bool = False) -> 
 
 
 def add_columns(table: str, /, **columns: Any) -> None:
-    for name, kind in columns.items():
+    for name, column_type in columns.items():
         if not has_column(table, name):
-            op.add_column(table, sa.Column(name, kind))
+            op.add_column(table, sa.Column(name, column_type))
 
 
 def fill_if_empty(table: sa.Table, *rows: dict[str, Any]) -> None:

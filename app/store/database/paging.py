@@ -1,7 +1,7 @@
 """Reading a whole table a page at a time, so that no snapshot or lock is held for long."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import msgspec
@@ -36,8 +36,11 @@ class Scan:
         if page:
             yield page
 
+    def rows(self, database: Database, **values: Any) -> Iterator[Row]:
+        return chain.from_iterable(self.pages(database, **values))
+
     def columns(self, database: Database, **values: Any) -> Iterator[Sequence[Sequence[Any]]]:
-        """Such pages by column, if no cell is NULL. A driver takes far longer over single rows."""
+        """As `pages`, but by column, which drivers read far faster. No cell may be NULL."""
         after = self._before_all
         while True:
             (texts,) = database.rows(self._page_by_column, after=after, **values)
@@ -56,7 +59,7 @@ class Scan:
 
 
 def in_batches(sized: Iterable[Row], enough: int) -> Iterator[list[str]]:
-    """The ids of rows that hold an id and a size. A batch ends once its sizes sum to `enough`."""
+    """Takes pairs of an id and a size, and yields lists of ids whose sizes sum to `enough`."""
     ids, total = [], 0
     for each, size in sized:
         ids.append(each)

@@ -1,4 +1,4 @@
-"""The two things that a SQLite file needs and a database server sees to by itself."""
+"""Locking a SQLite file for writing, and noticing when it has been deleted or replaced."""
 
 import fcntl
 import os

@@ -1,4 +1,4 @@
-"""Clicks on interleaved lists, and clicks by nobody, which no history holds."""
+"""Clicks on interleaved lists, and anonymous clicks, which no history holds."""
 
 import secrets
 from collections import defaultdict
@@ -25,7 +25,7 @@ from app.store.writes.deletions import Deleted, deleted_at, predates
 from app.store.writes.transaction import WriteTransaction
 
 MOST_COMPARED_CLICKS = 300_000
-"""It keeps a report quick in a busy shop that goes on comparing long after it has its answer."""
+"""Keeps a report quick in a busy shop that goes on comparing long after it has its answer."""
 _C = list_clicks.c
 _KNOWN = select(_C.id).where(among(_C.id))
 _OF_LINKS = select(_C.link, _C.at).where(_C.link.is_not(None), among(_C.link))
@@ -43,8 +43,8 @@ _COMPARED = (
 
 
 def write_anonymous_clicks(write: WriteTransaction, clicks: Sequence[Event], expiry: int) -> None:
-    """These have no event to take them to the reports, so they are added here."""
-    by_id = {_identity(click): click for click in clicks if click.at or write.default_time}
+    """An anonymous click is not stored as an event, so it is added to the reports here."""
+    by_id = {_identity(click): click for click in clicks if click.at or write.is_live}
     for (known,) in write.session.rows(_KNOWN, keys=list(by_id)):
         del by_id[known]
     erased = deleted_at(write, Deleted.USER, {c.visitor_id for c in by_id.values() if c.visitor_id})
@@ -81,17 +81,17 @@ def move_clicks(write: WriteTransaction, source_id: str, target_id: str) -> None
 
 
 def _row(click_id: str, click: Event, parents: Mapping[str, str], expiry: int) -> ClickRow:
-    issued, visitor = click.recommendation_id or "", _visitor(click)
-    draw, products = draw_of(issued), (click.product_id, top_parent(click.product_id, parents))
+    list_id, visitor = click.recommendation_id or "", _visitor(click)
+    draw, products = draw_of(list_id), (click.product_id, top_parent(click.product_id, parents))
     return ClickRow(
         id=click_id,
-        placement=placement_of(issued),
+        placement=placement_of(list_id),
         at=click.at or 0,
         draw=draw,
         visitor=visitor and id_digest(visitor),
-        side=int(side_of(issued, products) if draw else Side.NEITHER),
+        side=int(side_of(list_id, products) if draw else Side.NEITHER),
         expires_on=expiry,
-        recommendation_id=issued,
+        recommendation_id=list_id,
         link=None,
     )
 
@@ -120,7 +120,8 @@ def _numbered(rows: Sequence[Row]) -> Clicks:
 
 
 def _identity(click: Event) -> str:
-    """As for any event: its own id, or else what happened and when, or else nothing."""
+    """A click is recognised by its `event_id`, or else by its type, product and time. A click with
+    neither an id nor a time is always new."""
     occasion = click.at or secrets.token_hex()
     what = click.event_id or f"{click.kind:d}\0{click.product_id}\0{occasion}"
     who = click.visitor_id if click.is_anonymous else click.user_id

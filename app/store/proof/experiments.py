@@ -18,7 +18,7 @@ _LISTS = select(experiment_lists.c.in_group, experiment_lists.c.lists).where(
 
 
 def read_experiments(source: Database | Session) -> list[Experiment]:
-    """The newest first. Only that one can be running."""
+    """Newest first. Only the newest can be running."""
     return source.load(Experiment, _NEWEST_FIRST)
 
 
@@ -29,7 +29,7 @@ def running_experiment(source: Database | Session) -> Experiment | None:
 def start_experiment(
     database: Database, control_share: float, *, at: int | None = None, salt: str | None = None
 ) -> None:
-    """It leaves a running experiment alone, and refuses if that one has another share."""
+    """Leaves a running experiment alone, and refuses if that one has another share."""
     with write_transaction(database) as write:
         if running := running_experiment(write.session):
             if running.control_share == control_share:

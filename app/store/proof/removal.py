@@ -1,4 +1,4 @@
-"""Taking out the clicks and sales of erased people, and clicks that are old."""
+"""Removing the clicks and sales of erased people, and clicks that have expired."""
 
 from collections.abc import Collection
 
@@ -27,7 +27,7 @@ _EXPIRING = (
 
 
 def erase_visitors(session: Session, digests: Collection[str]) -> None:
-    """Whole rows go. With only the name taken off, one person's clicks would become many votes."""
+    """Deletes whole rows. With only the visitor cleared, one person would have many votes."""
     for erasure in _ERASURES:
         session.run(erasure, keys=digests)
 

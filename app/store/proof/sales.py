@@ -43,7 +43,7 @@ class Purchase(NamedTuple):
 
     name: str
     former_name: str
-    """What it was called before this write. A purchase with no order is named by its row's key."""
+    """Its name before this write. A purchase with no order is named by its row's key."""
     at: int | None
     is_new: bool
     """Whether this write brought it, or changed its time."""
@@ -51,7 +51,8 @@ class Purchase(NamedTuple):
     lines: Iterable[Line]
     customer: str | None
     user_id: str | None
-    """As sent, if this write gave it its customer. So a merge and an export move nobody."""
+    """The id as sent, but only if this write set the customer. So neither a merge nor importing an
+    export moves a purchase to another group."""
     visitor_id: str | None
 
 
@@ -122,8 +123,8 @@ def write_sales(write: WriteTransaction, purchases: Iterable[Purchase]) -> None:
 def _sale_of(
     purchase: Purchase, held: SaleRow | None, experiments: Sequence[Experiment]
 ) -> SaleRow | None:
-    """Only a new time moves a purchase into an experiment or out of it. So one that went with its
-    visitor's erasure stays out."""
+    """Only a new time moves a purchase into an experiment or out of it. So a sale that was erased
+    with its visitor does not return when the purchase is sent again."""
     row = held
     if purchase.is_new or (held and held.revenue is None):
         covering = [each.number for each in experiments if each.covers(purchase.at or 0)]
@@ -139,7 +140,7 @@ def _sale_of(
 
 
 def move_sales(write: WriteTransaction, names: Mapping[str, str]) -> None:
-    """Takes the new names of purchases by their old ones."""
+    """`names` maps each purchase's old name to its new one."""
     ids = {id_digest(old): id_digest(new) for old, new in names.items()}
     if ids and (rows := write.session.load(SaleRow, _STORED, keys=ids)):
         write.session.run(_REMOVE, keys=ids)

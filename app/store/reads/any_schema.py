@@ -21,5 +21,4 @@ def products_as_stored(database: Database) -> Iterator[Product]:
     columns = (
         each if each.name in present else null().label(each.name) for each in PRODUCT_COLUMNS
     )
-    for page in Scan(select(*columns)).pages(database):
-        yield from map(product_of, page)
+    yield from map(product_of, Scan(select(*columns)).rows(database))

@@ -1,7 +1,7 @@
 """Products and their totals."""
 
 from collections.abc import Callable, Collection, Iterator
-from itertools import chain, starmap
+from itertools import starmap
 from typing import Any
 
 from sqlalchemy import select
@@ -35,9 +35,9 @@ _PARENTS = select(products.c.id, products.c.parent_id).where(
 
 
 def read_products(database: Database, ids: Collection[str] | None = None) -> Iterator[Product]:
-    """Those of `ids` that are stored, or all in the order of their ids. Deleted ones too."""
+    """The stored products among `ids`, or else all in the order of their ids. Deleted ones too."""
     if ids is None:
-        return map(product_of, chain.from_iterable(_ALL_PRODUCTS.pages(database)))
+        return map(product_of, _ALL_PRODUCTS.rows(database))
     return map(product_of, database.rows(_SOME_PRODUCTS, keys=ids) if ids else ())
 
 
@@ -47,12 +47,12 @@ def read_product(database: Database, product_id: str) -> Product | None:
 
 def read_totals(database: Database, ids: Collection[str] | None = None) -> Iterator[Totals]:
     if ids is None:
-        return starmap(Totals, chain.from_iterable(_ALL_TOTALS.pages(database)))
+        return starmap(Totals, _ALL_TOTALS.rows(database))
     return starmap(Totals, database.rows(_SOME_TOTALS, keys=ids) if ids else ())
 
 
 def read_parents(session: Session, ids: set[str]) -> dict[str, str]:
-    """The parent of each of these that is a variant, and so on upwards."""
+    """The parent of each variant among `ids`, and of each of those parents in turn."""
     parents: dict[str, str] = {}
     while ids:
         found = {variant: parent for variant, parent in session.rows(_PARENTS, keys=ids)}  # noqa: C416

@@ -19,7 +19,7 @@ _COUNTS = select(write_lock.c.events, write_lock.c.users)
 _EVENTS = select(event_counts).where(
     event_counts.c.start.between(bindparam("first"), bindparam("last")), event_counts.c.events > 0
 )
-_KINDS = (
+_BY_KIND = (
     select(event_counts.c.kind, func.sum(event_counts.c.events), func.max(event_counts.c.start))
     .where(event_counts.c.events > 0)
     .group_by(event_counts.c.kind)
@@ -53,7 +53,7 @@ def count_events_and_users(database: Database) -> tuple[int, int]:
 
 def events_by_kind(database: Database) -> tuple[dict[Kind, int], int | None]:
     """How many there are of each kind, and the last quarter of an hour that has a dated one."""
-    rows = sorted(map(tuple, database.rows(_KINDS)))
+    rows = sorted(map(tuple, database.rows(_BY_KIND)))
     latest = max((start for _, _, start in rows), default=0)
     return {Kind(kind): int(events) for kind, events, _ in rows}, latest or None
 
@@ -71,8 +71,8 @@ def placement_report(database: Database, start: int, end: int) -> list[ReportRow
         Credit(latest, placement, served=int(served), clicks=int(clicks))
         for placement, served, clicks, latest in database.rows(_TRAFFIC, **period)
     ]
-    sellers = {credit.placement for credit in sales}
-    traffic.sort(key=lambda c: (c.placement not in sellers, -c.served - c.clicks, -c.start))
+    with_sales = {credit.placement for credit in sales}
+    traffic.sort(key=lambda c: (c.placement not in with_sales, -c.served - c.clicks, -c.start))
     named = set([c.placement for c in traffic if c.placement != OTHER][:MOST_PLACEMENTS])
     sums: dict[str, dict[str, Credit]] = defaultdict(dict)
     for credit in traffic + sales:

@@ -29,10 +29,10 @@ from app.store.tables import events, orders, ratings, users
 
 # Lists read only the latest of a history, so that a crawler or a till costs what a shopper does.
 LATEST_BROWSING = 1_000
-"""Of views, and again of carts."""
+"""The limit on views, and separately on carts."""
 LATEST_ORDERS = 2_000
 LATEST_OTHERS = 5_000
-"""Each of order lines, purchases with no order, ratings and dislikes."""
+"""The limit on each of order lines, purchases with no order, ratings and dislikes."""
 
 _ORDER, _USER = -1, -2
 _KINDS = tuple(Kind)
@@ -77,7 +77,7 @@ def _parts(kind: int | None = None, /, **columns: ColumnElement[Any]) -> Select[
 
 
 def _latest(parts: Select[Any], at: ColumnElement[int], most: int) -> Select[Any]:
-    """PostgreSQL types a NULL in a subquery as text, so those are put back outside it."""
+    """PostgreSQL types a NULL in a subquery as text, so NULL columns are selected outside it."""
     inner = parts.order_by(at.desc()).limit(most).subquery()
     columns = zip(parts.selected_columns, inner.c, strict=True)
     return select(*(given if given.element is null() else cell for given, cell in columns))
@@ -118,7 +118,7 @@ def _for_lists() -> Any:
         for most in [LATEST_BROWSING if kind in BROWSING else LATEST_OTHERS]
         if kind is not Kind.RATING
     ]
-    # The databases disagree on where undated rows sort, so those are read apart.
+    # The databases disagree on where undated rows sort, so undated rows are read apart.
     for rows, most in (_ORDERS, LATEST_ORDERS), (_RATINGS, LATEST_OTHERS):
         own, at = rows.where(rows.selected_columns.user_id == user_id), rows.selected_columns.at
         parts += [_latest(own.where(test), at, most) for test in (at.is_not(None), at.is_(None))]
@@ -142,11 +142,11 @@ _ACTIVE = (
 
 
 def read_history(session: Session, user_id: str, most_rows: int | None = None) -> User:
-    """What a list needs of a user. An id that means another comes back empty, under that one."""
+    """What a list needs of a user. A merged id comes back empty, under the id that it means."""
+    if user_id == NOBODY:
+        return User(user_id, (), [])
     statement = _FOR_LISTS if most_rows is None else _FOR_LISTS_IF_SHORT
-    rows = (
-        [] if user_id == NOBODY else session.load(_Part, statement, user_id=user_id, most=most_rows)
-    )
+    rows = session.load(_Part, statement, user_id=user_id, most=most_rows)
     if len(rows) == most_rows:
         raise TooLong
     user = _user(user_id, rows, LATEST_OTHERS)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import chain, count, islice
+from itertools import count, islice
 
 from msgspec.structs import replace
 from sqlalchemy import bindparam, func, literal_column, or_, select
@@ -53,9 +53,7 @@ def latest_browsing(database: Database, most: int) -> tuple[int, int]:
 
 def all_events(database: Database) -> Iterator[Event]:
     """Order lines, then ratings, then the rest, in the same order on every database."""
-    for order_id, user_id, at, currency, items in chain.from_iterable(
-        _WHOLE_ORDERS.pages(database)
-    ):
+    for order_id, user_id, at, currency, items in _WHOLE_ORDERS.rows(database):
         yield from order_events(order_id, user_id, at, currency, decode_items(items))
     for page in RATINGS.pages(database):
         for user_id, product_id, at, rating in sorted(page):  # type: ignore[type-var]
@@ -94,13 +92,12 @@ def _place_in_export(e: Event) -> tuple[str | None, int, str, str, int, int]:
 
 
 def all_interests(database: Database) -> dict[str, tuple[str, ...]]:
-    """Of the users who also have events."""
-    rows = chain.from_iterable(_INTERESTS.pages(database))
-    return {user_id: decode_labels(interests) for user_id, interests in rows}
+    """The interests of each user who also has events."""
+    return {user_id: decode_labels(interests) for user_id, interests in _INTERESTS.rows(database)}
 
 
 def all_user_ids(database: Database) -> Iterator[str]:
-    return (user_id for (user_id,) in chain.from_iterable(_USERS.pages(database)))
+    return (user_id for (user_id,) in _USERS.rows(database))
 
 
 def user_numbers(database: Database, user_ids: Collection[str]) -> Iterator[tuple[str, int]]:

@@ -1,7 +1,7 @@
 """Keeping the reports in step with lists served, clicks, orders, refunds and merges.
 
 Each user's row remembers what their purchases have added to the figures. A write works that out
-afresh for the days that it can affect and adds the difference, so a report never reads events.
+again for the days that it can affect and adds the difference, so a report never reads events.
 """
 
 from collections import defaultdict
@@ -95,10 +95,10 @@ def _add(session: Session, differences: Iterable[tuple[int, Credit]]) -> None:
 
 
 def _thinned(start: int, credits: Iterable[Credit]) -> list[Credit]:
-    """A quarter of an hour's figures, with its least served labels counted as OTHER.
+    """A quarter of an hour's figures, with its least served placements counted as OTHER.
 
-    Among equals the newest stays, so a flood of mistaken labels cannot keep a real one out.
-    Clicks and orders may have to be taken off again later, so they keep their labels.
+    Among equals the newest stays, so a flood of mistaken placements cannot keep a real one out.
+    Clicks and orders may have to be taken off again later, so they keep their placements.
     """
     other = Credit(start, OTHER)
     kept = [other]

@@ -23,7 +23,7 @@ _CLICKS = select(events).where(events_between(*BROWSING), events.c.recommendatio
 
 
 class CountedClicks:
-    """The clicks that those of one write may repeat.
+    """The clicks that are already counted, and that the clicks of one write may repeat.
 
     A link stands for one shopper, one list and one product, with variants as their parent.
     """
@@ -43,7 +43,7 @@ class CountedClicks:
         self._times[link].append(at)
 
     def add_histories(self, users: Iterable[UserRow], retried: Iterable[EventRow]) -> None:
-        """An event that is sent again with no time has that of its `retried` row."""
+        """Notes these users' stored clicks. An undated retry has the time of its `retried` row."""
         session, ids = self._write.session, {user.number: user.id for user in users if user.events}
         if ids:
             times = [click.at or self._write.now for click in self._clicks]
@@ -55,7 +55,7 @@ class CountedClicks:
                 self.add(self.link(ids[row.user_number], row), row.at)
 
     def admit(self, shopper: str | None, click: Event | EventRow, at: int) -> bool:
-        """Whether this is a new click. If so, later ones are held against it too."""
+        """Whether this is a new click. If so, it is noted, so that its reloads are not."""
         link, window = self.link(shopper, click), WINDOW if shopper else RELOAD_WINDOW
         if at < self._expired.get(click.recommendation_id or "", 0):
             return False
@@ -69,6 +69,6 @@ def record_expiry(write: WriteTransaction, clicks: Iterable[tuple[str, int]]) ->
     """Takes the list ids and times of clicks that expire. The record names no shopper."""
     ends: dict[str, int] = {}
     for list_id, at in clicks:
-        # It covers the click's reloads too.
+        # The record covers the click's reloads too.
         ends[list_id] = max(ends.get(list_id, 0), at + 1, min(at + WINDOW + 1, write.now))
     record_deletions_at(write, Deleted.EXPIRED_CLICKS, ends, write.seq)

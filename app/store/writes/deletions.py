@@ -17,7 +17,8 @@ from app.store.tables import deletions
 from app.store.writes.transaction import WriteTransaction
 
 INHERITED = 0
-"""The `seq` of an erasure that a guest took on by a merge. It left their later activity alone."""
+"""The `seq` of an erasure that passed to a guest who was merged into an erased customer. Such an
+erasure covers only what the guest did before it."""
 _OF_KIND = select(deletions.c.digest, deletions.c.at).where(deletions.c.kind == bindparam("kind"))
 _ANY = _OF_KIND.limit(1)
 _SOME = _OF_KIND.where(among(deletions.c.digest))
@@ -32,7 +33,7 @@ class Deleted(IntEnum):
     RATING = 3
     KEY = 4
     EXPIRED_CLICKS = 5
-    """Under the id of their list."""
+    """Recorded under the id of the list that was clicked."""
 
 
 def has_deletions(write: WriteTransaction, kind: Deleted) -> bool:
@@ -40,7 +41,7 @@ def has_deletions(write: WriteTransaction, kind: Deleted) -> bool:
 
 
 def deleted_at(write: WriteTransaction, kind: Deleted, names: Collection[str]) -> dict[str, int]:
-    """For each of these that was ever deleted, the first second that counts again."""
+    """For each name that was ever deleted, the first second from which data is accepted again."""
     # A first import has no deletions, and need not hash its millions of ids.
     if not names or not has_deletions(write, kind):
         return {}
@@ -52,9 +53,10 @@ def deleted_at(write: WriteTransaction, kind: Deleted, names: Collection[str]) -
 def record_deletions(
     write: WriteTransaction, kind: Deleted, latest: Mapping[str, int | None]
 ) -> dict[str, int]:
-    """`latest` has the time of the newest thing that went with each name. Answers as `deleted_at`.
+    """Records deletions that happen now, and returns their times as `deleted_at` would.
 
-    That time matters when it is this very second, or when the shop's clock runs ahead of ours.
+    `latest` has the time of the newest data deleted under each name. A deletion is dated after it,
+    which matters when that is this very second, or when the shop's clock runs ahead of ours.
     """
     times = {
         name: max(write.now, believable(at or 0, write.now) + 1) for name, at in latest.items()
@@ -65,7 +67,7 @@ def record_deletions(
 def record_deletions_at(
     write: WriteTransaction, kind: Deleted, times: Mapping[str, int], seq: int
 ) -> dict[str, int]:
-    """`times` has the first second that counts again. No record is moved to an earlier one."""
+    """`times` is as `deleted_at` returns it. A record's time is never moved back."""
     earlier = deleted_at(write, kind, times)
     times = {name: max(at, earlier.get(name, 0)) for name, at in times.items()}
     rows = [(int(kind), id_digest(name), at, seq) for name, at in times.items()]
@@ -74,14 +76,15 @@ def record_deletions_at(
 
 
 def predates(write: WriteTransaction, at: int | None, deletion: int | None) -> bool:
-    """A live record with no time is happening now, and one from a file may be of any age."""
+    """Whether a record is older than a deletion. A live record with no time is happening now,
+    and one from a file counts as old."""
     if deletion is None:
         return False
-    return write.default_time is None if at is None else at < deletion
+    return not write.is_live if at is None else at < deletion
 
 
 def of_real_users(write: WriteTransaction, events: Sequence[Event]) -> list[Event]:
-    """Ignores the events of user 0, and those from before their user's erasure."""
+    """Ignores user 0's events, and any event from before its user's erasure."""
     erased = deleted_at(write, Deleted.USER, {event.user_id or NOBODY for event in events})
     kept: list[Event] = []
     for event in events:

@@ -3,6 +3,7 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from msgspec.structs import replace
@@ -44,43 +45,52 @@ _REMOVE = events.delete().where(*(events.c[name] == bindparam(name) for name in 
 def write_event_columns(write: WriteTransaction, batches: Sequence[EventColumns]) -> None:
     """Most of an import is by users who are new to the store, and goes in with nothing to check."""
     for batch in batches:
-        user_ids = dict.fromkeys(batch.user_ids)
-        write.load_users(user_ids)
-        known = {user.id for user in write.users(user_ids) if user.events or user.merged_into}
-        known |= {NOBODY, *deleted_at(write, Deleted.USER, user_ids)} & user_ids.keys()
-        if batch.recommendation_ids:
-            known |= {u for u, r in zip(batch.user_ids, batch.recommendation_ids, strict=True) if r}
-        if batch.quantities and 0 in batch.quantities:
-            known |= {u for u, q in zip(batch.user_ids, batch.quantities, strict=True) if q == 0}
-        if batch.event_ids and batch.repeats:
-            named = zip(batch.user_ids, batch.event_ids, batch.repeats, strict=True)
-            known |= {user for user, event_id, repeat in named if event_id and repeat}
-        if experiments := read_experiments(write.session):
-            since = min(experiment.started_at for experiment in experiments)
-            rows = zip(batch.user_ids, batch.kinds, batch.times, strict=True)
-            known |= {user for user, kind, at in rows if kind == _PURCHASE and at >= since}
-        if known:
+        if to_check := _users_to_check(write, batch):
             # In the order of time, so that a click comes before its reloads.
-            rest = batch.where([u in known for u in batch.user_ids]).events()
-            write_events(write, sorted(rest, key=lambda event: event.at or 0))
-            batch = batch.where([u not in known for u in batch.user_ids])
+            checked = batch.where([u in to_check for u in batch.user_ids]).events()
+            write_events(write, sorted(checked, key=lambda event: event.at or 0))
+            batch = batch.where([u not in to_check for u in batch.user_ids])
         _insert(write, batch)
 
 
+def _users_to_check(write: WriteTransaction, batch: EventColumns) -> set[str]:
+    """Loads the batch's users, and returns the ids of all whose events need `write_events`.
+
+    Such a user is stored, erased or user 0. Or one of their events names a list, has a quantity
+    of 0, shares its id with another, or is a purchase that an experiment may count.
+    """
+    user_ids = dict.fromkeys(batch.user_ids)
+    write.load_users(user_ids)
+    found = {user.id for user in write.users(user_ids) if user.events or user.merged_into}
+    found |= {NOBODY, *deleted_at(write, Deleted.USER, user_ids)} & user_ids.keys()
+    if batch.recommendation_ids:
+        found.update(compress(batch.user_ids, batch.recommendation_ids))
+    if batch.quantities and 0 in batch.quantities:
+        found |= {u for u, q in zip(batch.user_ids, batch.quantities, strict=True) if q == 0}
+    if batch.event_ids and batch.repeats:
+        named = zip(batch.user_ids, batch.event_ids, batch.repeats, strict=True)
+        found |= {user for user, event_id, repeat in named if event_id and repeat}
+    if experiments := read_experiments(write.session):
+        since = min(experiment.started_at for experiment in experiments)
+        rows = zip(batch.user_ids, batch.kinds, batch.times, strict=True)
+        found |= {user for user, kind, at in rows if kind == _PURCHASE and at >= since}
+    return found
+
+
 def write_events(write: WriteTransaction, records: Sequence[Event]) -> None:
-    if by_nobody := [event for event in records if event.is_click and event.is_anonymous]:
-        write_anonymous_clicks(write, by_nobody, _expiry_day(write))
+    if anonymous := [event for event in records if event.is_click and event.is_anonymous]:
+        write_anonymous_clicks(write, anonymous, _expiry_day(write))
     records = of_real_users(write, [e for e in records if not (e.is_click and e.is_anonymous)])
     write.load_users([event.user_id for event in records])
     owners = write.users([write.resolve(event.user_id or NOBODY) for event in records])
     stored = _stored(write, owners, records)
-    latest = _Latest(stored.values())
+    pending = _PendingRows(stored.values())
     counted = CountedClicks(write, [event for event in records if event.is_click])
     clickers = (user for user, event in zip(owners, records, strict=True) if event.is_click)
     counted.add_histories(clickers, stored.values())
     purchases, clicks = [], []
     for user, event in zip(owners, records, strict=True):
-        held = latest.take(user.number, event, is_live=write.default_time is not None)
+        held = pending.take(user.number, event, is_live=write.is_live)
         row = _next_row(write, user, held, event)
         if row.is_click and not (held and held.is_click):
             if counted.admit(user.id, row, row.at):
@@ -88,19 +98,17 @@ def write_events(write: WriteTransaction, records: Sequence[Event]) -> None:
             else:
                 row.recommendation_id = None
         if row.kind != Kind.PURCHASE or row.quantity:
-            latest.put(row)
+            pending.put(row)
         if row.kind == Kind.PURCHASE or (held and held.kind == Kind.PURCHASE):
             purchases.append(purchase_of_event(event, held, row, user.id))
     if purchases:
         write_sales(write, purchases)
     write_compared_clicks(write, clicks, counted.parents, _expiry_day(write))
     users = {user.number: user for user in owners}
-    count_rows(write, -1, users, [r for key, r in stored.items() if latest.rows.get(key) != r])
-    for key in stored.keys() - latest.rows.keys():
-        write.session.run(_REMOVE, None, **dict(zip(_KEY_NAMES, key, strict=True)))
-    written = [
-        latest.rows[key] for key in sorted(latest.rows) if stored.get(key) != latest.rows[key]
-    ]
+    count_rows(write, -1, users, [r for key, r in stored.items() if pending.rows.get(key) != r])
+    for key in stored.keys() - pending.rows.keys():
+        write.session.run(_REMOVE, keys=None, **dict(zip(_KEY_NAMES, key, strict=True)))
+    written = [row for key, row in sorted(pending.rows.items()) if stored.get(key) != row]
     count_rows(write, 1, users, written)
     write.session.save(events, written)
 
@@ -111,11 +119,11 @@ def move_events(write: WriteTransaction, source: UserRow, target: UserRow) -> No
         return
     write.session.run(_REMOVE_OF_USER, number=source.number)
     times = [row.at for row in rows]
-    latest = _Latest(_between(write, [target.number], times))
+    pending = _PendingRows(_between(write, [target.number], times))
     purchases = {event_name(source.id, row): row for row in rows if row.kind == Kind.PURCHASE}
     for row in rows:
         row.user_number = target.number
-        latest.put(row)
+        pending.put(row)
     write.session.save(events, rows)
     move_sales(write, {name: event_name(target.id, row) for name, row in purchases.items()})
     target.expect_expiry(source.expires_on)
@@ -146,7 +154,7 @@ def count_rows(
             write.reattribute(user, row.at, is_from_list=True)
 
 
-class _Latest:
+class _PendingRows:
     """The rows that a write may touch, as they stand after each of its events."""
 
     def __init__(self, rows: Iterable[EventRow]) -> None:
@@ -175,7 +183,7 @@ class _Latest:
         return held
 
     def put(self, row: EventRow) -> None:
-        """A row whose key is taken gets another, and an id by which an export can name it."""
+        """A row whose key is taken gets a new key, and an id by which an export can name it."""
         if taken := self.rows.get(row.key):
             if row.event_id in (None, taken.event_id):
                 row.event_id = secrets.token_hex(8)
@@ -186,6 +194,7 @@ class _Latest:
 
 
 def _differences(row: EventRow, event: Event) -> tuple[bool, bool, bool]:
+    """Sorts the rows that share an event's id, the closest match first."""
     return row.product_id != event.product_id, row.kind != event.kind, row.at != (event.at or 0)
 
 
@@ -214,7 +223,7 @@ def _between(write: WriteTransaction, numbers: Iterable[int], times: list[int]) 
 def _next_row(
     write: WriteTransaction, user: UserRow, held: EventRow | None, event: Event
 ) -> EventRow:
-    """Sent again, an event keeps its expiry, and whatever else it does not give anew."""
+    """An event that is sent again keeps its expiry, and each stored value that it leaves out."""
     kind, at = int(event.kind), event.at or (held.at if held else write.default_time or 0)
     nth = event.repeat if event.event_id is None else nth_of(event.event_id)
     row = EventRow(user.number, kind, at, event.product_id, nth, event_id=event.event_id)
@@ -227,7 +236,7 @@ def _next_row(
         kept = held.recommendation_id if held and held.kind == kind else None
         row.recommendation_id = event.recommendation_id or kept
     elif kind in BROWSING:
-        # A click stays with its list, or two of one second would swap each time they are sent.
+        # A click keeps its list. Otherwise two clicks in one second would swap lists when resent.
         kept = held.recommendation_id if held and held.kind in BROWSING else None
         row.recommendation_id = kept or event.recommendation_id
         row.expires_on = (held and held.expires_on) or _expiry_day(write)

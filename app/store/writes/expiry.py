@@ -5,7 +5,6 @@ event is due, and those rows are swept once a day.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 
 from msgspec.structs import replace
 from sqlalchemy import bindparam, func, select
@@ -28,7 +27,7 @@ from app.store.writes.events import count_rows
 from app.store.writes.transaction import WriteTransaction, write_transaction
 
 EVENTS_AT_ONCE = 15_000
-"""A turn of about a tenth of a second. Each rewrites most pages of the totals, however short."""
+"""About a tenth of a second's work. Smaller transactions would each rewrite as many totals."""
 
 _TICK = write_lock.update().values(age=bindparam("seconds"), aged_at=DatabaseTime())
 _SWEPT_ON = select(write_lock.c.swept_on)
@@ -57,15 +56,14 @@ _NAME_LIST = (
 
 
 def expire_events(database: Database) -> Iterator[int]:
-    """Moves the store's age on, and yields how many events went in each short transaction."""
+    """Moves the store's age on, and yields how many events expired in each short transaction."""
     with write_transaction(database) as write:
         write.session.run(_TICK, seconds=write.age)
         ((swept_on,),) = write.session.rows(_SWEPT_ON)
     today = write.age // DAY
     if swept_on == today:
         return
-    due = chain.from_iterable(_DUE.pages(database, today=today))
-    for user_ids in in_batches(due, EVENTS_AT_ONCE):
+    for user_ids in in_batches(_DUE.rows(database, today=today), EVENTS_AT_ONCE):
         with write_transaction(database) as write:
             expired = _expire(write, user_ids, today)
         yield expired

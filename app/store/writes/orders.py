@@ -42,7 +42,7 @@ def write_orders(write: WriteTransaction, records: Sequence[Order | Cancellation
                 continue
             revision = deleted_revision(was.revision if was else None, write.now)
             record = Order(record.order_id, {}, revision=revision)
-        elif deletions.forbid(was, record):
+        elif deletions.would_be_undone(was, record):
             write.ignored.append(record)
             continue
         if row := _next_row(write, was, record):
@@ -79,18 +79,18 @@ class _Deletions:
     def record_cancellation(self, row: OrderRow) -> None:
         self._cancelled |= record_deletions(self._write, Deleted.CANCELLED_ORDER, {row.id: row.at})
 
-    def forbid(self, was: OrderRow | None, order: Order) -> bool:
-        """Whether this is old data that would undo a deletion."""
-        if self._users and predates(self._write, order.at, self._users.get(order.user_id or "")):
+    def would_be_undone(self, was: OrderRow | None, order: Order) -> bool:
+        """Whether this order is old data that would bring back something deleted."""
+        if predates(self._write, order.at, self._users.get(order.user_id or "")):
             return True
         if was is None or was.items != NO_LINES:
             return False
         if was.erased:
             is_later = order.at is not None and order.at >= self._erased.get(was.id, 0)
             return not is_later and not self._is_another_customers(was, order)
-        # A source that numbers or dates its copies knows that this one follows the cancellation.
-        is_plain = bool(order.lines) and order.version is None and order.revision is None
-        return is_plain and predates(self._write, order.at, self._cancelled.get(was.id))
+        # A source that sends a version or a revision knows that this copy follows the cancellation.
+        is_unversioned = bool(order.lines) and order.version is None and order.revision is None
+        return is_unversioned and predates(self._write, order.at, self._cancelled.get(was.id))
 
     def _is_another_customers(self, was: OrderRow, order: Order) -> bool:
         user_id = order.user_id or NOBODY

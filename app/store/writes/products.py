@@ -21,7 +21,9 @@ _CHILDREN = select(products.c.id).where(
     among(products.c.parent_id), products.c.parent_id.is_not(None)
 )
 _COLUMN_NAMES = products.c.keys()
-_HELD = select(func.count()).select_from(select(products.c.id).limit(bindparam("most")).subquery())
+_COUNT_UP_TO = select(func.count()).select_from(
+    select(products.c.id).limit(bindparam("most")).subquery()
+)
 _LOADED_AT = select(write_lock.c.catalogue_loaded_at)
 _MARK_LOADED = write_lock.update().values(catalogue_loaded_at=bindparam("now"))
 
@@ -35,7 +37,7 @@ def write_products(
         product = product_of(cells)
         stored[product.product_id] = product, revision
     zero_exists = "0" in ids or "0" in stored
-    written, adopted, arrived = {}, set(), set()
+    written, reparented, arrived = {}, set(), set()
     for record in records:
         was = held, revision = stored.get(record.product_id, (None, None))
         if isinstance(record, ProductDeletion):
@@ -44,7 +46,7 @@ def write_products(
             revision = deleted_revision(revision, write.now)
         elif is_stale(record.revision, revision, write.now):
             continue
-        elif held and held.deleted and not (write.default_time and record.fields.get("title")):
+        elif held and held.deleted and not (write.is_live and record.fields.get("title")):
             # A file may be of any age, and a stock feed goes on naming a product for a while.
             write.ignored.append(record)
             continue
@@ -55,7 +57,7 @@ def write_products(
         if (product, revision) != was:
             stored[record.product_id] = written[record.product_id] = product, revision
             if product.parent_id not in (None, held and held.parent_id):
-                adopted.add(record.product_id)
+                reparented.add(record.product_id)
     undated = [written[each][0] for each in arrived if written[each][0].created_at is None]
     if not _is_first_load(write, undated, len(ids)):
         for product in undated:
@@ -63,28 +65,28 @@ def write_products(
             written[product.product_id] = dated, written[product.product_id][1]
     write.session.upsert(products, list(starmap(_row, written.values())))
     write.changes.products.update(written)
-    _check_depth(write, adopted)
+    _check_depth(write, reparented)
 
 
-def _is_first_load(write: WriteTransaction, arrived: list[Product], named: int) -> bool:
-    """Whether these products are new only to us, so that their arrival says nothing of their age.
+def _is_first_load(write: WriteTransaction, arrived: list[Product], batch_size: int) -> bool:
+    """Whether the shop is sending its existing catalogue, so that these products are not new.
 
     A load begins with a write that more than doubles the catalogue, and its later batches may take
     a day. One product alone, or a few among many known ones, has just been added to the shop.
     """
     if len({each.parent_id or each.product_id for each in arrived}) < 2:
         return False
-    ((held,),) = write.session.rows(_HELD, most=len(arrived))
+    ((held,),) = write.session.rows(_COUNT_UP_TO, most=len(arrived))
     if held < len(arrived):
         write.session.run(_MARK_LOADED, now=write.now)
         return True
     ((loaded_at,),) = write.session.rows(_LOADED_AT)
-    return 2 * len(arrived) > named and 0 <= write.now - (loaded_at or 0) < DAY
+    return 2 * len(arrived) > batch_size and 0 <= write.now - (loaded_at or 0) < DAY
 
 
-def _check_depth(write: WriteTransaction, adopted: set[str]) -> None:
+def _check_depth(write: WriteTransaction, reparented: set[str]) -> None:
     """Refuses a chain of parents that these products' new parents have made too long."""
-    family, generation = set(adopted), adopted
+    family, generation = set(reparented), reparented
     for _ in range(MOST_ANCESTORS):
         if generation:
             generation = {child for (child,) in write.session.rows(_CHILDREN, keys=generation)}

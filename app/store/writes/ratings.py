@@ -43,11 +43,11 @@ def remove_rating(write: WriteTransaction, removal: RatingRemoval) -> None:
     if removal.user_id == NOBODY:
         write.ignored.append(removal)
         return
-    # A guest's rating was sent with their address, so it is taken down with that too.
+    # A guest's rating was sent with their address, so it is removed by that address too.
     named = list(filter(None, (removal.user_id, guest_of(removal.user_id))))
     write.load_users(named)
     for user_id in map(write.resolve, named):
-        rows = take_ratings(write, user_id, removal.product_id)
+        rows = _take_ratings(write, user_id, removal.product_id)
         if not rows or removal.reversible:
             continue
         # The rating may come again under any id of the user, and of the product's family.
@@ -55,12 +55,12 @@ def remove_rating(write: WriteTransaction, removal: RatingRemoval) -> None:
         product_ids = {row.product_id for row in rows}
         product_ids |= set(_parents(write, product_ids).values())
         latest = max(row.at or 0 for row in rows)
-        names = [_name(user, product) for user in user_ids for product in product_ids]
+        names = [_deletion_name(user, product) for user in user_ids for product in product_ids]
         record_deletions(write, Deleted.RATING, dict.fromkeys(names, latest))
 
 
 def move_ratings(write: WriteTransaction, source: str, target: str) -> None:
-    _keep_latest(write, [replace(row, user_id=target) for row in take_ratings(write, source)])
+    _keep_latest(write, [replace(row, user_id=target) for row in _take_ratings(write, source)])
 
 
 def remove_ratings_before(write: WriteTransaction, user_id: str, at: int) -> None:
@@ -68,10 +68,10 @@ def remove_ratings_before(write: WriteTransaction, user_id: str, at: int) -> Non
     _remove(write, user_id, [row for row in rows if (row.at or 0) < at])
 
 
-def take_ratings(
+def _take_ratings(
     write: WriteTransaction, user_id: str, product_id: str | None = None
 ) -> Sequence[RatingRow]:
-    """Delete a user's ratings, or their rating of one product, and answer the rows."""
+    """Deletes a user's ratings, or their rating of one product, and returns the rows."""
     rows = write.session.load(RatingRow, _STORED, keys=[user_id])
     if product_id is not None:
         parents = _parents(write, {product_id, *(row.product_id for row in rows)})
@@ -81,7 +81,7 @@ def take_ratings(
 
 
 def _not_removed(write: WriteTransaction, events: Sequence[Event]) -> Sequence[Event]:
-    """Ignores the ratings from before their removal. It loads their users."""
+    """Ignores each rating that is older than its removal, and loads the ratings' users."""
     write.load_users([event.user_id for event in events])
     if not has_deletions(write, Deleted.RATING):
         return events
@@ -90,7 +90,7 @@ def _not_removed(write: WriteTransaction, events: Sequence[Event]) -> Sequence[E
     def names(event: Event) -> set[str]:
         user_id, product_id = event.user_id or NOBODY, event.product_id
         user_ids, product_ids = (user_id, write.resolve(user_id)), (product_id, parents[product_id])
-        return {_name(user, product) for user in user_ids for product in product_ids}
+        return {_deletion_name(user, product) for user in user_ids for product in product_ids}
 
     removed = deleted_at(write, Deleted.RATING, {name for e in events for name in names(e)})
     kept = []
@@ -102,7 +102,7 @@ def _not_removed(write: WriteTransaction, events: Sequence[Event]) -> Sequence[E
     return kept
 
 
-def _name(user_id: str, product_id: str) -> str:
+def _deletion_name(user_id: str, product_id: str) -> str:
     return f"{user_id}\0{product_id}"
 
 
@@ -111,7 +111,7 @@ def _keep_latest(write: WriteTransaction, rows: Sequence[RatingRow]) -> None:
     parents = _parents(write, {row.product_id for row in (*found, *rows)})
     # Variants rated before their parent was known leave several rows for one product.
     stored: dict[tuple[str, str], list[RatingRow]] = {}
-    for row in sorted(found, key=lambda row: _recency(write, row)):
+    for row in sorted(found, key=lambda row: _precedence(write, row)):
         stored.setdefault((row.user_id, parents[row.product_id]), []).append(row)
     written: dict[tuple[str, str], RatingRow] = {}
     for row in rows:
@@ -119,7 +119,7 @@ def _keep_latest(write: WriteTransaction, rows: Sequence[RatingRow]) -> None:
         held = written.get(key) or (stored[key][-1] if key in stored else None)
         if held is None or (
             (held.rating, held.at) != (row.rating, row.at)
-            and _recency(write, row) >= _recency(write, held)
+            and _precedence(write, row) >= _precedence(write, held)
         ):
             written[key] = row
     for key in stored.keys() & written.keys():
@@ -142,7 +142,7 @@ def _remove(write: WriteTransaction, user_id: str, rows: Sequence[RatingRow]) ->
         write.session.run(_REMOVE, user_id=user_id, keys=[row.product_id for row in rows])
 
 
-def _recency(write: WriteTransaction, row: RatingRow) -> tuple[int, int]:
+def _precedence(write: WriteTransaction, row: RatingRow) -> tuple[int, int]:
     return believable(row.at or 0, write.now), row.seq
 
 

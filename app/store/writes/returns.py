@@ -24,7 +24,7 @@ _PURCHASES = select(events).where(among(events.c.user_number), events.c.kind == 
 
 
 class _Taken(Struct, array_like=True):
-    """What a return took from one purchase. If that is imported anew, it is cut to `left` again."""
+    """What a return took from one purchase. A purchase imported again is cut back to `left`."""
 
     purchase: str
     quantity: float
@@ -63,7 +63,7 @@ def write_returns(write: WriteTransaction, records: Sequence[Return]) -> None:
 
 
 def _take(quantity: float, purchases: list[_Purchase], taken: list[_Taken]) -> list[_Purchase]:
-    """Reduce the purchases in turn, note it in `taken`, and give those that changed."""
+    """Reduces the purchases in turn, notes it in `taken`, and returns the changed purchases."""
     changed = []
     ceilings = {each.purchase: each.left for each in taken}
     quantity -= sum(each.quantity for each in taken)
@@ -88,10 +88,8 @@ _Index = dict[tuple[str | None, str], list[_Purchase]]
 def _purchases(
     write: WriteTransaction, records: Sequence[Return]
 ) -> tuple[_Index, _Index, set[str]]:
-    """The stored purchases, the latest first: by customer and product, and by order and product.
-
-    Then come the ids of the orders that have no lines.
-    """
+    """Returns the stored purchases by customer and product, the same by order and product, and the
+    ids of the orders that have no lines. Purchases are listed latest first."""
     user_ids = {record.user_id for record in records if record.user_id}
     write.load_users(user_ids)
     customers = {user.number: user.id for user in write.users(map(write.resolve, user_ids))}
@@ -126,12 +124,12 @@ def _purchases(
 
 
 def _save(write: WriteTransaction, purchases: list[_Purchase]) -> None:
-    lines, alone = [], []
+    lines, without_order = [], []
     for each in purchases:
         if isinstance(row := each.row, OrderRow):
             lines.append(Order(row.id, {each.product_id: Line(each.quantity)}, whole=False))
         else:
-            alone.append(
+            without_order.append(
                 Event(
                     each.user_id,
                     each.product_id,
@@ -143,4 +141,4 @@ def _save(write: WriteTransaction, purchases: list[_Purchase]) -> None:
                 )
             )
     write_orders(write, lines)
-    write_events(write, alone)
+    write_events(write, without_order)

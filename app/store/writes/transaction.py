@@ -21,7 +21,7 @@ from app.store.rows import OrderRow, UserRow
 from app.store.tables import event_counts, totals, users, write_lock
 
 LONGEST_GAP = 7 * DAY
-"""The store's age grows by no more at a time, so a clock that leaps ahead expires little."""
+"""The most that the store's age grows in one step, so a clock that leaps ahead expires little."""
 
 _STATE = write_lock.c
 _LOCK = select(
@@ -55,6 +55,8 @@ class WriteTransaction:
         self.now = int(time.time())
         self.age: int = age + min(max(gap, 0), LONGEST_GAP)
         """The store's own clock, in seconds, by which views expire."""
+        self.is_live = live
+        """Whether the records are happening now. Otherwise they are history, as from a file."""
         self.default_time = self.now if live else None
         """The time of a new record that gives none."""
         self.changes = feed.ChangeSet()
@@ -72,14 +74,14 @@ class WriteTransaction:
         self._quarters: Counter[tuple[int, int]] = Counter()
 
     def load_users(self, user_ids: Iterable[str | None]) -> None:
-        """Load these users, and those that they were merged into. New ones get a number."""
+        """Loads these users, and the users that they were merged into. A new user gets a number."""
         wanted = [u for u in dict.fromkeys(user_ids) if u is not None and u not in self._users]
         if not wanted:
             return
         found = self.session.load(UserRow, _USERS, keys=wanted)
         self._users.update({user.id: user for user in found})
         self._had_data.update(user.id for user in found if user.has_data)
-        new = [user_id for user_id in wanted if user_id not in self._users] if found else wanted
+        new = [user_id for user_id in wanted if user_id not in self._users]
         self._users.update(zip(new, map(UserRow, new, count(self._last_user + 1)), strict=True))
         self._last_user += len(new)
         self.load_users([user.merged_into for user in found])
@@ -92,10 +94,10 @@ class WriteTransaction:
         return self._users[user_id]
 
     def users(self, user_ids: Iterable[str]) -> list[UserRow]:
-        return list(map(self._users.__getitem__, user_ids))
+        return [self._users[user_id] for user_id in user_ids]
 
     def aliases(self, user_id: str) -> list[UserRow]:
-        """The ids merged into a user, ready for editing, with those merged in this write."""
+        """The rows of the ids that were merged into a user, also in this write, for editing."""
         self.load_users([alias for (alias,) in self.session.rows(_ALIASES, user_id=user_id)])
         return [self.edit_user(u.id) for u in self._users.values() if u.merged_into == user_id]
 
@@ -116,10 +118,8 @@ class WriteTransaction:
         tally = Counter.update if sign > 0 else Counter.subtract
         tally(self._product_events, product_ids)
         tally(self._quarters, zip([at // QUARTER_HOUR for at in times], kinds, strict=True))
-        previous = None
         for user, at in zip(owners, times, strict=True):
-            if user is not previous:
-                previous = self._edited[user.id] = user
+            self._edited[user.id] = user
             user.events += sign
             if at > user.active_at:
                 user.active_at = at
@@ -131,23 +131,17 @@ class WriteTransaction:
         change.recency += sign * recency
 
     def count_order(self, sign: int, order: OrderRow, lines: dict[str, Line]) -> None:
-        at, is_from_list = order.at or 0, False
-        changes, recency = self.totals, sign * recency_of(at)
+        at, recency, is_from_list = order.at or 0, recency_of(order.at), False
         for product_id, line in lines.items():
-            # This is `count_sale` written out, since a call for each line slows imports by a fifth.
-            change = changes[product_id]
-            change.events += sign
-            change.sales += sign
-            change.units += sign * line.quantity
-            change.recency += recency
+            self.totals[product_id].events += sign
+            self.count_sale(sign, product_id, line.quantity, recency)
             if line.recommendation_id:
                 is_from_list = True
         self._quarters[at // QUARTER_HOUR, Kind.PURCHASE] += sign * len(lines)
         if order.user_id is not None:
             user = self.edit_user(order.user_id)
             user.events += sign * len(lines)
-            if at > user.active_at:
-                user.active_at = at
+            user.active_at = max(user.active_at, at)
             self.reattribute(user, at, is_from_list)
         elif is_from_list:
             sales = order_events(order.id, None, order.at, order.currency, lines)
@@ -164,7 +158,7 @@ class WriteTransaction:
         session, changes = self.session, self.changes
         for product_id, events in self._product_events.items():
             self.totals[product_id].events += events
-        session.save(totals, map(self.totals.__getitem__, sorted(self.totals)), add=True)
+        session.save(totals, [self.totals[each] for each in sorted(self.totals)], add=True)
         counts = [(q * QUARTER_HOUR, int(kind), n) for (q, kind), n in self._quarters.items() if n]
         session.upsert(event_counts, counts, add=True)
         more_users = self._save_users()
@@ -174,11 +168,11 @@ class WriteTransaction:
         else:
             changes.users.update(map(feed.user_hash, self._edited))
         if changes != feed.ChangeSet():
-            is_data = self._edited or changes.products or changes.totals
+            affects_training = self._edited or changes.products or changes.totals
             session.run(
                 _ADVANCE,
                 next=self.seq,
-                data=self.seq if is_data else self._data_seq,
+                data=self.seq if affects_training else self._data_seq,
                 last=self._last_user,
                 more_users=more_users,
                 more_events=self._quarters.total(),
@@ -186,7 +180,7 @@ class WriteTransaction:
             feed.append(session, self.seq, self.now, changes)
 
     def _save_users(self) -> int:
-        """Answers by how many the number of users has grown."""
+        """Returns by how much the number of users has grown."""
         kept, aliases, empty = [], [], []
         for user in self.users(sorted(self._edited)):
             if user.has_data:

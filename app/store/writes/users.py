@@ -50,7 +50,7 @@ def merge(write: WriteTransaction, record: Merge) -> None:
     write.load_users([record.target])
     for source_id in _own_and_guest_ids(write, record.source):
         pair = {source_id, record.target}
-        is_idle = not any(map(_is_held, write.users(pair)))
+        is_idle = not any(map(_is_stored, write.users(pair)))
         if is_idle and deleted_at(write, Deleted.USER, pair).keys() == pair:
             # Nothing has happened since both were erased, so this is the old merge sent again.
             write.ignored.append(record)
@@ -67,7 +67,7 @@ def erase(write: WriteTransaction, record: Erasure) -> None:
 
 
 def forget(write: WriteTransaction, user_id: str) -> list[str]:
-    """Takes out all that a loaded user did, and answers every id that meant them."""
+    """Removes all that a loaded user did, and returns every id that meant that user."""
     erase_before(write, user_id, LAST_TIME)
     names = [write.user(user_id), *write.aliases(user_id)]
     for each in names:
@@ -76,7 +76,7 @@ def forget(write: WriteTransaction, user_id: str) -> list[str]:
 
 
 def erase_before(write: WriteTransaction, user_id: str, at: int) -> None:
-    """Takes out what a loaded user did before a time, and what has no date."""
+    """Removes what a loaded user did before a time, and whatever has no date."""
     user, aliases = write.edit_user(user_id), write.aliases(user_id)
     rows = write.session.load(OrderRow, _ORDERS, user_id=user_id)
     erase_orders(write, [row for row in rows if (row.at or 0) < at], Erased.CUSTOMER_ON_RECORD)
@@ -94,16 +94,15 @@ def _own_and_guest_ids(write: WriteTransaction, user_id: str) -> list[str]:
     write.load_users([user_id, guest])
     if guest is None:
         return [user_id]
-    return (
-        [guest, user_id] if _is_held(write.user(user_id)) or _has_ties(write, user_id) else [guest]
-    )
+    is_used = _is_stored(write.user(user_id)) or _has_aliases_or_orders(write, user_id)
+    return [guest, user_id] if is_used else [guest]
 
 
-def _is_held(user: UserRow) -> bool:
+def _is_stored(user: UserRow) -> bool:
     return user.has_data or user.merged_into is not None
 
 
-def _has_ties(write: WriteTransaction, user_id: str) -> bool:
+def _has_aliases_or_orders(write: WriteTransaction, user_id: str) -> bool:
     """A user with no row can still have aliases and cancelled orders."""
     return bool(write.aliases(user_id) or write.session.rows(_ORDERS, user_id=user_id))
 
@@ -118,7 +117,7 @@ def _merge(write: WriteTransaction, source_id: str, target_id: str) -> None:
         )
     source, target = write.edit_user(source_id), write.edit_user(target_id)
     if erased_at := deleted_at(write, Deleted.USER, [target_id]).get(target_id):
-        # The guest turns out to be someone who was erased, so that erasure holds for them too.
+        # The guest turns out to be someone who was erased, so the erasure covers the guest too.
         erase_before(write, source_id, erased_at)
         ids = [source_id, *(alias.id for alias in write.aliases(source_id))]
         own = deleted_at(write, Deleted.USER, ids)
