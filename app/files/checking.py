@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import cache, partial
 from itertools import chain
 from shlex import quote
 
@@ -26,6 +26,7 @@ from app.files.options import ImportOptions
 from app.files.products.changes import read_products
 from app.files.products.entries import Entry
 from app.files.products.finder import ProductFinder
+from app.files.products.layout import CatalogueLayout
 from app.files.products.sheet import ProductSheet
 from app.files.readers.formats import open_tables
 from app.files.readers.table import FileTable, header_key
@@ -76,10 +77,9 @@ def check_files(
 ) -> Iterator[Iterator[RecordBatch]]:
     """Read every row of every file, and raise if one is bad. Gives the records to store."""
 
-    @lru_cache(1)
-    def finder(earlier: int) -> ProductFinder:
-        changes = chain.from_iterable(file.products for file in files[:earlier])
-        return ProductFinder(stored_products(), changes)
+    def finder() -> ProductFinder:
+        """The stored products, and those of the files that have been checked so far."""
+        return ProductFinder(stored_products(), chain.from_iterable(f.products for f in files))
 
     with ExitStack() as stack:
         _check_catalogues(files, options, finder)
@@ -88,12 +88,13 @@ def check_files(
         if logs:
             with _blaming(names := ", ".join(file.name for file in logs.values())):
                 workspace = stack.enter_context(open_workspace())
+            final_finder = cache(finder)
             for table, file in logs.items():
                 with _checking(file, options):
-                    _check_events(file, table, workspace, options, partial(finder, len(files)))
+                    _check_events(file, table, workspace, options, final_finder)
+            final_finder.cache_clear()
             with _blaming(names):
                 parts += _event_parts(workspace, logs)
-        finder.cache_clear()
         yield _batches(parts)
 
 
@@ -109,16 +110,17 @@ def _checking(file: InputFile, options: ImportOptions) -> Iterator[None]:
 
 
 def _check_catalogues(
-    files: Sequence[InputFile], options: ImportOptions, finder: Callable[[int], ProductFinder]
+    files: Sequence[InputFile], options: ImportOptions, finder: Callable[[], ProductFinder]
 ) -> None:
     earlier: dict[str, Entry] = {}
-    for number, file in enumerate(files):
+    for file in files:
         columns, findings = file.columns, file.findings
-        if not columns.layout.of_events:
+        if isinstance(columns.layout, CatalogueLayout):
             with _checking(file, options):
                 raise_doubts(columns, options, columns.table)
-                sheet = ProductSheet(columns, options, partial(finder, number), findings, earlier)
-                file.products = read_products(sheet)
+                rows = {product_id: entry.row for product_id, entry in earlier.items()}
+                sheet = ProductSheet(columns, options, finder(), findings, rows)
+                file.products = read_products(sheet, columns.layout, earlier)
                 file.good_rows = findings.counts["product"] = len(file.products)
 
 

@@ -57,7 +57,7 @@ def columns_to_judge(columns: MatchedColumns, options: ImportOptions) -> dict[in
 
 
 def _is_harmless(layout: Layout, header: str) -> bool:
-    return layout.lists_as_other(header) or bool(clues.IS_HARMLESS(words_of(header)))
+    return layout.is_harmless(header) or bool(clues.IS_HARMLESS(words_of(header)))
 
 
 def _is_open(clue: Clue, columns: MatchedColumns) -> bool:

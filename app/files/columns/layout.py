@@ -1,23 +1,19 @@
-"""A layout says what a kind of file calls its columns. Each is in a file under `platforms`."""
+"""A layout says what one kind of file calls its columns. The layouts are in `platforms`."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 from app.files.readers.table import FileTable, header_key
-from app.files.values.cells import NULLS
-
-if TYPE_CHECKING:
-    from app.files.products.entries import Entry
-    from app.files.products.sheet import ProductSheet
 
 Places = dict[str, int]
 """Each field's position in a row."""
 
 
-def keys_of(headers: str) -> list[str]:
-    return [header_key(header) for header in headers.split(",")]
+def keys_of(*headers: str) -> list[str]:
+    """The keys of the headers in these comma-separated lists."""
+    return [header_key(header) for each in headers for header in each.split(",")]
 
 
 def words_of(header: str) -> str:
@@ -28,37 +24,38 @@ def words_of(header: str) -> str:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Layout:
+    """The layout of a file of events. `CatalogueLayout` extends it for a file of products."""
+
+    of_events: ClassVar[bool] = True
+
     name: str
     headers: Mapping[str, str]
     """For each field its headers, the preferred one first, with commas between them."""
     marks: Sequence[str] = ()
     """A file is in this layout if it has a header from each of these lists."""
     locate: Callable[[FileTable, Places], Places | None] | None = None
-    """In place of marks: from the places that the headers give, the layout's places or None."""
-    others: str = ""
-    """A pattern for the platform's other headers, in lower case, which decide nothing."""
-    of_events: bool = False
-    counts_by_setting: bool = False
-    """An order is a sale only under the statuses that the settings give for WooCommerce."""
+    """Recognises the layout where marks cannot. It gets the places that were found by header,
+    and returns all the places, or None if the file is in another layout."""
+    harmless: str = ""
+    """A pattern for the platform's unused headers, in lower case, which raise no doubt."""
+    has_woocommerce_statuses: bool = False
+    """Its orders count as those of WooCommerce's webhooks do, by the shop's setting."""
     needs_products: bool = False
-    """Its rows add to products that another file describes, so it is read after those."""
-    value: Callable[[str, str], object] | None = None
-    """Reads a field that the platform spells its own way, and gives None for any other."""
+    """Its rows add to products that another file describes, so it is read after that file."""
     has_variant_rows: bool = False
     """A row may continue the product above it."""
-    lists_attributes: str = "$^"
-    """A pattern for the fields that list all of a product's attributes, so that the others go."""
+    spellings: Mapping[str, Callable[[str], object]] = field(default_factory=dict)
+    """The reader of each text field that the platform spells its own way. Where a reader returns
+    None, the text is read as in any other file."""
     words: Sequence[tuple[str, str]] = ()
     """The platform's own words, each with a known word that means the same."""
-    products: Callable[["ProductSheet"], Iterable["Entry"]] | None = None
-    """Reads the products, where the platform has more to it than one plain product a row."""
 
     @property
     def of_platform(self) -> bool:
         return bool(self.marks or self.locate)
 
-    def lists_as_other(self, header: str) -> bool:
-        return bool(self.others and re.search(self.others, words_of(header)))
+    def is_harmless(self, header: str) -> bool:
+        return bool(self.harmless and re.search(self.harmless, words_of(header)))
 
 
 @dataclass(frozen=True)
@@ -70,10 +67,9 @@ class MatchedColumns:
     def header(self, name: str) -> str:
         return self.table.header[self.places[name]].strip() if name in self.places else name
 
-    def filled(self, name: str) -> Iterator[str]:
-        """The cells of a field's whole column that are not empty, or none if the file lacks it."""
-        cells = self.table.cells(self.places[name]) if name in self.places else ()
-        return (cell for cell in cells if cell not in NULLS)
+    def has(self, *names: str) -> bool:
+        """Whether the file has any of these fields."""
+        return not self.places.keys().isdisjoint(names)
 
     def unused(self) -> dict[int, str]:
         """The headers that hold no field, by their position."""

@@ -84,7 +84,7 @@ def find_places(
             found = (
                 at
                 for at in named(name, headers)
-                if not layout.lists_as_other(table.header[at])
+                if not layout.is_harmless(table.header[at])
                 or (name == "price" and keys[at] != "unitprice")
             )
             take(name, list(found))

@@ -265,7 +265,9 @@ class EventFields:
         mapped = {word_key(word) for word, _ in self._options.words}
         column = [word for word in self._lookups.distinct(name) if word not in NULLS][:100]
         # A shop's own statuses count as in its webhooks, unless all are unknown, being translated.
-        by_setting = self._columns.layout.counts_by_setting and any(map(STATUSES.knows, column))
+        by_setting = self._columns.layout.has_woocommerce_statuses and any(
+            map(STATUSES.knows, column)
+        )
 
         def counts(word: str) -> bool:
             if word.strip() in NULLS or word_key(word) in paid:

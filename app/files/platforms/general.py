@@ -3,6 +3,7 @@
 from itertools import product
 
 from app.files.columns.layout import Layout
+from app.files.products.layout import CatalogueLayout
 
 _PRODUCT_IDS = (
     "product_id, id_product, product handle, item_id, virtuemart_product_id, listing_id, "
@@ -10,9 +11,8 @@ _PRODUCT_IDS = (
 )
 _PRODUCT_CODES = "asin, stock code, product code, item code, product, item"
 _SALES = (
-    "sale, sale price, sale price dates, date sale price, date on sale, "
-    "special, special price, discount, offer, "
-    "promo, promotion"
+    "sale, sale price, sale price dates, date sale price, date on sale, special, special price, "
+    "discount, offer, promo, promotion"
 )
 
 
@@ -24,7 +24,6 @@ def _of_sales(*ends: str) -> str:
 
 EVENTS = Layout(
     name="events",
-    of_events=True,
     headers={
         "user_id": "user_id, customer_id, id_customer, id_user, client_id, customer number, "
         "customer no, customer user id, shopper_id, buyer_id, reviewer_id, member_id, "
@@ -62,7 +61,7 @@ EVENTS = Layout(
     },
 )
 
-PRODUCTS = Layout(
+PRODUCTS = CatalogueLayout(
     name="products",
     has_variant_rows=True,
     headers={

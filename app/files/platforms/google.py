@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import takewhile
 
-from app.files.columns.layout import Layout
 from app.files.products.entries import Entry, read_entry
+from app.files.products.layout import CatalogueLayout
 from app.files.products.sheet import ProductRow, ProductSheet
 
 _ATTRIBUTES = ("color", "size", "material", "pattern", "gender", "age_group", "condition")
@@ -31,16 +30,14 @@ _HEADERS = {
 }
 
 
-def _value(name: str, text: str) -> object:
-    """Commas part several paths, but only where each begins anew, since a name may hold one."""
-    if name == "categories" and "|" not in text:
-        root = re.escape(text.partition(">")[0].strip())
-        return re.split(rf",(?=[^\s\d])|, (?={root} ?>)", text)
-    return None
+def _categories(text: str) -> list[str] | None:
+    """A name may hold a comma, so a comma and a space part two paths only before the root."""
+    root = re.escape(text.partition(">")[0].strip())
+    return None if "|" in text else re.split(rf",(?=[^\s\d])|, (?={root} ?>)", text)
 
 
 def _products(sheet: ProductSheet) -> Iterator[Entry]:
-    """A feed lists only the variants of a group, so their product is made from them."""
+    """A feed lists only the variants of a group, so the product is made from its variants."""
     entries = sheet.each(sheet.rows, _product)
     groups: dict[str, list[Entry]] = {}
     for entry in entries:
@@ -48,7 +45,7 @@ def _products(sheet: ProductSheet) -> Iterator[Entry]:
     for entry in entries:
         groups.pop(entry.product_id, None)
     for group_id, variants in groups.items():
-        first = next((each for each in variants if all(each.switches.values())), variants[0])
+        first = next((each for each in variants if each.is_on_sale()), variants[0])
         fields = {name: value for name, value in first.fields.items() if name in _SHARED}
         # With no price of its own, a product costs what its cheapest variant does at the time.
         fields |= {"title": _shared_title(variants), "price": None}
@@ -58,12 +55,12 @@ def _products(sheet: ProductSheet) -> Iterator[Entry]:
 
 def _product(row: ProductRow) -> Entry:
     starts, _, ends = row.text("sale_period").partition("/")
-    cells = {**row.cells, **({"sale_starts": starts, "sale_ends": ends} if starts else {})}
+    cells = {"sale_starts": starts, "sale_ends": ends} if starts else {}
     # Google's own category may be only a number, which says nothing to a shopper.
     named = (row.text(name) for name in ("categories", "product_type", "taxonomy"))
     if row.has("product_type") or row.has("taxonomy"):
         cells["categories"] = next((text for text in named if text and not text.isdigit()), "")
-    entry = read_entry(replace(row, cells=cells))
+    entry = read_entry(row.with_cells(**cells))
     for name in (*_ATTRIBUTES, *_LABELS):
         if row.has(name):
             text = row.text(name)
@@ -82,7 +79,7 @@ def _shared_title(variants: list[Entry]) -> str | None:
 
 
 LAYOUTS = (
-    Layout(
+    CatalogueLayout(
         name="a Google Merchant feed",
         marks=(
             "id, g:id",
@@ -90,9 +87,9 @@ LAYOUTS = (
             "g:image_link, g:availability",
         ),
         headers={name: f"{header}, g:{header}" for name, header in _HEADERS.items()},
-        others=r"identifier exists|adult|bundle|multipack|availability date|shipping|unit pricing|"
-        r"handling|pickup|sell on google|destination|is primary",
-        value=_value,
-        products=_products,
+        harmless=r"identifier exists|adult|bundle|multipack|availability date|shipping|"
+        r"unit pricing|handling|pickup|sell on google|destination|is primary",
+        spellings={"categories": _categories},
+        read_entries=_products,
     ),
 )

@@ -3,26 +3,21 @@
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from app.domain.products import PATH_SEPARATOR, parse_field
-from app.files.columns.layout import Layout
 from app.files.products.entries import Entry, cheapest, read_entry
-from app.files.products.prices import PRICE_FIELDS
+from app.files.products.layout import CatalogueLayout
 from app.files.products.sheet import ProductRow, ProductSheet
 
 _PAIR = re.compile(r'(\w+)=("(?:[^"]|"")*"(?:\|"(?:[^"]|"")*")*|.*?)(?=,\w+=|$)', re.DOTALL)
 _BRANDS = ("brand", "manufacturer")
-_SETTINGS = re.compile(r"\w+_options|quantity_and_stock_status|shipment_type|links_\w+").fullmatch
+_IS_SETTING = re.compile(r"\w+_options|quantity_and_stock_status|shipment_type|links_\w+").fullmatch
 _VISIBILITIES = {"1": "hidden", "2": "catalog", "3": "search", "4": "both"}
 
 
-def _value(name: str, text: str) -> object:
-    if name == "categories":  # A comma inside a name is followed by a space, as a rule.
-        return [_path(path) for path in re.split(r",(?! )|, (?=Default Category)", text)]
-    if name == "image_url":  # A path without the shop's address is of no use in a page.
-        return text if "//" in text else ""
-    return text.split(",") if name == "tags" else html.unescape(text) if name == "title" else text
+def _categories(text: str) -> list[str]:
+    """A comma inside a name is usually followed by a space."""
+    return [_path(path) for path in re.split(r",(?! )|, (?=Default Category)", text)]
 
 
 def _path(text: str) -> str:
@@ -45,7 +40,7 @@ def _products(sheet: ProductSheet) -> Iterator[Entry]:
     rows: dict[str, ProductRow] = {}
     for row in sorted(sheet.rows, key=lambda row: bool(row.text("store_view"))):
         if not row.text("sku") or rows.setdefault(row.text("sku"), row) is not row:
-            sheet.findings.note("left out, as it only adds to a product's first row", row.line)
+            row.note("left out, as it only adds to a product's first row")
     by_sku = {entry.row.text("sku"): entry for entry in sheet.each(rows.values(), _product)}
     for parent in by_sku.values():
         variants = []
@@ -58,34 +53,33 @@ def _products(sheet: ProductSheet) -> Iterator[Entry]:
         skus = (member.partition("=")[0] for member in parent.row.text("members").split(","))
         # Magento shows a configurable or a grouped product at its lowest price.
         if any(variant.fields.get("price") is not None for variant in variants):
-            parent.fields |= {name: None for name in PRICE_FIELDS if name in parent.fields}
+            parent.drop_prices()
         else:
             parent.fields |= cheapest(by_sku[sku] for sku in skus if sku in by_sku)
     for entry in by_sku.values():
         if entry.switches.get("visibility") is False and "parent_id" not in entry.fields:
             # A file of stock changes may name a variant without its parent.
-            stored = sheet.finder().products.get(entry.product_id)
-            entry.fields["parent_id"] = stored.parent_id if stored else None
+            entry.fields["parent_id"] = sheet.stored_parent(entry.product_id)
         yield entry
 
 
 def _product(row: ProductRow) -> Entry:
-    cells = dict(row.cells)
-    if row.has("visibility"):
-        cells["visibility"] = _VISIBILITIES.get(row.text("visibility"), cells["visibility"])
+    cells = {}
+    if visibility := _VISIBILITIES.get(row.text("visibility")):
+        cells["visibility"] = visibility
     if row.text("manage_stock") == "0" and row.text("usual_stock") == "0":
         cells["in_stock"] = "1"
     kind = row.text("kind").lower()
     if kind in ("bundle", "grouped") and row.has("stock"):
         cells["stock"] = ""
-    entry = read_entry(replace(row, cells=cells))
+    entry = read_entry(row.with_cells(**cells))
     if kind == "bundle" and (percent := entry.fields.get("sale_price")):
         # A bundle's special price is a percentage.
         entry.fields["sale_price"] = (entry.fields.get("price") or 0) * percent / 100
     for name, values in _pairs(row.text("pairs")).items():
         if name in _BRANDS:
             entry.fields["brand"] = entry.fields.get("brand") or parse_field("brand", values[0])
-        elif not _SETTINGS(name):
+        elif not _IS_SETTING(name):
             entry.add_attribute(name, map(html.unescape, values))
     for name in ("color", "size"):
         if row.has(name):
@@ -94,7 +88,7 @@ def _product(row: ProductRow) -> Entry:
 
 
 LAYOUTS = (
-    Layout(
+    CatalogueLayout(
         name="Magento products",
         marks=(
             "sku",
@@ -119,11 +113,17 @@ LAYOUTS = (
             "variations": "configurable_variations",
             "members": "associated_skus",
         },
-        others=r"use config|qty.|.qty|decimal|backorders|notify|deferred|map enabled|gift|"
+        harmless=r"use config|qty.|.qty|decimal|backorders|notify|deferred|map enabled|gift|"
         r"hide from|website|options|bundle|msrp|meta|keywords|required|links",
         lists_attributes="pairs",
         words=[("2", "disabled")],
-        value=_value,
-        products=_products,
+        spellings={
+            "title": html.unescape,
+            "categories": _categories,
+            "tags": lambda text: text.split(","),
+            # A path without the shop's address is of no use in a page.
+            "image_url": lambda text: text if "//" in text else "",
+        },
+        read_entries=_products,
     ),
 )

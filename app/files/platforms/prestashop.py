@@ -1,13 +1,14 @@
 """PrestaShop's list of products, and its import layouts for products and combinations."""
 
 import re
-from dataclasses import replace
+from collections.abc import Callable
 
 from app.domain.errors import Invalid
 from app.domain.products import PATH_SEPARATOR
 from app.domain.values import parse_number
-from app.files.columns.layout import Layout, Places
+from app.files.columns.layout import Places
 from app.files.products.entries import Entry, read_entry
+from app.files.products.layout import CatalogueLayout
 from app.files.products.prices import PRICE_FIELDS, raised, read_prices
 from app.files.products.sheet import ProductRow, ProductSheet
 from app.files.readers.table import FileTable, header_key
@@ -16,27 +17,26 @@ _LIST = (
     *("product_id", "image_url", "title", "sku", "categories", "net_price", "price", "stock"),
     *("status", "position"),
 )
-_OTHERS = (
+_HARMLESS = (
     r"0 \w+ 1 \w+|0 1|price|supplier|stock management|depends on|low stock|minimal|text when|"
     r"delivery|number of|tax|virtual|shop|date|level|discount"
 )
 
 
 def _locate_list(table: FileTable, places: Places) -> Places | None:
-    """Every header but the first is translated, and the two prices are named alike."""
-    keys = list(map(header_key, table.header))
+    """Every header but the first is translated, so the list is recognised by its shape."""
     if {"net_price", "price", "position"} <= places.keys():
         return places
+    keys = list(map(header_key, table.header))
+    # The two prices are named alike, and the last header is Position, Posizione, Pozycja or so.
     is_list = len(keys) == len(_LIST) and keys[0] == "productid" and keys[5][:3] == keys[6][:3]
-    return (
-        {name: at for at, name in enumerate(_LIST)}
-        if is_list and "osi" in keys[-1].replace("z", "s").replace("y", "i")
-        else None
-    )
+    if is_list and re.search("o[sz][iy]", keys[-1]):
+        return {name: at for at, name in enumerate(_LIST)}
+    return None
 
 
 def _listed(sheet: ProductSheet) -> list[Entry]:
-    """PrestaShop 1.7 fills Status with whether the product is sold out, not whether it is on."""
+    """In PrestaShop 1.7, Status says whether a product is sold out, not whether it is active."""
     rows = sheet.rows
     sold_out = ("1" if row.text("stock").startswith(("0", "-")) else "0" for row in rows)
     if rows and all(row.text("status") == flag for row, flag in zip(rows, sold_out, strict=True)):
@@ -45,17 +45,20 @@ def _listed(sheet: ProductSheet) -> list[Entry]:
             rows[0].line,
             len(rows),
         )
-        rows = [replace(row, cells={**row.cells, "status": ""}) for row in rows]
+        rows = [row.with_cells(status="") for row in rows]
     return sheet.each(rows, read_entry)
 
 
-def _value(name: str, text: str) -> object:
-    if name == "categories":
-        paths = (path.strip().removeprefix("Home/") for path in text.split(","))
-        return [path.replace("/", PATH_SEPARATOR) for path in paths if path != "Home"]
-    if name == "image_url":
-        return text.partition(",")[0]
-    return text.split(",") if name == "tags" else text
+def _categories(text: str) -> list[str]:
+    paths = (path.strip().removeprefix("Home/") for path in text.split(","))
+    return [path.replace("/", PATH_SEPARATOR) for path in paths if path != "Home"]
+
+
+_SPELLINGS: dict[str, Callable[[str], object]] = {
+    "categories": _categories,
+    "tags": lambda text: text.split(","),
+    "image_url": lambda text: text.partition(",")[0],
+}
 
 
 def _product(row: ProductRow) -> Entry:
@@ -78,7 +81,8 @@ def _allow_back_orders(entry: Entry, product: ProductRow) -> None:
 
 
 def _locate_combinations(table: FileTable, places: Places) -> Places | None:
-    """In every language the options' headers show their form, and the order is the same."""
+    """In every language the columns are in one order, and the options' headers show their form:
+    two colons in `(Name:Type:Position)`, and then one in `(Value:Position)`."""
     if {"names", "values"} <= places.keys():
         return places
     colons = ["".join(re.findall(r"\(.*\)", header)).count(":") for header in table.header[:4]]
@@ -96,19 +100,19 @@ def _locate_combinations(table: FileTable, places: Places) -> Places | None:
 
 
 def _combination(row: ProductRow) -> Entry:
-    """Its price is its product's, plus a difference."""
+    """A combination costs its product's price plus its "impact on price"."""
     parent_id = row.id("product_id") or row.sheet.id_of(row.text("product_sku"))
-    parent = row.sheet.finder().products.get(parent_id or "")
+    parent = row.sheet.finder.products.get(parent_id or "")
     if parent is None:
         raise Invalid("is a combination of an unknown product; import the products with it")
     own = {name: cell for name, cell in row.cells.items() if name in ("sku", "stock", "image_url")}
-    entry = read_entry(replace(row, cells=own | {"product_id": parent.product_id}))
+    entry = read_entry(ProductRow(row.sheet, row.line, own | {"product_id": parent.product_id}))
     impact = row.number("impact", parse_number) or 0
-    given = row.sheet.earlier.get(parent.product_id)
-    if given:
-        _allow_back_orders(entry, given.row)
-    if given and given.row.has("price"):
-        entry.fields |= read_prices(given.row, impact)
+    parent_row = row.sheet.earlier_rows.get(parent.product_id)
+    if parent_row:
+        _allow_back_orders(entry, parent_row)
+    if parent_row and parent_row.has("price"):
+        entry.fields |= read_prices(parent_row, impact)
     elif parent.price is not None:
         prices = {name: value for name in PRICE_FIELDS if (value := getattr(parent, name))}
         entry.fields |= raised(prices | {"price": parent.price}, impact)
@@ -123,7 +127,7 @@ def _combination(row: ProductRow) -> Entry:
 
 
 LAYOUTS = (
-    Layout(
+    CatalogueLayout(
         name="PrestaShop combinations",
         locate=_locate_combinations,
         needs_products=True,
@@ -135,11 +139,11 @@ LAYOUTS = (
             "impact": "Impact on price",
             "image_url": "Image URLs (x y z...), Image URL",
         },
-        others=_OTHERS,
-        value=_value,
-        products=lambda sheet: sheet.each(sheet.rows, _combination),
+        harmless=_HARMLESS,
+        spellings=_SPELLINGS,
+        read_entries=lambda sheet: sheet.each(sheet.rows, _combination),
     ),
-    Layout(
+    CatalogueLayout(
         name="PrestaShop products",
         marks=("Active (0/1), Categories (x y z...), Price tax excluded, Tax rules ID", "Name"),
         headers={
@@ -159,12 +163,12 @@ LAYOUTS = (
             "features": "Feature (Name:Value:Position), Feature (Name:Value:Position:Customized)",
             "when_sold_out": "Out of stock action, Action when out of stock, Out of stock",
         },
-        others=_OTHERS,
-        value=_value,
+        harmless=_HARMLESS,
+        spellings=_SPELLINGS,
         lists_attributes="features",
-        products=lambda sheet: sheet.each(sheet.rows, _product),
+        read_entries=lambda sheet: sheet.each(sheet.rows, _product),
     ),
-    Layout(
+    CatalogueLayout(
         name="PrestaShop's list of products",
         marks=("Product ID",),
         locate=_locate_list,
@@ -173,7 +177,7 @@ LAYOUTS = (
             "price": "Price (tax incl.)",
             "position": "Position",
         },
-        value=lambda _, text: text,
-        products=_listed,
+        spellings={"categories": str, "tags": str},  # A cell holds one name, whatever its commas.
+        read_entries=_listed,
     ),
 )

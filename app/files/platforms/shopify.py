@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from app.domain.products import parse_field
 from app.files.columns.layout import Layout, Places
 from app.files.products.entries import Entry, read_entry
 from app.files.products.families import read_families
+from app.files.products.layout import CatalogueLayout
 from app.files.products.sheet import ProductRow, ProductSheet
 from app.files.readers.table import FileTable
 
@@ -26,12 +26,12 @@ def _products(sheet: ProductSheet) -> Iterator[Entry]:
 
 
 def _respelled(row: ProductRow) -> ProductRow:
-    cells = dict(row.cells)
+    cells = {}
     if row.has("tracker"):
         cells["tracker"] = "yes" if row.text("tracker") else "no"
     if row.has("sku"):  # The apostrophe keeps a SKU of digits a text in Excel.
         cells["sku"] = row.text("sku").removeprefix("'")
-    return replace(row, cells=cells)
+    return row.with_cells(**cells)
 
 
 def _product(row: ProductRow) -> Entry:
@@ -46,7 +46,7 @@ def _product(row: ProductRow) -> Entry:
 
 
 LAYOUTS = (
-    Layout(
+    CatalogueLayout(
         name="Shopify products",
         marks=("Handle, URL handle", "Title", "Option1 Value, Variant SKU, Variant Price"),
         locate=_with_metafields,
@@ -68,15 +68,14 @@ LAYOUTS = (
             "image_url": "Image Src, Product image URL",
             "variant_image": "Variant Image, Variant image URL",
         },
-        others=r"requires shipping|gift card|google shopping|included|price|charge tax|fulfillment|"
-        r"metafields|image|linked to",
-        value=lambda name, text: text.split(",") if name == "tags" else None,
+        harmless=r"requires shipping|gift card|google shopping|included|price|charge tax|"
+        r"fulfillment|metafields|image|linked to",
+        spellings={"tags": lambda text: text.split(",")},
         has_variant_rows=True,
-        products=_products,
+        read_entries=_products,
     ),
     Layout(
         name="Shopify orders",
-        of_events=True,
         marks=("Name", "Lineitem name, Lineitem sku"),
         headers={
             "order_id": "Name",
@@ -90,6 +89,6 @@ LAYOUTS = (
             "order_status": "Financial Status",
             "cancelled": "Cancelled at",
         },
-        others=r"billing|shipping|amount|discount|fulfill|paid at|balance|marketing|receipt",
+        harmless=r"billing|shipping|amount|discount|fulfill|paid at|balance|marketing|receipt",
     ),
 )

@@ -3,15 +3,15 @@
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from app.domain.errors import Invalid
-from app.files.columns.layout import Layout, MatchedColumns, Places, keys_of
+from app.files.columns.layout import Layout, Places, keys_of
 from app.files.platforms.general import PRODUCTS
 from app.files.products.entries import Entry, cheapest, read_entry
+from app.files.products.layout import CatalogueLayout
 from app.files.products.sheet import ProductRow, ProductSheet
 from app.files.readers.table import FileTable, header_key
-from app.files.values.cells import split
+from app.files.values.cells import NULLS, split
 
 # WooCommerce translates its headers, but not its values. After English come German, French,
 # Spanish, Italian, Dutch, Polish, Portuguese, Swedish, Danish, Turkish and Russian.
@@ -71,7 +71,7 @@ _HEADERS = {
     "Produtos agrupados, Grupperade produkter, Grupperede varer, Gruplanmış ürünler, "
     "Сгруппированные товары",
 }
-_OTHERS = (
+_HARMLESS = (
     r"^(is featured|tax |low stock|sold indiv|weight|length|width|height|allow customer|purchase "
     r"note|shipping class|download|upsells|cross sells|external url|button text|position|cost of "
     r"goods|gtin|meta |attribute )|hervorgehoben|einzeln|erlauben|en avant|individu|les avis|"
@@ -97,7 +97,7 @@ _POSITIONS = {
     "parent": 33,
     "members": 34,
 }
-"""Of a full export, in whatever language."""
+"""The places of the fields in a full export, in any language."""
 _VISIBILITIES = {"visible", "catalog", "search", "hidden"}
 _IS_KIND = re.compile(r"(simple|variable|variation|grouped|external)(,|$)", re.IGNORECASE).match
 
@@ -109,27 +109,28 @@ def _locate(table: FileTable, places: Places) -> Places | None:
         return places | positions | attributes
     if places.keys().isdisjoint(("product_id", "sku")) and "visibility" not in places:
         return None
-    columns = MatchedColumns(table, PRODUCTS, places)
+
+    def filled(name: str) -> Iterator[str]:
+        cells = table.cells(places[name]) if name in places else ()
+        return (cell for cell in cells if cell not in NULLS)
+
     if (
         attributes
         or "visibility" in places
-        or columns.header("in_stock").endswith("?")
-        or any(cell.startswith("id:") for cell in columns.filled("parent"))
-        or (len(places) > 2 and any(map(_IS_KIND, columns.filled("kind"))))
+        or ("in_stock" in places and table.header[places["in_stock"]].strip().endswith("?"))
+        or any(cell.startswith("id:") for cell in filled("parent"))
+        or (len(places) > 2 and any(map(_IS_KIND, filled("kind"))))
     ):
         return places | attributes
-    # What is left could be anyone's. It is ours if it has only our headers, and reads our way.
-    rest = (
-        header for at, header in enumerate(table.header) if header and at not in places.values()
-    )
-    if len(places) < 2 or not all(re.search(_OTHERS, header.strip().lower()) for header in rest):
+    # Any shop could have these columns. The file is taken for WooCommerce's if it has only
+    # WooCommerce's headers, and the general layout would read it differently.
+    rest = (name for at, name in enumerate(table.header) if name and at not in places.values())
+    if len(places) < 2 or not all(re.search(_HARMLESS, name.strip().lower()) for name in rest):
         return None
-    labels = "".join([*columns.filled("categories"), *columns.filled("tags")])
-    is_general = set(map(header_key, table.header)) <= {
-        *keys_of(",".join(PRODUCTS.headers.values()))
-    }
-    reads_our_way = "," in labels or "parent" in places or not is_general
-    return places if reads_our_way and "|" not in labels else None
+    labels = "".join([*filled("categories"), *filled("tags")])
+    is_general = set(map(header_key, table.header)) <= set(keys_of(*PRODUCTS.headers.values()))
+    would_differ = "," in labels or "parent" in places or not is_general
+    return places if would_differ and "|" not in labels else None
 
 
 def _by_position(table: FileTable, by_name: Places) -> Places | None:
@@ -148,9 +149,9 @@ def _by_position(table: FileTable, by_name: Places) -> Places | None:
 
 
 def _attribute_places(table: FileTable) -> Places:
-    """In every language, an attribute's name and values are the first two with its number."""
+    """Finds `Attribute 1 name`, `Attribute 1 value(s)` and so on, by stems of each language."""
     places: Places = {}
-    stems = "|".join(("att?ribut", "eigenschap", "atrybut", "egenskab", "nitelik", "атрибут"))
+    stems = "att?ribut|eigenschap|atrybut|egenskab|nitelik|атрибут"
     for at, header in enumerate(map(str.lower, table.header)):
         number = re.search(r"\b\d+\b", header)
         if number and re.search(stems, header) and not header.startswith(("meta", "attribute:")):
@@ -161,16 +162,14 @@ def _attribute_places(table: FileTable) -> Places:
     return places
 
 
-def _value(name: str, text: str) -> object:
-    if name in ("categories", "tags"):
-        # Export plugins put bars between them, and no space.
-        separator = "|" if re.search(r"\S\|\S", text) else ","
-        return list(map(html.unescape, split(text, separator)))
-    if name == "image_url":
-        return text.partition(", ")[0]
-    if name == "description":
-        return re.sub(r"\\(\\?)n", lambda escape: r"\n" if escape[1] else "\n", text)
-    return html.unescape(next(iter(split(text, ",")), "") if name == "brand" else text)
+def _labels(text: str) -> list[str]:
+    """WooCommerce separates labels by commas, and export plugins by bars with no space."""
+    return list(map(html.unescape, split(text, "|" if re.search(r"\S\|\S", text) else ",")))
+
+
+def _description(text: str) -> str:
+    """The exporter writes a line break as a backslash and an n, and doubles a real backslash."""
+    return re.sub(r"\\(\\?)n", lambda escape: r"\n" if escape[1] else "\n", text)
 
 
 def _respell_lists(sheet: ProductSheet, name: str) -> None:
@@ -203,18 +202,17 @@ def _products(sheet: ProductSheet) -> Iterator[Entry]:
 
 def _product(row: ProductRow) -> Entry:
     if row.text("stock") == "parent" or row.text("backorders") not in ("", "0"):
-        row = replace(row, cells={**row.cells, "stock": ""})
+        row = row.with_cells(stock="")
     entry, kind = read_entry(row), row.text("kind").lower()
     if row.has("parent"):
         parent = row.text("parent")
         entry.fields["parent_id"] = _linked(row.sheet, parent) if parent else None
         if parent and parent != "0" and not entry.fields["parent_id"]:
-            raise Invalid(f"no product has the SKU {parent!r}", row.sheet.columns.header("parent"))
+            raise Invalid(f"no product has the SKU {parent!r}", row.header("parent"))
     elif "variation" in kind and not entry.fields.get("parent_id"):
-        stored = row.sheet.finder().products.get(entry.product_id)
-        if not stored or not stored.parent_id:
+        entry.fields["parent_id"] = row.sheet.stored_parent(entry.product_id)
+        if not entry.fields["parent_id"]:
             raise Invalid("is a variation, and needs its parent; export the column Parent too")
-        entry.fields["parent_id"] = stored.parent_id
     for name in row.cells:
         if name.startswith("option ") and name.endswith(" name"):
             values = split(row.text(name.removesuffix("name") + "values"), ",")
@@ -230,19 +228,26 @@ def _linked(sheet: ProductSheet, name: str) -> str | None:
 
 
 LAYOUTS = (
-    Layout(
+    CatalogueLayout(
         name="WooCommerce products",
         headers=_HEADERS,
         locate=_locate,
-        others=_OTHERS,
-        value=_value,
+        harmless=_HARMLESS,
+        spellings={
+            "title": html.unescape,
+            "description": _description,
+            "categories": _labels,
+            "tags": _labels,
+            "brand": lambda text: html.unescape(next(iter(split(text, ",")), "")),
+            "url": html.unescape,
+            "image_url": lambda text: text.partition(", ")[0],
+        },
         lists_attributes=r"option \d+ values",
-        products=_products,
+        read_entries=_products,
     ),
     Layout(
         name="orders from Advanced Order Export for WooCommerce",
-        of_events=True,
-        counts_by_setting=True,
+        has_woocommerce_statuses=True,
         marks=("Order ID, Order Number", "Email (Billing), Quantity (- Refund), Customer User ID"),
         headers={
             "order_id": "Order ID, Order Number",
@@ -257,6 +262,6 @@ LAYOUTS = (
             "timestamp": "Order Date",
             "order_status": "Order Status",
         },
-        others=r"billing|shipping|amount|^item no",
+        harmless=r"billing|shipping|amount|^item no",
     ),
 )

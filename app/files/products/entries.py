@@ -1,9 +1,9 @@
-"""One row of a catalogue as a product. A platform's layout builds on these parts."""
+"""Reads one row of a catalogue as a product, which a platform's reader may then adjust."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
 from app.domain.errors import Invalid, Problem
 from app.domain.products import (
@@ -14,10 +14,9 @@ from app.domain.products import (
     parse_field,
 )
 from app.domain.values import LONGEST_ID, shown
-from app.files.products.prices import Prices, lowest, read_prices
+from app.files.products.prices import PRICE_FIELDS, Prices, lowest, read_prices
 from app.files.products.sheet import SWITCHES, ProductRow, ProductSheet
 from app.files.values.cells import ATTRIBUTE
-from app.files.values.words import word_key
 
 _IS_PLAIN_NUMBER = re.compile(r"(0|[1-9]\d{0,8})(\.\d{0,5}[1-9])?").fullmatch
 _OWN_TEXTS, _SHARED_TEXTS = ("title", "url", "image_url"), ("categories", "tags", "brand")
@@ -25,16 +24,23 @@ _OWN_TEXTS, _SHARED_TEXTS = ("title", "url", "image_url"), ("categories", "tags"
 
 @dataclass
 class Entry:
-    """A product on its way in. Whether it is available is settled once all are read."""
+    """A product as read from its row. `available` is set later, since variants can decide it."""
 
     row: ProductRow
     product_id: str
     fields: dict[str, Any]
     switches: dict[str, bool] = field(default_factory=dict)
-    """Each thing that the file says about whether it is on sale."""
+    """For each field that can take the product off sale, whether it leaves it on sale."""
+
+    def is_on_sale(self, *passed_over: str) -> bool:
+        return all(on for name, on in self.switches.items() if name not in passed_over)
+
+    def drop_prices(self) -> None:
+        """A product with no price of its own costs what its cheapest variant does."""
+        self.fields |= {name: None for name in PRICE_FIELDS if name in self.fields}
 
     def add_attribute(self, name: str, values: Iterable[str]) -> None:
-        """A platform's attribute that breaks our limits costs only itself."""
+        """An attribute that breaks a limit is left out with a remark, and its row still loads."""
         held = self.fields.setdefault("attributes", {})
         texts = [value.strip() for value in values if value.strip()]
         if not name and not texts:
@@ -48,8 +54,7 @@ class Entry:
             held |= parse_attributes({name.replace(":", ""): value})
         except Invalid:
             if texts:
-                remark = f"the attribute {shown(name)} is left out, as it breaks a limit"
-                self.row.sheet.findings.note(remark, self.row.line)
+                self.row.note(f"the attribute {shown(name)} is left out, as it breaks a limit")
 
     def make_variant(
         self, parent_id: str, parent_title: str | None, label: str, number: int
@@ -83,16 +88,18 @@ def read_entry(row: ProductRow) -> Entry:
             for name in attributes
         }
     if parent := row.id("parent_sku"):
-        fields["parent_id"] = row.sheet.id_of(parent) or _refuse_parent(row, parent)
+        fields["parent_id"] = row.sheet.id_of(parent)
+        if not fields["parent_id"]:
+            raise Invalid(f"no product has the SKU {shown(parent)}", row.header("parent_sku"))
     elif parent := fields.get("parent_id"):
         fields["parent_id"] = _parent_id(row.sheet, parent)
     return Entry(row, _product_id(row), fields, _switches(row))
 
 
 def cheapest(entries: Iterable[Entry]) -> Prices:
-    """The lowest prices among those that are on sale, or else among all."""
+    """The lowest prices among the entries that are on sale, or else among all."""
     priced = [entry for entry in entries if entry.fields.get("price") is not None]
-    on_sale = [e for e in priced if all(on for n, on in e.switches.items() if n != "visibility")]
+    on_sale = [entry for entry in priced if entry.is_on_sale("visibility")]
     return lowest(entry.fields for entry in on_sale or priced)
 
 
@@ -106,30 +113,22 @@ def _parent_id(sheet: ProductSheet, name: str) -> str:
 def _product_id(row: ProductRow) -> str:
     if product_id := row.id("product_id"):
         return product_id
-    sku = row.id("sku")
-    if sku and (
-        row.sheet.columns.layout.of_platform or not row.has("product_id") or not row.sheet.has_ids
-    ):
-        return row.sheet.id_of(sku) or sku
-    name = "product_id" if "product_id" in row.sheet.columns.places else "sku"
-    hint = "; if another column is the id, pass --column product_id=HEADER"
-    raise Invalid(
-        "is empty" + hint * (name == "sku" or not row.sheet.has_ids), row.sheet.columns.header(name)
-    )
-
-
-def _refuse_parent(row: ProductRow, sku: str) -> NoReturn:
-    raise Invalid(f"no product has the SKU {shown(sku)}", row.sheet.columns.header("parent_sku"))
+    sku, sheet = row.id("sku"), row.sheet
+    if sku and (sheet.columns.layout.of_platform or not row.has("product_id") or not sheet.has_ids):
+        return sheet.id_of(sku) or sku
+    hint = "" if sheet.has_ids else "; if another column is the id, pass --column product_id=HEADER"
+    name = "product_id" if sheet.columns.has("product_id") else "sku"
+    raise Invalid(f"is empty{hint}", row.header(name))
 
 
 def _creation(row: ProductRow) -> dict[str, int]:
-    """An empty date keeps the stored one. A platform's doubtful one is not worth a refusal."""
+    """An empty date keeps the stored one. In a platform's file, so does an unreadable date."""
     try:
         created_at = row.read("created_at", row.sheet.dates.read)
     except Problem:
         if not row.sheet.columns.layout.of_platform:
             raise
-        row.sheet.findings.note("the date of creation is unclear; try --date-order", row.line)
+        row.note("the date of creation is unclear; try --date-order")
         return {}
     return {} if created_at is None else {"created_at": created_at}
 
@@ -140,16 +139,15 @@ def _is_on(row: ProductRow, name: str) -> bool:
 
 def _switches(row: ProductRow) -> dict[str, bool]:
     switches = {name: row.once(name, _is_on) for name in SWITCHES if name in row.cells}
-    for name in row.sheet.from_php:
+    for name in row.sheet.php_booleans:
         if row.cells.get(name) == "":
             switches[name] = False
-            header = row.sheet.columns.header(name)
-            row.sheet.findings.note(f"not available, as {header} is empty", row.line)
+            row.note(f"not available, as {row.header(name)} is empty")
     if row.has("hidden"):
         switches["hidden"] = not row.truth("hidden")
     # A shop that says whether a product is in stock has allowed for its back orders.
     if row.has("stock") and switches.keys().isdisjoint(("available", "in_stock")):
-        is_counted = row.sheet.truths.meanings.get(word_key(row.text("tracker")), True)
+        is_counted = row.sheet.truths.meaning(row.text("tracker")) is not False
         switches["stock"] = (
             not is_counted
             or row.once("stock", ProductRow.stocked) is not False

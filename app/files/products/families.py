@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 from app.files.products.entries import Entry, read_entry
-from app.files.products.prices import PRICE_CELLS, PRICE_FIELDS
+from app.files.products.prices import PRICE_CELLS
 from app.files.products.sheet import SWITCHES, ProductRow, ProductSheet
 from app.files.values.cells import ATTRIBUTE, NULLS
 from app.files.values.words import word_key
@@ -22,6 +21,7 @@ _INLINE_OPTION = re.compile(r"Name=([^|]+)\|Value=(.*?)(?=\[|Type=|\||$)|\[\w+\]
 """BigCommerce's `Name=Size|Value=S` and `[RB]Size=S`."""
 
 Family = list[ProductRow]
+"""One product's rows, with the product's own row, the head, first."""
 
 
 def read_families(
@@ -29,36 +29,41 @@ def read_families(
 ) -> Iterator[Entry]:
     for rows in _families(sheet):
         head = rows[0]
-        if len(rows) == 1 and not _cell(head, "option 1 value") and not _row_type(head):
-            yield from sheet.each(rows, read_product)
-            continue
-        # Unless a column says what each row is, the first is the product and also a variant.
-        stands_apart = _row_type(head) != "variant" and any(map(_row_type, rows))
-        variants = [row for row in rows[stands_apart:] if _is_variant(row)]
-        if variants == [head] and head.text("option 1 value").lower() in ("", "default title"):
-            variants = []
         products = sheet.each([head], read_product)
+        if len(rows) == 1 and not _cell(head, "option 1 value") and not _row_type(head):
+            yield from products
+            continue
         for row in rows[1:]:
             if not products:
-                sheet.findings.note("left out with its product's bad row", row.line)
+                row.note("left out with its product's bad row")
             elif not _is_variant(row):
-                sheet.findings.note("left out, as it is neither a product nor a variant", row.line)
-        for product in products:
-            if not variants:
-                for name, value in _options(head, head) if stands_apart else ():
-                    product.add_attribute(name, value.split(";"))
-            elif variants[0] is head:
-                product.fields |= {n: None for n in ("sku", *PRICE_FIELDS) if n in product.fields}
-                product.switches |= dict.fromkeys(product.switches.keys() & _STOCK, True)
-            elif product.fields.get("price") == 0:  # The surcharges are the prices.
-                product.fields["price"] = None
-            yield product
-            numbers = {row.line: number for number, row in enumerate(variants, 1)}
-            yield from sheet.each(variants, partial(_variant, product, numbers))
+                row.note("left out, as it is neither a product nor a variant")
+        if products:
+            yield from _with_variants(products[0], rows)
+
+
+def _with_variants(product: Entry, rows: Family) -> list[Entry]:
+    head = rows[0]
+    # Unless a column says what each row is, the first row is the product and also a variant.
+    is_only_product = _row_type(head) != "variant" and any(map(_row_type, rows))
+    variants = list(filter(_is_variant, rows[1:] if is_only_product else rows))
+    if variants == [head] and head.text("option 1 value").lower() in ("", "default title"):
+        variants = []
+    if not variants:
+        for name, value in _options(head, head) if is_only_product else ():
+            product.add_attribute(name, value.split(";"))
+    elif variants[0] is head:  # The first row's SKU, prices and stock are its variant's.
+        product.drop_prices()
+        if "sku" in product.fields:
+            product.fields["sku"] = None
+        product.switches |= dict.fromkeys(product.switches.keys() & _STOCK, True)
+    elif product.fields.get("price") == 0:  # The variants' surcharges are their whole prices.
+        product.fields["price"] = None
+    numbers = {row.line: number for number, row in enumerate(variants, 1)}
+    return [product, *head.sheet.each(variants, partial(_variant, product, numbers))]
 
 
 def _families(sheet: ProductSheet) -> list[Family]:
-    """Each product's rows, with the product's own first."""
     families: list[Family] = []
     by_id: dict[str, Family] = {}
     for row in sheet.rows:
@@ -84,11 +89,12 @@ def _follows(row: ProductRow, head: ProductRow) -> bool:
         return _row_type(row) != "product"
     if _cell(row, "product_id") or not _cell(head, "title") or _cell(row, "title"):
         return False
-    return row.has("title") and (row.sheet.has_ids or _has_options(row) or not _cell(row, "sku"))
+    has_own_sku = _cell(row, "sku") and not row.sheet.has_ids and not _options(row, row)
+    return row.has("title") and not has_own_sku
 
 
 def _belongs(row: ProductRow, head: ProductRow) -> bool:
-    """Whether a row with an earlier product's id adds to that product, and is no mere repeat."""
+    """Whether a row with an earlier product's id adds to that product, or only repeats it."""
     if not (row.has("title") and head.has("title")):
         return False
     if _row_type(row) or _row_type(head):
@@ -100,16 +106,13 @@ def _belongs(row: ProductRow, head: ProductRow) -> bool:
 
 
 def _cell(row: ProductRow, name: str) -> str:
+    """The cell as written. Unlike `row.text` this never raises, so a bad row keeps its family."""
     cell = row.cells.get(name, "")
     return "" if cell in NULLS or cell.isspace() else cell
 
 
 def _row_type(row: ProductRow) -> str | None:
-    return _ROW_TYPES.get(word_key(_cell(row, "row_type"))) if row.has("row_type") else None
-
-
-def _has_options(row: ProductRow) -> bool:
-    return bool(_options(row, row))
+    return _ROW_TYPES.get(word_key(_cell(row, "row_type")))
 
 
 def _is_variant(row: ProductRow) -> bool:
@@ -117,7 +120,7 @@ def _is_variant(row: ProductRow) -> bool:
         return row_type == "variant"
     # A price with neither an id nor a SKU is more likely a column's total.
     is_priced = _cell(row, "price") and _cell(row, "product_id")
-    return bool(_has_options(row) or _cell(row, "sku") or is_priced)
+    return bool(_options(row, row) or _cell(row, "sku") or is_priced)
 
 
 def _options(row: ProductRow, head: ProductRow) -> list[tuple[str, str]]:
@@ -151,7 +154,9 @@ def _variant(product: Entry, numbers: dict[int, int], row: ProductRow) -> Entry:
             cells[name] = head.cells[name]
     if row.has("variant_image"):
         cells["image_url"] = row.cells["variant_image"]
-    variant = read_entry(replace(row, cells=cells | {"product_id": product.product_id}))
+    variant = read_entry(
+        ProductRow(row.sheet, row.line, cells | {"product_id": product.product_id})
+    )
     number = numbers[row.line]
     label = _label(row, head) or row.text("sku") or str(number)
     variant.make_variant(product.product_id, product.fields.get("title"), label, number)

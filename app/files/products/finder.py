@@ -29,7 +29,7 @@ class ProductFinder:
             self._by_title |= self._index((_title_key(p.title), p) for p in some if p.title)
 
     def _index(self, pairs: Iterable[tuple[str, Product]]) -> dict[str, str | None]:
-        """A name that two families share identifies neither."""
+        """Each name's top parent, or None where two products share the name."""
         index: dict[str, str | None] = {}
         for name, product in pairs:
             parent = top_parent(product.product_id, self._parents)
@@ -40,7 +40,7 @@ class ProductFinder:
         return bool(self._by_sku)
 
     def id_of(self, sku: str) -> str | None:
-        """The id of the very product or variant that has this SKU, or else of a deleted one."""
+        """The id of the product or variant with this SKU. A deleted one is the last choice."""
         return self._ids.get(sku)
 
     def find(self, sku: str | None, title: str | None = None) -> str | None:

@@ -18,7 +18,7 @@ Prices = dict[str, Any]
 
 
 def read_prices(row: ProductRow, surcharge: float = 0) -> Prices:
-    """A discount in percent also comes off the surcharge, which may be in the row or be given."""
+    """The row's own surcharge, or else `surcharge`, is added before any discount comes off."""
     prices: Prices = {name: row.number(name) for name in ("price", "sale_price") if row.has(name)}
     if row.has("current_price") and prices.get("price") is None:
         # A product with variants often has only the price that the shop shows.
@@ -35,7 +35,7 @@ def read_prices(row: ProductRow, surcharge: float = 0) -> Prices:
         prices["sale_price"] = round(max(price - off, 0), 2)
     dates = row.sheet.dates
     for name, reader in ("sale_starts", dates.read_planned), ("sale_ends", dates.read_end):
-        # The dates of a sale that has no price are not worth a refusal.
+        # An unreadable date makes the row bad only if there is a sale price.
         with suppress(*() if prices.get("sale_price") else (Problem,)):
             if at := row.read(name, reader):
                 prices[f"{name}_at"] = at
@@ -43,7 +43,7 @@ def read_prices(row: ProductRow, surcharge: float = 0) -> Prices:
 
 
 def raised(prices: Prices, surcharge: float) -> Prices:
-    """The prices of a variant that costs so much more than its product."""
+    """A variant's prices, from its product's prices and its surcharge."""
     if not surcharge:
         return prices
     names = ["price"] * (prices.get("price") is not None)

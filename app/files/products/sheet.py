@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from app.domain.errors import Invalid
 from app.domain.products import AttributeValue, parse_attribute_value, parse_field
@@ -33,20 +33,13 @@ from app.files.values.labels import separator_of, structured_labels
 from app.files.values.numbers import NumberReader, as_number
 from app.files.values.words import TRUTHS
 
-if TYPE_CHECKING:
-    from app.files.products.entries import Entry
-
 T = TypeVar("T")
 
 SWITCHES = ("available", "published", "status", "visibility", "in_stock")
-"""The columns that can each take a product off sale by saying no."""
+"""The fields that can each take a product off sale by saying no."""
 _NUMBERS = ("price", "current_price", "sale_price", "surcharge", "boost", "stock")
 _LABELS, _LINKS = ("categories", "tags"), ("url", "image_url")
 _DATES = ("created_at", "sale_starts", "sale_ends")
-
-
-def _read_whole_id(cell: str) -> str | None:
-    return read_id(without_point(cell))
 
 
 @dataclass(slots=True)
@@ -60,35 +53,41 @@ class ProductRow:
     def has(self, name: str) -> bool:
         return name in self.cells
 
+    def header(self, name: str) -> str:
+        return self.sheet.columns.header(name)
+
+    def note(self, remark: str) -> None:
+        self.sheet.findings.note(remark, self.line)
+
+    def with_cells(self, **cells: str) -> "ProductRow":
+        return ProductRow(self.sheet, self.line, self.cells | cells)
+
     def read(self, name: str, reader: Callable[[str], T]) -> T | None:
-        """A cell's value, with the column's header on any refusal."""
+        """A cell's value. An error names the column's header."""
         cell = self.cells.get(name, "")
         try:
             return None if cell in NULLS else reader(cell)
         except Invalid as error:
-            raise Invalid(error.message, self.sheet.columns.header(name)) from None
+            raise Invalid(error.message, self.header(name)) from None
         except Ambiguous as error:
-            raise Ambiguous(
-                f"line {self.line}: {self.sheet.columns.header(name)}: {error}"
-            ) from None
+            raise Ambiguous(f"line {self.line}: {self.header(name)}: {error}") from None
 
     def text(self, name: str) -> str:
-        return (self.read(name, read_text) or "").strip() if name in self.cells else ""
+        return (self.read(name, read_text) or "").strip()
 
     def id(self, name: str) -> str | None:
-        return self.read(name, _read_whole_id if name in self.sheet.numbered else read_id)
+        is_numeric = name in self.sheet.numeric_ids
+        return self.read(name, lambda cell: read_id(without_point(cell) if is_numeric else cell))
 
     def number(self, name: str, parse: Callable[[object], float] = parse_amount) -> float | None:
-        if name not in self.cells:
-            return None
         return self.read(name, lambda cell: self.sheet.numbers.read(cell, parse))
 
     def once(self, name: str, reader: Callable[["ProductRow", str], T]) -> T:
-        """Reads a cell that many rows share, such as a brand, only the first time."""
-        known, key = self.sheet.known, (reader, name, self.cells[name])
-        if key not in known:
-            known[key] = reader(self, name)
-        return cast("T", known[key])
+        """Caches the value of a cell that many rows share, such as a brand."""
+        cache, key = self.sheet.cache, (reader, name, self.cells[name])
+        if key not in cache:
+            cache[key] = reader(self, name)
+        return cast("T", cache[key])
 
     def truth(self, name: str) -> bool | None:
         column = self.sheet.distinct(name)
@@ -124,13 +123,14 @@ class ProductRow:
         if labels is not None:
             return labels if name in _LABELS else next(iter(labels), "")
         value = self.sheet.spelled(name, self.text(name))
-        if name not in _LINKS or not value or self.sheet.columns.header(name) == name:
+        if name not in _LINKS or not value or self.header(name) == name:
             return value
+        # Under any header but this service's own, a cell may hold several links or a file's name.
         link = re.split(r"[\s,;|]+(?=https?://)", str(value))[0]
-        if "/" not in link:
-            header = self.sheet.columns.header(name)
-            self.sheet.findings.note(f"{header} is not stored, as it is no full link", self.line)
-        return link if "/" in link else ""
+        if "/" in link:
+            return link
+        self.note(f"{self.header(name)} is not stored, as it is no full link")
+        return ""
 
 
 class ProductSheet:
@@ -140,20 +140,20 @@ class ProductSheet:
         self,
         columns: MatchedColumns,
         options: ImportOptions,
-        finder: Callable[[], ProductFinder],
+        finder: ProductFinder,
         findings: Findings,
-        earlier: dict[str, "Entry"],
+        earlier_rows: Mapping[str, ProductRow],
     ) -> None:
         self.columns, self.finder, self.findings = columns, finder, findings
-        self.earlier = earlier
-        """The products of the command's earlier files, by id."""
+        self.earlier_rows = earlier_rows
+        """The row of each product in the command's earlier files, by id."""
         self.rows = [
             ProductRow(self, line, self._cells(row)) for line, row in columns.table.rows(findings)
         ]
         self.attributes = [name for name in columns.places if name.startswith(ATTRIBUTE)]
-        self.known: dict[tuple[object, str, str], Any] = {}
+        self.cache: dict[tuple[object, str, str], Any] = {}
         ids = ("product_id", "parent_id", "sku")
-        self.numbered = {name for name in ids if are_numbers(self.distinct(name))}
+        self.numeric_ids = {name for name in ids if are_numbers(self.distinct(name))}
         self.truths = TRUTHS.with_words([*columns.layout.words, *options.words])
         self.numbers = NumberReader(lambda: self.distinct(*_NUMBERS), columns.table.usual_mark)
         self.dates = DateReader(
@@ -169,8 +169,8 @@ class ProductSheet:
 
     def spelled(self, name: str, text: str) -> object:
         """The value that the API would take, from the text of a field."""
-        own = self.columns.layout.value
-        if own and (value := own(name, text)) is not None:
+        reader = self.columns.layout.spellings.get(name)
+        if reader and (value := reader(text)) is not None:
             return value
         if name not in _LABELS:
             return text
@@ -196,7 +196,7 @@ class ProductSheet:
             yield from dict.fromkeys([row.cells.get(name, "") for row in self.rows])
 
     def each(self, rows: Iterable[ProductRow], read: Callable[[ProductRow], T]) -> list[T]:
-        """What `read` makes of each row. A row that it refuses is a bad row."""
+        """The results of `read`. A row for which it raises `Invalid` is recorded as bad."""
         values = []
         for row in rows:
             try:
@@ -212,10 +212,14 @@ class ProductSheet:
             return given
         # A platform's file without ids updates the products that the shop has already sent.
         is_stored = self.columns.layout.of_platform or not row
-        return (self.finder().id_of(sku) if is_stored else None) or (sku if row else None)
+        return (self.finder.id_of(sku) if is_stored else None) or (sku if row else None)
+
+    def stored_parent(self, product_id: str) -> str | None:
+        stored = self.finder.products.get(product_id)
+        return stored.parent_id if stored else None
 
     def has_id(self, product_id: str) -> bool:
-        return product_id in self._ids or product_id in self.finder().products
+        return product_id in self._ids or product_id in self.finder.products
 
     @cached_property
     def _ids(self) -> set[str]:
@@ -230,7 +234,7 @@ class ProductSheet:
         return skus
 
     @cached_property
-    def from_php(self) -> set[str]:
-        """PHP writes true as 1 and false as nothing. Anyone else leaves empty what is as usual."""
+    def php_booleans(self) -> set[str]:
+        """The switches of only 1 and nothing, as PHP writes them. In these, nothing means no."""
         names = () if self.columns.layout.of_platform else SWITCHES
         return {name for name in names if set(self.distinct(name)) == {"1", ""}}

@@ -42,18 +42,21 @@ class Vocabulary(Generic[T]):
     """One word for each meaning, to offer to a user whose file has another."""
 
     def with_words(self, words: Iterable[tuple[str, str]]) -> "Vocabulary[T]":
-        """Adds those of the words whose meaning is one of this vocabulary's."""
+        """Adds each word that is paired with a word which this vocabulary knows."""
         keys = ((word_key(word), word_key(meaning)) for word, meaning in words)
         added = {word: self.meanings[meaning] for word, meaning in keys if meaning in self.meanings}
         return Vocabulary(self.name, {**self.meanings, **added}, self.usual)
+
+    def meaning(self, word: str) -> T | None:
+        return self.meanings.get(word_key(word))
 
     def knows(self, word: str) -> bool:
         return word_key(word) in self.meanings
 
     def read(self, word: str, column: Iterable[str] = ()) -> T:
         """A refusal also names the column's other unknown words, so that one run shows them all."""
-        if self.knows(word):
-            return self.meanings[word_key(word)]
+        if (meaning := self.meaning(word)) is not None:
+            return meaning
         others = [shown(each) for each in column if each not in ("", word) and not self.knows(each)]
         raise Invalid(
             f"{shown(word)} is not a known {self.name}"
