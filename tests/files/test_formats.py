@@ -8,6 +8,7 @@ import xlwt
 
 from app.domain.errors import Problem
 from app.domain.orders import Line, Order
+from app.files.recipients import read_recipients
 from tests.files.reading import NOON
 
 HEADER = "order_id,user_id,product_id,quantity,price,timestamp\n"
@@ -135,6 +136,7 @@ def test_only_the_first_sheet_with_data_is_read_and_the_others_are_named(load):
         ("1,2,3\n4,5,6\n", "has no header"),
         (bytes(range(256)) * 9, "is not text or a workbook"),
         (b"PK\x03\x04broken", "is not a readable workbook"),
+        (xlsx(), "is an empty workbook"),
         (gzip.compress(CLEAN.encode())[:-12], "ended before"),
         ((HEADER + ROWS * 1_001).encode() + b"\xff\n", "save it as UTF-8"),
         ("user_id,product_id,Product ID\n1,2,3\n", "two columns called"),
@@ -154,3 +156,9 @@ def test_a_broken_file_is_refused_with_its_cause(load, content, message):
     with pytest.raises(Problem) as refusal:
         load(content)
     assert message in str(refusal.value)
+
+
+def test_an_empty_workbook_is_refused_as_a_list_of_recipients(tmp_path):
+    (path := tmp_path / "customers.xlsx").write_bytes(xlsx())
+    with pytest.raises(Problem, match="is an empty workbook"):
+        read_recipients(str(path))

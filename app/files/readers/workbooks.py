@@ -33,6 +33,8 @@ def sheet_tables(file: IO[bytes], known: Collection[str], names: Sequence[str]) 
         titles = [row for line, row in head if line < top]
         read = partial(_rows, sheet, top)
         tables.append(FileTable(f"sheet {sheet.name!r}", header, read, titles=titles))
+    if not tables:
+        raise Problem("is an empty workbook")
     return [table for table in tables if header_score(table.header, known)[0]] or tables[:1]
 
 
