@@ -5,9 +5,8 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from itertools import chain
-from shlex import quote
 
 import duckdb
 
@@ -16,13 +15,13 @@ from app.domain.products import Product, ProductChange
 from app.files.columns.doubts import columns_to_judge, raise_doubts
 from app.files.columns.layout import MatchedColumns
 from app.files.columns.matching import known_headers, understand
-from app.files.events.batches import CheckedEvents, RecordBatch, paced, void_orders, whole_orders
+from app.files.events.batches import Batches, RecordBatch, count_events, event_parts, paced
 from app.files.events.checks import check_events
 from app.files.events.fields import EventFields
 from app.files.events.repeats import join_orders, settle_repeats
 from app.files.events.workspace import Workspace, open_workspace
 from app.files.findings import Findings
-from app.files.options import ImportOptions
+from app.files.options import ImportOptions, ignore_option
 from app.files.products.changes import read_products
 from app.files.products.entries import Entry
 from app.files.products.finder import ProductFinder
@@ -33,8 +32,7 @@ from app.files.readers.table import FileTable, header_key
 from app.files.values.cells import ATTRIBUTE
 
 _DISPENSABLE = ("categories", "tags", "brand", "url", "image_url", "created_at", "currency")
-"""A file is still right without these, so a refusal offers to leave such a column out."""
-_Part = Callable[[], Iterator[RecordBatch]]
+"""A file is still right without these fields, so a refusal offers to leave their column out."""
 
 
 @dataclass
@@ -51,17 +49,16 @@ class InputFile:
 @contextmanager
 def open_files(names: Sequence[str], options: ImportOptions) -> Iterator[list[InputFile]]:
     """The files with their headers understood. Catalogues come first, as the rest may need them."""
+    known = known_headers(*options.columns.values())
     with ExitStack() as stack:
         files = []
         for name in names:
             label = "standard input" if name == "-" else name
-            with _blaming(label):
-                tables = open_tables(name, known_headers(options.columns), options.header)
-                files.append(
-                    InputFile(label, _first_understood(stack.enter_context(tables), options))
-                )
+            with _naming_file(label):
+                tables = stack.enter_context(open_tables(name, known, options.header))
+                files.append(InputFile(label, _first_understood(tables, options)))
         for name, header in options.columns.items():
-            used = (file.columns.header(name) for file in files if name in file.columns.places)
+            used = (file.columns.header(name) for file in files if file.columns.has(name))
             if header and header_key(header) not in map(header_key, used):
                 raise Problem(f"--column {name}={header}: no file has such a column for {name}")
         yield sorted(
@@ -74,7 +71,7 @@ def check_files(
     files: Sequence[InputFile],
     options: ImportOptions,
     stored_products: Callable[[], Iterable[Product]],
-) -> Iterator[Iterator[RecordBatch]]:
+) -> Iterator[Batches]:
     """Read every row of every file, and raise if one is bad. Gives the records to store."""
 
     def finder() -> ProductFinder:
@@ -83,18 +80,18 @@ def check_files(
 
     with ExitStack() as stack:
         _check_catalogues(files, options, finder)
-        parts: list[_Part] = [partial(paced, iter(file.products), list) for file in files]
-        logs = {f"events_{n}": f for n, f in enumerate(files) if f.columns.layout.of_events}
-        if logs:
-            with _blaming(names := ", ".join(file.name for file in logs.values())):
+        parts = [paced(iter(file.products), list) for file in files]
+        by_table = {f"events_{n}": f for n, f in enumerate(files) if f.columns.layout.of_events}
+        if by_table:
+            with _naming_file(names := ", ".join(file.name for file in by_table.values())):
                 workspace = stack.enter_context(open_workspace())
             final_finder = cache(finder)
-            for table, file in logs.items():
+            for table, file in by_table.items():
                 with _checking(file, options):
                     _check_events(file, table, workspace, options, final_finder)
             final_finder.cache_clear()
-            with _blaming(names):
-                parts += _event_parts(workspace, logs)
+            with _naming_file(names):
+                parts += _event_parts(workspace, by_table)
         yield _batches(parts)
 
 
@@ -104,7 +101,7 @@ def _checking(file: InputFile, options: ImportOptions) -> Iterator[None]:
     for line, row in enumerate(file.columns.table.titles, 1):
         if any(map(str.isalnum, "".join(row))):
             file.findings.note("left out, as it stands above the header", line)
-    with _blaming(file.name):
+    with _naming_file(file.name):
         yield
         _raise_faults(file, options)
 
@@ -151,41 +148,36 @@ def _raise_faults(file: InputFile, options: ImportOptions) -> None:
     for name in columns.places:
         is_dispensable = name in _DISPENSABLE or name.startswith(ATTRIBUTE)
         if is_dispensable and fault.partition(": ")[2].startswith(f"{columns.header(name)}: "):
-            remedies.append(f"--ignore {quote(columns.header(name))}")
+            remedies.append(ignore_option(columns.header(name)))
     if options.skip_bad_rows:
         fault = f"has no good row; the first is {fault}"
-    advice = f". Correct it, or pass {' or '.join(remedies)}" * bool(remedies)
-    raise Problem(
-        fault + advice + f" ({findings.bad_rows:,} rows are bad)" * (findings.bad_rows > 1)
-    )
+    if remedies:
+        fault += f". Correct it, or pass {' or '.join(remedies)}"
+    if findings.bad_rows > 1:
+        fault += f" ({findings.bad_rows:,} rows are bad)"
+    raise Problem(fault)
 
 
-def _event_parts(workspace: Workspace, logs: dict[str, InputFile]) -> list[_Part]:
-    are_alike = len({frozenset(file.columns.places) for file in logs.values()}) == 1
-    join_orders(workspace, {table: file.findings for table, file in logs.items()}, are_alike)
-    checked = [CheckedEvents(workspace, table) for table in logs]
-    for events, file in zip(checked, logs.values(), strict=True):
-        events.report(file.findings)
-    return [
-        *(part for events in checked for part in events.parts()),
-        partial(whole_orders, workspace, any(file.lacks_rows for file in logs.values())),
-        partial(void_orders, workspace),
-        *(events.returns for events in checked),
-    ]
+def _event_parts(workspace: Workspace, by_table: dict[str, InputFile]) -> list[Batches]:
+    same_fields = len({frozenset(file.columns.places) for file in by_table.values()}) == 1
+    join_orders(workspace, {table: file.findings for table, file in by_table.items()}, same_fields)
+    for table, file in by_table.items():
+        count_events(workspace, table, file.findings)
+    return event_parts(workspace, by_table, any(file.lacks_rows for file in by_table.values()))
 
 
-def _batches(parts: Sequence[_Part]) -> Iterator[RecordBatch]:
+def _batches(parts: Sequence[Batches]) -> Batches:
     try:
         for part in parts:
             # At an empty batch the store ends its transaction, so that no sort holds it open.
             yield RecordBatch([], 0)
-            yield from part()
+            yield from part
     except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
         raise Problem(f"{error}. Free some space in TMPDIR, and run the import again") from None
 
 
 def _first_understood(candidates: list[FileTable], options: ImportOptions) -> MatchedColumns:
-    """Of a workbook's sheets only one is read, since the others are often summaries of it."""
+    """Only one sheet of a workbook is read, since the others are often summaries of it."""
     problems = []
     for table in candidates:
         if rest := [other.form for other in candidates if other is not table]:
@@ -194,11 +186,12 @@ def _first_understood(candidates: list[FileTable], options: ImportOptions) -> Ma
             return understand(table, options)
         except Problem as problem:
             problems.append(problem)
-    raise problems[0] if problems else Problem("is an empty workbook")
+    raise problems[0]
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def _naming_file(name: str) -> Iterator[None]:
+    """Turns a failure into a `Problem` that names the file."""
     try:
         yield
     except UnicodeError:

@@ -66,7 +66,7 @@ def _as_html(text: str | None) -> str | None:
 
 
 def _attribute(value: AttributeValue | None) -> object:
-    """A closing bar marks a list of one, and an apostrophe a text that looks like a number."""
+    """A list of one label ends in a bar. A text that looks like a number gets an apostrophe."""
     if isinstance(value, tuple):
         return joined(value) + "|" * (len(value) == 1)
     if isinstance(value, str):

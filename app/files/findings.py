@@ -17,7 +17,7 @@ class Findings:
         """What will be stored, by its name in the singular."""
         self.bad_rows = 0
         self.notes: dict[str, tuple[int, int]] = {}
-        """For each remark, the first line that it concerns and how many it does."""
+        """For each remark, the first line that it concerns and the number of rows."""
         self._faults: list[tuple[int, str]] = []
 
     def refuse(self, line: int, fault: str) -> None:

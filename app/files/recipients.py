@@ -11,13 +11,13 @@ _USER, _EMAIL = (set(keys_of(EVENTS.headers[name])) for name in ("user_id", "ema
 
 
 def read_recipients(name: str) -> dict[str, str]:
-    """The user that each entry means, by the entry as written, which a mailing tool matches on."""
+    """Each entry's user id. The key is the entry as written, which a mailing tool matches on."""
     with open_tables(name, _USER | _EMAIL) as tables:
         header, titles = list(tables[0].header), tables[0].titles
         rows = [row for _, row in tables[0].read() if isinstance(row, list)]
     keys = list(map(header_key, header))
     places = [at for wanted in (_USER, _EMAIL) for at, key in enumerate(keys) if key in wanted]
-    if not places:
+    if not places:  # The file has no header, and its first column holds user ids.
         keys, places, rows = ["userid"], [0], [*titles, header, *rows]
     recipients = {}
     for row in rows:

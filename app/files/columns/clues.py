@@ -1,7 +1,8 @@
-"""What shows that a column which is not used may hold a field: its name, or else its values."""
+"""Clues that an unused column holds a field: the words of its header, or else its values."""
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from app.files.columns.layout import words_of
@@ -22,8 +23,7 @@ IS_HARMLESS = re.compile(
     r"summary|comment|session|duration|(review|rating)s? count|(cart|sort|menu) order|"
     r"(product|item|customer|user|payment|ship\w*) (type|group)"
 ).search
-"""Facts about a person, a parcel or a product, which decide nothing here."""
-NOTHING = {"", "0", "no", "n", "false", "none", "na"}
+"""Headers of facts about a person, a parcel or a product that do not change what a row means."""
 
 Values = set[str]
 
@@ -32,40 +32,39 @@ class Clue(NamedTuple):
     field: str
     role: str
     """Completes "the column may ..."."""
-    names: str
+    names: str = ""
     """A pattern for the words of a header, with a few stems of other languages."""
     fits: Callable[[Values], bool] = lambda _: False
+    """Whether these values look like the field's, whatever their header."""
     settled_by: tuple[str, ...] = ()
-    """With one of these fields, as with `field` itself, the file leaves no doubt."""
+    """The clue does not apply to a file that has one of these fields, or `field` itself."""
     reads: Callable[[Values], bool] = bool
     """Whether the field could be read from these values, so that naming the column would work."""
 
     def is_named_by(self, header: str) -> bool:
-        return bool(re.search(rf"\b(?:{self.names})\b", words_of(header)))
+        return bool(self.names and re.search(rf"\b(?:{self.names})\b", words_of(header)))
 
 
-def _are_words(vocabulary: Vocabulary[int] | Vocabulary[bool]) -> Callable[[Values], bool]:
-    return lambda values: 3 * sum(map(vocabulary.knows, values)) >= len(values)
+def _are_words(vocabulary: Vocabulary[int] | Vocabulary[bool], values: Values) -> bool:
+    return 3 * sum(map(vocabulary.knows, values)) >= len(values)
 
 
-def _say_no(vocabulary: Vocabulary[bool]) -> Callable[[Values], bool]:
-    def fits(values: Values) -> bool:
-        meanings = [vocabulary.meanings.get(word_key(value)) for value in values]
-        return (
-            False in meanings
-            and 2 * meanings.count(None) <= len(values)
-            and all(as_number(value) in (None, -1, 0, 1) for value in values)
-        )
-
-    return fits
+def _say_no(vocabulary: Vocabulary[bool], values: Values) -> bool:
+    """Whether the values are mostly known words, one of which means no, and are not counts."""
+    meanings = list(map(vocabulary.meaning, values))
+    return (
+        False in meanings
+        and 2 * meanings.count(None) <= len(values)
+        and all(as_number(value) in (None, -1, 0, 1) for value in values)
+    )
 
 
-def _start(prefix: str) -> Callable[[Values], bool]:
-    return lambda values: all(value.startswith(prefix) for value in values)
+def _start_with(prefix: str, values: Values) -> bool:
+    return all(value.startswith(prefix) for value in values)
 
 
 def _are_counts(values: Values) -> bool:
-    """Money has two decimals, also where it is 0.00."""
+    """Whole numbers that are more than a yes or no. `0.00` is money, since it has two decimals."""
     is_whole = all(re.fullmatch(r"-?\d+([.,]0|[.,]000+)?", value) for value in values)
     return is_whole and not set(map(as_number, values)) <= {-1, 0, 1}
 
@@ -104,7 +103,7 @@ def are_names(values: Values) -> bool:
 
 _CUSTOMER = r"customer|cust|user|buyer|client\w*|shopper|member|account|household|kunden?"
 STATUS_FIELDS = ("status", "order_status", "payment_status")
-_AVAILABILITY = ("available", "published", "status")
+_IN_STOCK = "say which products are in stock"
 
 OF_EVENTS = (
     Clue(
@@ -119,7 +118,7 @@ OF_EVENTS = (
         "say what each row is",
         r"\w*typ[eo]?|event|a[ck]tion|behaviou?r|feedback|interaction|activity|kind|"
         r"click\w*|view\w*|purchased|bought|liked?",
-        lambda values: _are_words(TYPES)(values) and {*map(word_key, values)} != {"rating"},
+        lambda values: _are_words(TYPES, values) and {*map(word_key, values)} != {"rating"},
         reads=_are_few_words,
     ),
     Clue(
@@ -133,11 +132,11 @@ OF_EVENTS = (
         "order_status",
         "say which orders count",
         r"\w*status|(order|payment) state|statu[ot]|stato|estado|état|zustand|approved|valid",
-        _are_words(STATUSES),
+        partial(_are_words, STATUSES),
         STATUS_FIELDS,
         _are_few_words,
     ),
-    Clue("payment_status", "say which orders were paid", "$^", _say_no(STATUSES)),
+    Clue("payment_status", "say which orders were paid", fits=partial(_say_no, STATUSES)),
     Clue(
         "cancelled",
         "mark orders that do not count",
@@ -157,8 +156,8 @@ OF_EVENTS = (
         settled_by=("type",),
         reads=_are_numbers,
     ),
-    Clue("rating", "hold ratings or quantities", "$^", _are_small, ("type", "quantity")),
-    Clue("quantity", "hold quantities", "$^", _are_small, ("rating",)),
+    Clue("rating", "hold ratings or quantities", fits=_are_small, settled_by=("type", "quantity")),
+    Clue("quantity", "hold quantities", fits=_are_small, settled_by=("rating",)),
     Clue(
         "order_id",
         "name the order",
@@ -166,16 +165,20 @@ OF_EVENTS = (
         r"bestell(n\w+|ung)|commande|pedido",
         settled_by=("rating",),
     ),
-    Clue("order_id", "name the order", "$^", _are_serial_numbers, ("type", "rating")),
-    Clue("email", "name the customer", "$^", _have_addresses, ("user_id",)),
+    Clue("order_id", "name the order", fits=_are_serial_numbers, settled_by=("type", "rating")),
+    Clue("email", "name the customer", fits=_have_addresses, settled_by=("user_id",)),
     Clue("user_id", "name the customer", rf"({_CUSTOMER}) ?(id|no|nr|num\w*|code|key|ref\w*)"),
     Clue("user_id", "name the customer", _CUSTOMER, bool, ("email",)),
     Clue("product_id", "name the product", r"(product|item|article|listing) (id|no|nr|code|key)"),
 )
-OF_GUESTS = Clue("email", "name a guest", "$^", _have_addresses)
+OF_GUESTS = Clue("email", "name a guest", fits=_have_addresses)
 
 PARENT = Clue(
-    "parent_id", "name a variant's parent", "parent", _start("id:"), ("parent_sku", "parent")
+    "parent_id",
+    "name a variant's parent",
+    "parent",
+    partial(_start_with, "id:"),
+    ("parent_sku", "parent"),
 )
 OF_PRODUCTS = (
     Clue(
@@ -191,7 +194,7 @@ OF_PRODUCTS = (
     ),
     Clue(
         "stock",
-        "say which products are in stock",
+        _IN_STOCK,
         r"\w*stock\w*|inventory|qty|quantit\w*|on hand|lager\w*|\w*bestand|voorraad|menge",
         lambda values: _are_counts(values) and any((as_number(v) or 0) <= 0 for v in values),
         ("available", "in_stock"),
@@ -200,17 +203,16 @@ OF_PRODUCTS = (
         "published",
         "say which products are on sale",
         r"\w*status|a[ck]ti[vf]\w*|enabled|publi\w+|online|live|avail\w*|sale?able|disponi\w+",
-        lambda values: _say_no(TRUTHS)(values) or values == {"1", "2"},  # As Magento has it.
-        _AVAILABILITY,
+        lambda values: _say_no(TRUTHS, values) or values == {"1", "2"},  # Magento's on and off.
+        ("available", "status"),
         _are_few_words,
     ),
-    Clue(
-        "in_stock", "say which products are in stock", "$^", _say_no(TRUTHS), ("available", "stock")
-    ),
+    Clue("in_stock", _IN_STOCK, fits=partial(_say_no, TRUTHS), settled_by=("available", "stock")),
     PARENT,
-    Clue("variations", "list a product's variants", "$^", _start("sku=")),
+    Clue("variations", "list a product's variants", fits=partial(_start_with, "sku=")),
 )
 
+# These clues apply even to a harmless header, since a list needs a product's price and title.
 PRICE = Clue(
     "price",
     "hold the price",

@@ -71,11 +71,6 @@ class MatchedColumns:
         """Whether the file has any of these fields."""
         return not self.places.keys().isdisjoint(names)
 
-    def unused(self) -> dict[int, str]:
-        """The headers that hold no field, by their position."""
-        headers = enumerate(map(str.strip, self.table.header))
-        return {at: header for at, header in headers if header and at not in self.places.values()}
-
     def has_vague_header(self, name: str) -> bool:
         """A `Customer` may be an id, a name or an address, and an `Order` a place in a list."""
         return header_key(self.header(name)) in ("customer", "buyer", "user", "order")

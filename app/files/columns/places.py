@@ -12,10 +12,10 @@ from app.files.values.words import word_key
 _OF_ANY_ORDERS = ("price", "currency", "timestamp", "visitor_id", "recommendation_id")
 """The fields that a platform's orders may also have under their general names."""
 _OPTION = re.compile(r"(?:product)?option(\d*)(name|value|description|choices?)(\d*)").fullmatch
-_REMARK = re.compile(r"\s+(?:\[.*\]|\((?:[A-Z]{3}|[$£€])\))\s*$")
+_HEADER_SUFFIX = re.compile(r"\s+(?:\[.*\]|\((?:[A-Z]{3}|[$£€])\))\s*$")
 """As in `Price (EUR)` and `Product ID [Non Editable]`."""
 _OF_VARIANT_ROWS = ("row_type", "variant_name", "variant_image", "surcharge")
-_BESIDE = {
+_NEEDS = {
     "discount": "discount_mode",
     "discount_mode": "discount",
     "on_sale": "sale_price",
@@ -24,15 +24,16 @@ _BESIDE = {
     "oversell": "stock",
     "repeat": "event_id",
 }
-"""Each of these fields is meant only beside another. Alone, its header could be anything."""
+"""Fields that are read only beside another field, since alone their header could mean anything."""
 
 
 def find_places(
     layout: Layout, table: FileTable, options: ImportOptions, located: Places | None = None
 ) -> Places:
-    """The options come first, then the layout's own headers.
+    """Each field takes a free column: by the options first, and then by the layout's headers.
 
-    Once a platform's file is `located`, the general headers name what it still lacks.
+    `located` holds the places by which a platform's file was recognised. They come before the
+    layout's headers, and the general headers then name the fields that the file still lacks.
     """
     keys = list(map(header_key, table.header))
     usual = (EVENTS if layout.of_events else PRODUCTS).headers
@@ -44,15 +45,15 @@ def find_places(
     }
     # A catalogue that has no ids can be given its titles or SKUs as ids, and keeps those too.
     shared = None if layout.of_events else places.get("product_id")
-    left_out = {name for name, header in options.columns.items() if not header}
-    ignored = set(map(header_key, options.ignored))
-    free: dict[str, list[int]] = {}
-    for spelled in keys, [header_key(_REMARK.sub("", header)) for header in table.header]:
+    left_out, ignored = options.left_out, set(map(header_key, options.ignored))
+    by_key: dict[str, list[int]] = {}
+    for spelled in keys, [header_key(_HEADER_SUFFIX.sub("", header)) for header in table.header]:
         for at, key in enumerate(spelled):
             if keys[at] not in ignored:
-                free.setdefault(key, []).append(at)
+                by_key.setdefault(key, []).append(at)
 
     def take(name: str, candidates: list[int]) -> None:
+        """Gives the field the first free candidate, preferring one that is filled."""
         taken = set(places.values()) - ({shared} if name in ("title", "sku") else set())
         untaken = [at for at in dict.fromkeys(candidates) if at not in taken]
         if untaken and name not in places and name not in left_out:
@@ -60,9 +61,9 @@ def find_places(
             places[name] = next(filled, untaken[0])
 
     def named(name: str, headers: str) -> list[int]:
-        if name == "price" and "sale_price" in places:  # Then a bare "price" may be either.
+        if name == "price" and "sale_price" in places:  # A bare "price" may be the sale's.
             headers = f"regular price, {headers}"
-        return [at for key in keys_of(headers) for at in free.get(key, ())]
+        return [at for key in keys_of(headers) for at in by_key.get(key, ())]
 
     for name, at in (located or {}).items():
         take(name, [at] if keys[at] not in ignored else [])
@@ -80,27 +81,19 @@ def find_places(
         if layout.of_events and name not in _OF_ANY_ORDERS:
             continue
         if layout.has_variant_rows or name not in _OF_VARIANT_ROWS:
-            # Platforms list the word "price" for the sake of their other prices.
-            found = (
+            # Platforms list "price" as harmless for their other prices, such as the one per unit.
+            found = [
                 at
                 for at in named(name, headers)
                 if not layout.is_harmless(table.header[at])
                 or (name == "price" and keys[at] != "unitprice")
-            )
-            take(name, list(found))
+            ]
+            take(name, found)
     if "price" in places and keys[places["price"]] == "regularprice" and not layout.of_events:
-        take("current_price", free.get("price", []))
+        take("current_price", by_key.get("price", []))
     certain = {*options.columns, *(layout.headers if layout.of_platform else ())}
-    return _meant(table, places, certain)
-
-
-def _meant(table: FileTable, places: Places, certain: set[str]) -> Places:
-    if "row_type" in places.keys() - certain:
-        cells = table.cells(places["row_type"])
-        if "product" not in map(word_key, cells):
-            del places["row_type"]
-    return {
-        name: at
-        for name, at in places.items()
-        if name in certain or _BESIDE.get(name, name) in places
-    }
+    # Headers such as "Item" say what a row is only where some row is called a product.
+    is_guessed = "row_type" in places.keys() - certain
+    if is_guessed and "product" not in map(word_key, table.cells(places["row_type"])):
+        del places["row_type"]
+    return {n: at for n, at in places.items() if n in certain or _NEEDS.get(n, n) in places}

@@ -1,14 +1,14 @@
 """Holds a file's events to the rules between their fields, and between an order's lines."""
 
 from app.domain.errors import Invalid
-from app.domain.events import Event, Kind, Scale, check, order_of
+from app.domain.events import Event, Scale, check, order_of
 from app.domain.orders import MOST_LINES
 from app.domain.values import NOBODY
 from app.files.columns.layout import MatchedColumns
+from app.files.events.conditions import IS_ORDER_LINE, IS_PURCHASE, IS_VOID
 from app.files.events.workspace import Workspace
 from app.files.findings import MOST_NAMED, Findings
 
-IS_ORDER_LINE = f"kind = {Kind.PURCHASE:d} AND order_id IS NOT NULL AND NOT is_return"
 ORDER_LIMITS = (
     (f"nullif(user_id, '{NOBODY}')", 1, "two customers"),
     ("visitor_id", 1, "two visitors"),
@@ -16,7 +16,8 @@ ORDER_LIMITS = (
     ("product_id", MOST_LINES, f"over {MOST_LINES:,} products"),
 )
 """The SQL of a value, how many different ones an order may have, and the fault of more."""
-_MATTERS = "fault IS NULL AND (order_id IS NOT NULL OR NOT (is_unpaid OR is_void))"
+_MATTERS = f"fault IS NULL AND (order_id IS NOT NULL OR NOT {IS_VOID})"
+"""A void row with no order changes nothing in the store, so it is held to no rule."""
 
 
 def check_events(
@@ -24,7 +25,7 @@ def check_events(
 ) -> None:
     """Give each bad row of `table` its fault, and add the faults to the findings."""
     if "recommendation_id" in columns.places:
-        _name_lone_orders(workspace, table)
+        _name_anonymous_orders(workspace, table)
     _check_rows(workspace, table, columns, scale)
     if "order_id" in columns.places:
         _check_orders(workspace, table, findings)
@@ -35,10 +36,10 @@ def check_events(
     findings.bad_rows += workspace.one(f"SELECT count(*) {faults}") - len(first)
 
 
-def _name_lone_orders(workspace: Workspace, table: str) -> None:
+def _name_anonymous_orders(workspace: Workspace, table: str) -> None:
     """A purchase from a list, with no customer and no order, is an order by itself."""
     lone = f"""
-        FROM {table} WHERE kind = {Kind.PURCHASE:d} AND order_id IS NULL AND fault IS NULL
+        FROM {table} WHERE {IS_PURCHASE} AND order_id IS NULL AND fault IS NULL
         AND recommendation_id IS NOT NULL AND coalesce(user_id, '{NOBODY}') = '{NOBODY}'
     """
     events = f"""
@@ -57,7 +58,7 @@ def _check_rows(workspace: Workspace, table: str, columns: MatchedColumns, scale
         sql = f"UPDATE {table} SET fault = ? WHERE {_MATTERS} AND {condition}"
         workspace.run(sql, f"{columns.header(name)}: {message}", *values)
 
-    # The domain's rules ask only whether an id is given, so one event stands for all like it.
+    # The domain's rules ask only whether an id is given, so one example stands for many rows.
     ids = ("user_id", "order_id", "recommendation_id")
     parts = {name: f"if({name} IS NULL, NULL, 'an id')" for name in ids}
     parts |= {"kind": "kind", "rating": "rating"}
@@ -79,8 +80,8 @@ def _check_rows(workspace: Workspace, table: str, columns: MatchedColumns, scale
 
 
 def _check_orders(workspace: Workspace, table: str, findings: Findings) -> None:
-    """An order's lines may be anywhere in the file. One that breaks a rule is refused whole."""
-    lines = f"FROM {table} WHERE {IS_ORDER_LINE} AND fault IS NULL"
+    """An order's lines may be anywhere in the file. An order over a limit is refused whole."""
+    lines = f"FROM {table} WHERE {IS_ORDER_LINE}"
     for value, most, fault in ORDER_LIMITS:
         # Comparing the least with the greatest is far cheaper than counting distinct values.
         suspects = f"""

@@ -1,10 +1,9 @@
-"""Turns the cells of an event file into a table of values."""
+"""Turns the cells of an event file into the table that `conditions.py` describes."""
 
 import re
 import time
 from collections.abc import Callable
 from functools import cache, partial
-from shlex import quote
 from typing import TypeVar
 
 import msgspec
@@ -17,7 +16,7 @@ from app.files.columns.layout import MatchedColumns
 from app.files.events.lookups import Lookups
 from app.files.events.workspace import IS_EMPTY, Workspace
 from app.files.findings import Findings
-from app.files.options import ImportOptions
+from app.files.options import ImportOptions, column_option
 from app.files.platforms.woocommerce_webhooks import is_counted
 from app.files.products.finder import ProductFinder
 from app.files.values.cells import NOT_GIVEN, NULLS, WHOLE_NUMBER, read_id, read_text
@@ -27,12 +26,13 @@ from app.files.values.words import STATUSES, TRUTHS, TYPES, RowType, word_key
 
 T = TypeVar("T")
 
+# An id that `read_id` would return unchanged.
 _IS_PLAIN_ID = (
     rf"strlen({{0}}) BETWEEN 1 AND {LONGEST_ID} "
     r"AND NOT regexp_matches({0}, '^[\s'']|\s$|[+\\\x00]|^(NULL|__EMPTY__VALUE__)$')"
 )
 _NO_CUSTOMER = ", ".join(f"'{mark}'" for mark in sorted(NOT_GIVEN))
-_STATUSES = ("order_status", "payment_status", "cancelled")
+_ORDER_STATUSES = ("order_status", "payment_status", "cancelled")
 _UNKNOWN_PRODUCT = (
     "no one product in the catalogue has this SKU or title, so that is kept as the id; "
     "import the products first if they are still sold"
@@ -53,10 +53,9 @@ class EventFields:
         self._columns, self._options, self._finder = columns, options, finder
         self._workspace, self._findings = workspace, findings
         self._lookups = Lookups(workspace, columns, findings)
-        self._has = columns.places.__contains__
+        self._has = columns.has
 
     def make_table(self, table: str) -> None:
-        """It has a row for each of the file's, with a `fault` where a cell cannot be read."""
         read, user, product = self._lookups.read, self._user(), self._product()
         every_number = partial(self._lookups.distinct, "price", "quantity", "rating")
         numbers = NumberReader(every_number, self._columns.table.usual_mark)
@@ -66,8 +65,8 @@ class EventFields:
         row_type = self._type()
         is_negative = f"{row_type} = {Kind.PURCHASE:d} AND {quantity} < 0"
         is_return = f"({row_type} = {RowType.RETURN:d} OR {is_negative})"
-        order_counts = " AND ".join(map(self._counts, _STATUSES))
-        stated = [f"NOT {IS_EMPTY.format(name)}" for name in _STATUSES if self._has(name)]
+        order_counts = " AND ".join(map(self._counts, _ORDER_STATUSES))
+        stated = [f"NOT {IS_EMPTY.format(name)}" for name in _ORDER_STATUSES if self._has(name)]
         order, visitor = self._id("order_id"), f"nullif({self._id('visitor_id')}, '{NOBODY}')"
         listed = self._id("recommendation_id")
         if self._has("visitor_id"):  # A guest who browses is known by nothing else.
@@ -81,7 +80,7 @@ class EventFields:
             {read("currency", "VARCHAR", _unless_empty(parse_currency))} AS currency,
             {order} AS order_id, {self._id("event_id")} AS event_id, {visitor} AS visitor_id,
             {listed} AS recommendation_id, {is_return} IS TRUE AS is_return,
-            NOT {self._counts("status")} AS is_unpaid, NOT ({order_counts}) AS is_void,
+            NOT {self._counts("status")} AS line_is_void, NOT ({order_counts}) AS order_is_void,
             {" OR ".join(stated) or "false"} AS has_status, {self._variant()} AS variant,
             {self._has_clock()} AS has_clock,
             {read("repeat", "INTEGER", _unless_empty(_repeat))} AS repeat
@@ -97,9 +96,9 @@ class EventFields:
     def _id_cell(self, name: str) -> str:
         """Among ids that are all numbers `17850.0` is 17850, as pandas writes them."""
         is_other = f"NOT ({IS_EMPTY.format(name)} OR regexp_full_match({name}, '{WHOLE_NUMBER}'))"
-        has = self._lookups.has
-        is_floated = has(f"contains({name}, '.0')") and not has(is_other)
-        return f"split_part({name}, '.', 1)" if is_floated else name
+        any_row = self._lookups.any_row
+        has_points = any_row(f"contains({name}, '.0')") and not any_row(is_other)
+        return f"split_part({name}, '.', 1)" if has_points else name
 
     def _id(self, name: str) -> str:
         if not self._has(name):
@@ -134,17 +133,17 @@ class EventFields:
         return f"coalesce({guest}, {user})"
 
     def _with_addresses(self, user: str, is_vague: bool) -> str:
-        """A column that is called an id is exact, since the shop's pages may ask by it."""
+        """Addresses are hashed only under a vague header, since pages may ask by an exact id."""
         is_address = "contains(user_id, '@')"
-        if not self._lookups.has(is_address):
+        if not self._lookups.any_row(is_address):
             return user
         if is_vague:
             hashed = self._lookups.read(
                 "user_id", "VARCHAR", guest_id, where=is_address, label="address"
             )
             return f"coalesce({hashed}, {user})"
-        option = quote(f"email={self._columns.header('user_id')}")
-        remark = f"an address is kept as the id; to store only its hash, pass --column {option}"
+        option = column_option("email", self._columns.header("user_id"))
+        remark = f"an address is kept as the id; to store only its hash, pass {option}"
         self._workspace.note(self._findings, remark, f"FROM cells WHERE {is_address}")
         return user
 
@@ -155,39 +154,35 @@ class EventFields:
             if self._columns.layout.of_platform:  # A deleted product is number 0.
                 product = f"nullif({product}, '0')"
                 is_unnamed = f"({is_unnamed} OR product_id = '0')"
-        if not self._has("sku") and not self._has("title"):
+        if not self._has("sku", "title"):
             return product
+        return f"coalesce({product}, {self._product_by_name(is_unnamed)})"
 
-        def names(pair: str) -> tuple[str | None, str | None]:
+    def _product_by_name(self, where: str) -> str:
+        """The product that has the row's SKU or title. Failing that, the name is the id."""
+
+        def find(pair: str) -> tuple[str | None, str | None, str | None]:
             sku, title = msgspec.json.decode(pair)
-            return read_id(sku), read_text(title)
+            sku, title = read_id(sku), read_text(title)
+            return self._finder().find(sku, title) if sku or title else None, sku, title
 
-        def find(pair: str) -> str | None:
-            sku, title = names(pair)
-            found = (sku or title) and self._finder().find(sku, title)
+        def read(pair: str) -> str | None:
+            found, sku, title = find(pair)
             return found or sku or (title and parse_id(title[:LONGEST_ID]))
 
-        def remark(pair: str, found: str | None) -> str | None:
-            sku, title = names(pair)
+        def remark(pair: str, value: str | None) -> str | None:
+            found, sku, _ = find(pair)
+            # A shop that has stored no SKUs uses them as its ids.
             is_id = sku and not self._columns.layout.of_platform and not self._finder().has_skus()
-            return (
-                None if is_id or not found or self._finder().find(sku, title) else _UNKNOWN_PRODUCT
-            )
+            return _UNKNOWN_PRODUCT if value and not found and not is_id else None
 
-        sku = self._id_cell("sku") if self._has("sku") else "''"
+        name, sku = ("sku", self._id_cell("sku")) if self._has("sku") else ("title", "''")
         title = "title" if self._has("title") else "''"
         pair = f"json_array({sku}, {title})::VARCHAR"
-        name = "sku" if self._has("sku") else "title"
-        found = self._lookups.read(
-            name, "VARCHAR", find, cell=pair, where=is_unnamed, remark=remark
-        )
-        return f"coalesce({product}, {found})"
+        return self._lookups.read(name, "VARCHAR", read, cell=pair, where=where, remark=remark)
 
     def _variant(self) -> str:
-        """A SKU or a title is looked up as its parent, and this still tells two variants apart.
-
-        A title serves only where nothing else names the product, since shops change titles.
-        """
+        """Shops change titles, so a title serves only where nothing else names the product."""
         title = "title" if self._has("title") and not self._has("product_id") else "NULL"
         if self._has("sku"):
             return f"hash(if({IS_EMPTY.format('sku')}, {title}, sku))"
@@ -211,7 +206,8 @@ class EventFields:
         )
 
     def _time(self) -> str:
-        """Unix times are read in SQL. Of other times, Python reads one in each hour."""
+        """SQL reads Unix times. For speed, Python reads other times only to the hour, which many
+        rows share, and SQL adds the minutes and seconds."""
         if not self._has("timestamp"):
             return "NULL::BIGINT"
         every_date = partial(self._lookups.distinct, "timestamp")
@@ -245,7 +241,7 @@ class EventFields:
         return unix if start.startswith("NULL") else f"if({is_unix}, {unix}, {start} + {past_hour})"
 
     def _has_clock(self) -> str:
-        """Whether a row gives a time of day. Programs write a mere date with midnight."""
+        """Whether a row gives a time of day. Midnight is how programs write a date alone."""
         if not self._has("timestamp"):
             return "false"
         cell = 'concat_ws(chr(32), "timestamp", clock)' if self._has("clock") else '"timestamp"'
@@ -264,7 +260,7 @@ class EventFields:
         paid = set(map(word_key, self._options.counted_statuses or ()))
         mapped = {word_key(word) for word, _ in self._options.words}
         column = [word for word in self._lookups.distinct(name) if word not in NULLS][:100]
-        # A shop's own statuses count as in its webhooks, unless all are unknown, being translated.
+        # Custom statuses count as in webhooks. If no status is known, the export is translated.
         by_setting = self._columns.layout.has_woocommerce_statuses and any(
             map(STATUSES.knows, column)
         )

@@ -15,7 +15,7 @@ from app.files.values.cells import NESTED
 
 
 class Lookups:
-    """Builds the joins from the table `cells` to what Python made of them."""
+    """Builds a table from each distinct cell to its value, and joins `cells` to that table."""
 
     def __init__(self, workspace: Workspace, columns: MatchedColumns, findings: Findings) -> None:
         self._workspace, self._columns, self._findings = workspace, columns, findings
@@ -24,12 +24,11 @@ class Lookups:
         """For each column with a bad cell, the SQL of a row's fault or NULL."""
 
     def distinct(self, *names: str) -> Iterator[str]:
-        for name in (name for name in names if name in self._columns.places):
+        for name in filter(self._columns.has, names):
             sql = f"SELECT {name} FROM cells GROUP BY ALL ORDER BY min(line)"
             yield from (cell for (cell,) in self._workspace.stream(sql))
 
-    def has(self, condition: str) -> bool:
-        """Whether any row meets this."""
+    def any_row(self, condition: str) -> bool:
         return bool(self._workspace.run(f"SELECT 1 FROM cells WHERE {condition} LIMIT 1"))
 
     def read(
@@ -44,10 +43,10 @@ class Lookups:
         label: str | None = None,
         remark: Callable[[str, Any], str | None] = lambda cell, value: None,
     ) -> str:
-        """The SQL of what `reader` makes of a field, in the rows `where`, or else NULL.
+        """The SQL of a field's value by `reader` in the rows that meet `where`, and else NULL.
 
-        `cell` is the SQL of its text. With a `key`, that is read instead, once for all its cells.
-        A second reading of one field needs a `label`.
+        `cell` is the SQL of the field's text. `key` is the SQL of a text to read in its place,
+        which several cells share. A second reading of one field needs its own `label`.
         """
         if cell is None and name not in self._columns.places:
             return f"NULL::{kind}"
@@ -72,9 +71,8 @@ class Lookups:
             return shared, value, None
 
         kinds = {"key": "VARCHAR", "value": kind, "fault": "VARCHAR"}
-        if not self._workspace.fill(
-            table, kinds, starmap(look_up, self._workspace.stream(distinct))
-        ):
+        rows = starmap(look_up, self._workspace.stream(distinct))
+        if not self._workspace.fill(table, kinds, rows):
             return f"NULL::{kind}"
         self.joins.append(f"LEFT JOIN {table} ON {table}.key = CASE WHEN {where} THEN {key} END")
         return f"{table}.value"

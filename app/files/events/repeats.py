@@ -1,62 +1,56 @@
-"""Rows that say the same as others, in one file or in several. Each that goes is reported."""
+"""Drops the rows that repeat another row, in one file or across several, and reports them."""
 
 from collections.abc import Mapping
 
 from app.domain.errors import Problem
-from app.domain.events import Kind
 from app.domain.values import DAY, shown
-from app.files.events.checks import IS_ORDER_LINE, ORDER_LIMITS
+from app.files.events.checks import ORDER_LIMITS
+from app.files.events.conditions import IS_ORDER_LINE, IS_PURCHASE, IS_RATING, IS_STANDALONE
 from app.files.events.workspace import Workspace
 from app.files.findings import Findings
 
-IS_LONE = f"""
-    fault IS NULL AND product_id IS NOT NULL
-    AND NOT (is_unpaid OR is_void OR is_return OR {IS_ORDER_LINE})
-"""
-"""An event that counts, and is no part of an order."""
-_IS_PURCHASE, _IS_RATING = (f"kind = {kind:d}" for kind in (Kind.PURCHASE, Kind.RATING))
 _EVENT = 'user_id, kind, product_id, "at"'
 _MAY_RECUR = f"""
-    ("at" IS NULL AND NOT {_IS_RATING} OR {_IS_PURCHASE} AND (NOT has_clock OR "at" % {DAY} = 0))
+    ("at" IS NULL AND NOT {IS_RATING} OR {IS_PURCHASE} AND (NOT has_clock OR "at" % {DAY} = 0))
 """
 """Identical rows each count if they are undated, or are purchases with only a date."""
 _IDENTITY = f"""
-    user_id, CASE WHEN event_id IS NOT NULL AND NOT {_IS_RATING}
+    user_id, CASE WHEN event_id IS NOT NULL AND NOT {IS_RATING}
     THEN hash(event_id, coalesce(repeat, 0)) ELSE hash(
-        kind, product_id, "at", repeat, if({_IS_PURCHASE}, variant, NULL),
+        kind, product_id, "at", repeat, if({IS_PURCHASE}, variant, NULL),
         if(repeat IS NULL AND {_MAY_RECUR}, line, 0)
     ) END
 """
-"""Of the rows that agree in these, only the last counts."""
+"""Rows with one identity are one event, and only the last row counts."""
 
 
 def settle_repeats(workspace: Workspace, table: str, findings: Findings) -> None:
     """Leaves no event in the table twice."""
-    lone = f"FROM {table} WHERE {IS_LONE}"
-    if _mark_later_rows(workspace, lone, _IDENTITY, "line DESC"):
+    standalone = f"FROM {table} WHERE {IS_STANDALONE}"
+    if _mark_later_rows(workspace, standalone, _IDENTITY, "line DESC"):
         _drop_marked(workspace, table, findings, "counted once, as a later row is the same event")
     # Events that count though they look alike are numbered, so that a reload adds none.
-    unnamed = f"{lone} AND event_id IS NULL AND repeat IS NULL AND NOT {_IS_RATING}"
+    unnamed = f"{standalone} AND event_id IS NULL AND repeat IS NULL AND NOT {IS_RATING}"
     if _mark_later_rows(
-        workspace, f'{unnamed} AND ({_IS_PURCHASE} OR "at" IS NULL)', _EVENT, "line"
+        workspace, f'{unnamed} AND ({IS_PURCHASE} OR "at" IS NULL)', _EVENT, "line"
     ):
         workspace.run(
             f"UPDATE {table} SET repeat = nth - 1 FROM marked WHERE marked.line = {table}.line"
         )
 
 
-def join_orders(workspace: Workspace, tables: Mapping[str, Findings], are_alike: bool) -> None:
+def join_orders(workspace: Workspace, tables: Mapping[str, Findings], same_fields: bool) -> None:
     """Makes the view `all_events`, in which an order has its lines from every file.
 
     Exports may be cut in the middle of an order, or overlap. So where several files have an
-    order's product, or give its status, the last of them counts. Files that `are_alike` in their
-    columns also name variants alike.
+    order's product, or give its status, the last of them counts. Variants can be told apart across
+    files only if the files have the `same_fields`.
     """
     parts = (f"SELECT *, {number} AS file FROM {table}" for number, table in enumerate(tables))
     workspace.run(f"CREATE VIEW all_events AS {' UNION ALL '.join(parts)}")
     if len(tables) < 2:
         return
-    lines = f"FROM all_events WHERE fault IS NULL AND {IS_ORDER_LINE}"
+    lines = f"FROM all_events WHERE {IS_ORDER_LINE}"
     workspace.run(f"""
         CREATE TABLE shared AS SELECT order_id {lines}
         GROUP BY order_id HAVING min(file) < max(file)
@@ -64,10 +58,10 @@ def join_orders(workspace: Workspace, tables: Mapping[str, Findings], are_alike:
     lines += " AND order_id IN (FROM shared)"
     workspace.run(f"""
         CREATE TABLE replaced AS SELECT file, line {lines}
-        QUALIFY file < max(file) OVER (PARTITION BY order_id, product_id{", variant" * are_alike})
-        OR is_void AND file < max(if(has_status, file, 0)) OVER (PARTITION BY order_id)
+        QUALIFY file < max(file) OVER (PARTITION BY order_id, product_id{", variant" * same_fields})
+        OR order_is_void AND file < max(if(has_status, file, 0)) OVER (PARTITION BY order_id)
         UNION ALL
-        SELECT file, line FROM all_events WHERE {IS_LONE} AND {_IS_PURCHASE}
+        SELECT file, line FROM all_events WHERE {IS_STANDALONE} AND {IS_PURCHASE}
         QUALIFY file < max(file) OVER (PARTITION BY {_EVENT}, event_id, coalesce(repeat, 0))
     """)
     for number, (table, findings) in enumerate(tables.items()):

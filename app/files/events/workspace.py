@@ -54,7 +54,7 @@ class Workspace:
         return starmap(msgspec.json.Decoder(kind).decode, texts)
 
     def fill(self, table: str, kinds: Mapping[str, str], rows: Iterator[Sequence[object]]) -> int:
-        """Make a table of these rows. A column travels as JSON, which is the quickest way in."""
+        """Make a table of these rows. DuckDB takes a column far quicker as JSON than as a list."""
         self.run(f"CREATE OR REPLACE TABLE {table} ({', '.join(map(' '.join, kinds.items()))})")
         columns = ", ".join(f"""unnest(from_json(?, '["{kind}"]'))""" for kind in kinds.values())
         count = 0
@@ -85,8 +85,8 @@ class Workspace:
         self.run(f"SET memory_limit = '{self._bytes}B'")
 
     def distinct(self, place: int) -> set[str]:
-        """The different cells of a loaded column. Of very many, a share that no order of the rows
-        changes, with the empty ones and some addresses sure to be in it."""
+        """A column's different cells, or a sample if there are very many. The sample does not
+        depend on the order of the rows, and prefers empty cells and e-mail addresses."""
         is_nobody = f"{IS_EMPTY.format('cell')} OR cell = '0'"
         found = self.run(f"""
             SELECT cell FROM (SELECT DISTINCT {self._names[place]} AS cell FROM texts)
@@ -102,8 +102,8 @@ class Workspace:
     def _read_whole(
         self, text: PlainText, header: Sequence[str], places: Mapping[str, int]
     ) -> bool:
-        fields = {at: name for name, at in places.items()}
-        names = [fields.get(at, f"unused_{at}") for at in range(len(header))]
+        """Makes the table `texts` with DuckDB's reader, and says whether each line gave a row."""
+        names = [self._names.get(at, f"unused_{at}") for at in range(len(header))]
         needed = dict.fromkeys([names[0], *places, names[-1]])
         is_whole = " AND ".join(f"{name} IS NOT NULL" for name in needed)
         is_blank = " AND ".join(f"regexp_full_match({name}, '{DECORATION}')" for name in needed)
@@ -131,7 +131,7 @@ class Workspace:
 def _execute(
     connection: duckdb.DuckDBPyConnection, sql: str, values: Sequence[object]
 ) -> duckdb.DuckDBPyConnection:
-    """In a thread, since inside a statement DuckDB can keep a signal waiting for minutes."""
+    """Runs in a thread, since DuckDB can delay a signal for minutes while a statement runs."""
     with ThreadPoolExecutor(1) as thread:
         statement = thread.submit(connection.execute, sql, values)
         try:

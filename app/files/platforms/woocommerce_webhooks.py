@@ -4,9 +4,10 @@ import base64
 import hmac
 import html
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -25,10 +26,10 @@ from app.domain.values import (
     parse_time,
 )
 
-SHOWN_IN_CATALOGUE = ("visible", "catalog")
-"""The other two visibilities, `hidden` and `search`, keep a product off product pages."""
+T = TypeVar("T")
 
 _COPIES = ("created", "updated", "restored", "published")
+"""The actions whose body is a whole order or product."""
 _ENDED = ("cancelled", "refunded", "trash")
 _IS_UNPAID = re.compile(
     r"^(pending|on-hold|refunded|returned|trash)$"
@@ -140,17 +141,18 @@ def _order(copy: _Order, counted_statuses: frozenset[str] | None) -> Order:
     for item in copy.line_items[:MOST_LINES]:
         # A line whose product has been deleted names product 0.
         if item.product_id and item.quantity > 0:
-            price = _fields(price=item.price).get("price")
+            price = _if_valid(parse_amount, item.price)
             line = Line(parse_amount(item.quantity), price and price * kept)
             add_line(lines, parse_id(item.product_id), line)
+    email = copy.billing and copy.billing.email
     return Order(
         order_id,
         lines,
-        _customer(copy),
+        parse_id(copy.customer_id) if copy.customer_id else _if_valid(guest_id, email),
         parse_time(copy.date_created_gmt, UTC),
         revision=_revision(copy.date_modified_gmt, Stage.LIVE),
         refunded=bool(copy.refunds),
-        currency=_currency(copy),
+        currency=_if_valid(parse_currency, copy.currency),
     )
 
 
@@ -162,17 +164,9 @@ def _share_not_refunded(copy: _Order) -> float:
     return 1
 
 
-def _currency(copy: _Order) -> str | None:
+def _if_valid(parse: Callable[[object], T], value: object) -> T | None:
     with suppress(Invalid):
-        return parse_currency(copy.currency)
-    return None
-
-
-def _customer(copy: _Order) -> str | None:
-    if copy.customer_id:
-        return parse_id(copy.customer_id)
-    with suppress(Invalid):
-        return guest_id(copy.billing and copy.billing.email)
+        return parse(value)
     return None
 
 
@@ -183,7 +177,7 @@ def _product(copy: _Product) -> ProductChange:
     # inherits from the other (a parent's stock and price, a variation's visibility) goes stale.
     available = (
         published
-        and (variation or copy.catalog_visibility in SHOWN_IN_CATALOGUE)
+        and (variation or copy.catalog_visibility in ("visible", "catalog"))
         and (variable or copy.stock_status != "outofstock")
     )
     fields = _fields(
@@ -227,7 +221,7 @@ def _names(terms: list[_Term]) -> list[str]:
 
 
 def _fields(**values: object) -> dict[str, Any]:
-    """The values that keep the rules. Nobody sees a refusal, so one bad value costs only itself."""
+    """The valid values. Nobody would see a refusal, so a bad value is left out."""
     fields = {}
     for name, value in values.items():
         with suppress(Invalid):

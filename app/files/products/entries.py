@@ -100,7 +100,7 @@ def cheapest(entries: Iterable[Entry]) -> Prices:
     """The lowest prices among the entries that are on sale, or else among all."""
     priced = [entry for entry in entries if entry.fields.get("price") is not None]
     on_sale = [entry for entry in priced if entry.is_on_sale("visibility")]
-    return lowest(entry.fields for entry in on_sale or priced)
+    return lowest([entry.fields for entry in on_sale or priced]) if priced else {}
 
 
 def _parent_id(sheet: ProductSheet, name: str) -> str:

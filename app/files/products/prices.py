@@ -1,7 +1,7 @@
 """A product's regular price and its sale, which the service starts and ends by itself."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -51,11 +51,8 @@ def raised(prices: Prices, surcharge: float) -> Prices:
     return prices | {name: max(round(prices[name] + surcharge, 6), 0) for name in names}
 
 
-def lowest(members: Iterable[Mapping[str, Any]]) -> Prices:
-    """The lowest regular price, with the lowest sale that is not over."""
-    priced = [each for each in members if each.get("price") is not None]
-    if not priced:
-        return {}
+def lowest(priced: Sequence[Prices]) -> Prices:
+    """The lowest regular price, with the lowest sale that is not over, preferring a current one."""
     now = time.time()
     sales = (e for e in priced if e.get("sale_price") and e.get("sale_ends_at", now) >= now)
     sale = min(sales, key=lambda e: (e.get("sale_starts_at", 0) > now, e["sale_price"]), default={})

@@ -21,7 +21,7 @@ from app.files.values.cells import (
     IS_NUMBER,
     NOT_GIVEN,
     NULLS,
-    are_numbers,
+    are_whole_numbers,
     read_attribute,
     read_id,
     read_text,
@@ -153,7 +153,7 @@ class ProductSheet:
         self.attributes = [name for name in columns.places if name.startswith(ATTRIBUTE)]
         self.cache: dict[tuple[object, str, str], Any] = {}
         ids = ("product_id", "parent_id", "sku")
-        self.numeric_ids = {name for name in ids if are_numbers(self.distinct(name))}
+        self.numeric_ids = {name for name in ids if are_whole_numbers(self.distinct(name))}
         self.truths = TRUTHS.with_words([*columns.layout.words, *options.words])
         self.numbers = NumberReader(lambda: self.distinct(*_NUMBERS), columns.table.usual_mark)
         self.dates = DateReader(

@@ -15,6 +15,7 @@ from app.files.readers.table import (
     NumberedRows,
     PlainText,
     header_score,
+    is_padded,
 )
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
@@ -35,28 +36,30 @@ def delimited_table(file: IO[str], known: Collection[str], names: Sequence[str])
         if not line.startswith("sep=")  # Excel's hint is not a row.
     } or {(0, ","): []}
 
-    def fit(at: tuple[int, str]) -> tuple[object, ...]:
+    def header_fit(at: tuple[int, str]) -> tuple[object, ...]:
         row = splits[at]
         score = (len(row) == len(names), any(row)) if names else header_score(row, known)
         return score, -at[0], len(row)
 
-    top, separator = max(splits, key=fit)
+    top, separator = max(splits, key=header_fit)
     is_spaced = head[top].count(separator + " ") >= max(len(splits[top, separator]) - 1, 1)
     header = names or next(csv.reader([head[top]], delimiter=separator, skipinitialspace=is_spaced))
-    is_padded = any(name != name.strip() for name in header)
+    # A stray quote must be an error, or its cell would swallow the next rows. But a strict reader
+    # also refuses padding after a quoted cell.
+    is_strict = not is_padded(header)
     skipped = top if names else top + 1
     last_line, is_ended, has_backslash = _survey(file)
 
-    # The mysql client quotes nothing, so a quote in its output opens nothing.
+    # The mysql client never quotes, so each line of its output is one row, whatever its quotes.
     is_tabbed = separator == "\t" and "\r" not in head[top] and not is_spaced
     if is_tabbed and len({line.count("\t") for line in _lines(file, top)}) == 1:
         read = partial(_unquoted_rows, file, skipped)
         is_plain = not has_backslash
     else:
-        read = partial(_quoted_rows, file, skipped, separator, is_spaced, is_padded)
+        read = partial(_quoted_rows, file, skipped, separator, is_spaced, is_strict)
         is_plain = not is_spaced
         as_php = partial(read, from_php=True)
-        if has_backslash and _breaks(as_php(), len(header)) < _breaks(read(), len(header)):
+        if has_backslash and _misfits(as_php(), len(header)) < _misfits(read(), len(header)):
             read, is_plain = as_php, False
     plain = PlainText(file, separator, skipped + 1, last_line)
     return FileTable(
@@ -64,9 +67,9 @@ def delimited_table(file: IO[str], known: Collection[str], names: Sequence[str])
         header,
         read,
         usual_mark=None if separator == ";" else ".",
-        plain=plain if is_plain and not is_padded else None,
+        plain=plain if is_plain and is_strict else None,
         titles=[splits.get((at, separator), []) for at in range(top)],
-        open_line=None if is_ended else last_line,
+        unended_line=None if is_ended else last_line,
     )
 
 
@@ -75,7 +78,7 @@ def _lines(file: IO[str], skipped: int) -> Iterator[str]:
 
 
 def _survey(file: IO[str]) -> tuple[int, bool, bool]:
-    """The last filled line, whether a line break ends it, and whether the text has a backslash."""
+    """The last filled line, whether a line break ends it, and whether a backslash may escape."""
     file.seek(0)
     ends, last_line, has_backslash = 0, 0, False
     while block := file.read(1 << 20):
@@ -91,16 +94,13 @@ def _quoted_rows(
     skipped: int,
     separator: str,
     is_spaced: bool,
-    is_padded: bool,
+    is_strict: bool,
     from_php: bool = False,
 ) -> NumberedRows:
     lines: Iterable[str] = _lines(file, skipped)
     if from_php:  # PHP's fputcsv does not double a quote that follows a backslash.
         lines = (line.replace('\\"', '""') for line in lines)
-    # Strict, so that a stray quote is an error and not a cell that swallows the next rows.
-    reader = csv.reader(
-        lines, delimiter=separator, skipinitialspace=is_spaced, strict=not is_padded
-    )
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_spaced, strict=is_strict)
     while True:
         line = skipped + reader.line_num + 1
         try:
@@ -113,7 +113,7 @@ def _quoted_rows(
             yield line, 'has a stray quote; inside a quoted cell, write " as ""'
 
 
-def _breaks(rows: NumberedRows, width: int) -> float:
+def _misfits(rows: NumberedRows, width: int) -> float:
     """How many rows do not fit the header."""
     try:
         return sum(isinstance(row, str) or len(row) not in (0, width) for _, row in rows)

@@ -59,7 +59,7 @@ def _unpack(source: IO[bytes], copy: IO[bytes]) -> None:
 
 def _decode(data: IO[bytes], text: IO[str]) -> str | None:
     """Write the text as UTF-8, and give a remark if its encoding was only a guess."""
-    # Only these lines tell encodings apart, and the first may be far down the file.
+    # Only lines beyond ASCII tell encodings apart, and the first may be far down the file.
     sample = b"".join(islice((line for line in data if not line.isascii()), 1_000))
     data.seek(0)
     start = data.read(10_000)

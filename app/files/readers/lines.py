@@ -1,4 +1,4 @@
-"""Reads a scratch copy of a file from its start, however many others are reading it."""
+"""Lets several readers go through one temporary file at once, each at its own position."""
 
 import io
 import os
@@ -19,5 +19,5 @@ class _OwnPosition(io.RawIOBase):
 
 
 def reopened(file: IO[str]) -> IO[str]:
-    """The copy has no name by which to open it again."""
+    """The file from its start. It has no name by which `open` could open it again."""
     return io.TextIOWrapper(io.BufferedReader(_OwnPosition(file.fileno())), "utf-8", newline="")

@@ -95,9 +95,9 @@ def _feed_item(item: ElementTree.Element) -> dict[str, object]:
     """As in a text feed, colons join the parts of a field and commas join its repeats."""
     fields: dict[str, list[str]] = {}
     # Google's own elements come first, and hide those of RSS or Atom that have the same name.
-    ours = {_tag(child) for child in item if "base.google.com" in child.tag}
+    googles = {_tag(child) for child in item if "base.google.com" in child.tag}
     for child in item:
-        if "base.google.com" in child.tag or _tag(child) not in ours:
+        if "base.google.com" in child.tag or _tag(child) not in googles:
             parts = [(part.text or "").strip() for part in child]
             text = ":".join(parts) or (child.text or "").strip() or child.get("href", "")
             fields.setdefault(_tag(child), []).append(text)

@@ -21,7 +21,7 @@ _IS_DECORATION = re.compile(DECORATION).fullmatch
 _IS_SUM = re.compile(r"[-\d.,\s]*").fullmatch
 
 NumberedRows = Iterator[tuple[int, list[str] | str]]
-"""Each row's first line, and its cells or else why it has none."""
+"""Each row's first line number, with its cells or else the fault that kept it from being split."""
 
 
 class PlainText(NamedTuple):
@@ -39,7 +39,7 @@ class FileTable:
     """The format, in words."""
     header: Sequence[str]
     read: Callable[[], NumberedRows]
-    """Reads what follows the header, each time anew."""
+    """Reads the rows below the header, from the start at each call."""
     usual_mark: str | None = "."
     """The decimal mark to assume where no number shows it."""
     remark: str | None = None
@@ -47,36 +47,37 @@ class FileTable:
     plain: PlainText | None = None
     titles: Sequence[list[str]] = ()
     """The rows above the header."""
-    open_line: int | None = None
-    """The last line, if no line break ends it."""
+    unended_line: int | None = None
+    """The last line's number if no line break ends it, as in a file that was cut short."""
     _filled: dict[int, bool] = field(default_factory=dict, init=False)
 
     def rows(self, findings: Findings) -> Iterator[tuple[int, list[str]]]:
         """The rows that hold data, each at least as wide as the header."""
-        header, named = list(self.header), self._named
-        # Spaces around a header show a file laid out for the eye. Elsewhere they are part of an id.
-        is_padded = any(name != name.strip() for name in header)
+        header, width, strips = list(self.header), self._width, is_padded(self.header)
         for line, row in self.read():
             if isinstance(row, str):
                 findings.refuse(line, row)
             elif row == header:
                 findings.note("left out as a repeat of the header", line)
-            elif all(map(_IS_DECORATION, row)) or _is_comment(row, named):
+            elif all(map(_IS_DECORATION, row)) or (len(row) < width and row[0].startswith("# ")):
                 if any(map(str.isalnum, "".join(row))):
                     findings.note("left out as a comment", line)
-            elif row[0] in TOTALS and _is_total(row, named):
+            elif row[0] in TOTALS and _is_total(row, width):
                 findings.note("left out as a total", line)
-            elif not named <= len(row) <= len(header) and self._is_broken(line, row):
-                findings.refuse(line, f"has the wrong number of cells: {len(row)}, not {named}")
+            elif not width <= len(row) <= len(header) and self._is_broken(line, row):
+                findings.refuse(line, f"has the wrong number of cells: {len(row)}, not {width}")
             else:
-                if len(row) < named:
+                if len(row) < width:
                     findings.note("shorter than the header, so the last cells are empty", line)
                 row += [""] * (len(header) - len(row))
-                yield line, [cell.strip() for cell in row] if is_padded else row
+                yield line, [cell.strip() for cell in row] if strips else row
 
     def cells(self, place: int) -> Iterator[str]:
-        """One whole column, read from the file anew."""
+        """One whole column. Each call reads the file again."""
         return (row[place] for _, row in self.rows(Findings()))
+
+    def pairs(self, place: int, other: int) -> Iterator[tuple[str, str]]:
+        return ((row[place], row[other]) for _, row in self.rows(Findings()))
 
     def is_filled(self, place: int) -> bool:
         if place not in self._filled:
@@ -96,7 +97,8 @@ class FileTable:
         return [Counter(row[at] for row in rows) for at in range(len(self.header))]
 
     @cached_property
-    def _named(self) -> int:
+    def _width(self) -> int:
+        """How many columns there are, up to the last that has a header."""
         return max((at for at, name in enumerate(self.header, 1) if name.strip()), default=0)
 
     @cached_property
@@ -104,18 +106,24 @@ class FileTable:
         return Counter(len(row) for _, row in self.read() if row and isinstance(row, list))
 
     def _is_broken(self, line: int, row: list[str]) -> bool:
-        """Many programs leave out a row's last cells where they are empty, or add an empty one."""
-        width, widths = len(row), self._widths
-        if width > self._named:
+        """Whether a row of another width is damaged. Many programs merely leave out a row's last
+        cells where they are empty, or add an empty one."""
+        width, full, widths = len(row), self._width, self._widths
+        if width > full:
             # A row wider than the rest has an unquoted separator, even if its last cell is empty.
             is_filled = bool("".join(row[len(self.header) :]).strip())
             return is_filled or 2 * widths[width] <= widths.total()
         is_alone = widths[width] == 1
         # An unquoted line break makes two rows, which together have one cell too many.
-        is_fragment = widths[width] == widths[self._named + 1 - width] and widths[self._named]
-        if 2 * width <= self._named:
-            return bool(is_alone or is_fragment or (width == 1 and self._named > 2))
-        return is_alone and line == self.open_line
+        is_fragment = widths[width] == widths[full + 1 - width] and widths[full]
+        if 2 * width <= full:
+            return bool(is_alone or is_fragment or (width == 1 and full > 2))
+        return is_alone and line == self.unended_line
+
+
+def is_padded(header: Sequence[str]) -> bool:
+    """Spaces around a header show a file with aligned columns. Elsewhere they are part of an id."""
+    return any(name != name.strip() for name in header)
 
 
 def header_key(header: str) -> str:
@@ -126,15 +134,11 @@ def header_key(header: str) -> str:
 def header_score(row: Sequence[str], known: Collection[str]) -> tuple[int, int]:
     """The header is the first row with the most known names, since titles may stand above it.
 
-    A row of data may hold a known word too, such as `visible`, and is told by its numbers.
+    A row of data may hold a known word too, such as `visible`, but it has as many numbers.
     """
     names = len({key for key in map(header_key, row) if key in known})
     is_data = names and names <= sum(as_number(cell) is not None for cell in row if len(cell) < 40)
     return 0 if is_data else names, min(sum(bool(cell.strip()) for cell in row), 2)
-
-
-def _is_comment(row: list[str], width: int) -> bool:
-    return len(row) < width and row[0].startswith("# ")
 
 
 def _is_total(row: list[str], width: int) -> bool:

@@ -13,23 +13,23 @@ NESTED = "\0\0"
 NULLS = frozenset({"", "NULL", r"\N", "__EMPTY__VALUE__", ABSENT})
 """How databases and Magento write an empty cell."""
 NOT_GIVEN = frozenset({"-", "--", "---", "–", "—", "N/A", "n/a", "#N/A"})
-"""How reports write one. These could also be a product's id, so they are not among the NULLS."""
+"""How reports write an empty cell. Each could be a product's id, so none is among the NULLS."""
 STRUCTURED = r"""\[\s*(?:["'{]|\]\Z|\d[\d,\s]*\]\Z)|\{\s*(?:["']|[^{}:]*\}\Z)|a:\d+:\{"""
 """The start of a list or an object in JSON, Python, PostgreSQL or PHP's `serialize`."""
 ATTRIBUTE = "attribute:"
 """Begins the header of a column that holds one of a product's attributes."""
 
 _ROUNDED = r"\d(?:[.,]\d+)?E\+\d\d"
-_FLOATED = r"\d+\.0+"
+_POINT_ZERO = r"\d+\.0+"
 WHOLE_NUMBER = r"\d+(\.0+)?"
-# What a spreadsheet would run as a formula, or `import` would take for something else.
 _MARKS = "|".join(map(re.escape, sorted((NULLS | NOT_GIVEN) - {"", ABSENT})))
+# What a spreadsheet would run as a formula, or `import` would take for something else.
 _NEEDS_GUARD = re.compile(
-    rf"'*(?:\s*[-=+@]|[\t\r]|{STRUCTURED}|(?:{_MARKS}|{_ROUNDED}|{_FLOATED})\Z)"
+    rf"'*(?:\s*[-=+@]|[\t\r]|{STRUCTURED}|(?:{_MARKS}|{_ROUNDED}|{_POINT_ZERO})\Z)"
 ).match
 IS_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,11})(?:[.,]\d+)?(?:e-\d+)?").fullmatch
 _IS_ROUNDED = re.compile(_ROUNDED).fullmatch
-_IS_FLOATED = re.compile(_FLOATED).fullmatch
+_IS_POINT_ZERO = re.compile(_POINT_ZERO).fullmatch
 
 
 def guarded(text: str) -> str:
@@ -57,13 +57,13 @@ def read_id(cell: str) -> str | None:
     return parse_id(text)
 
 
-def are_numbers(ids: Iterable[str]) -> bool:
+def are_whole_numbers(ids: Iterable[str]) -> bool:
     """Among such ids `17850.0` is 17850, as pandas writes a column of numbers with gaps."""
     return all(cell in NULLS or re.fullmatch(WHOLE_NUMBER, cell) for cell in ids)
 
 
 def without_point(cell: str) -> str:
-    return cell.partition(".")[0] if _IS_FLOATED(cell) else cell
+    return cell.partition(".")[0] if _IS_POINT_ZERO(cell) else cell
 
 
 def joined(labels: Iterable[str]) -> str:
@@ -79,7 +79,7 @@ def split(text: str, separator: str) -> list[str]:
 
 
 def read_attribute(cell: str) -> str | list[str] | None:
-    """A text, or several between bars. An apostrophe keeps what looks like a number a text."""
+    """A text, or several between bars. A number with an apostrophe in front is a text."""
     text = cell[1:] if cell[0] == "'" and IS_NUMBER(cell.lstrip("'")) else read_text(cell) or ""
     labels = [label for label in split(text, "|") if label]
     is_list = "|" in re.sub(r"\\.", "", text)

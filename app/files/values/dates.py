@@ -22,10 +22,11 @@ _DAY_AND_CLOCK = re.compile(
     r" ?(?P<utc>z|utc|gmt)? ?(?P<offset>[-+]\d\d(?::?\d\d)?)?)?"
 )
 _YEAR_LAST = re.compile(r"(?<![-/.\d])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")
+# A spreadsheet's count of days.
 _SERIAL = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
 _SERIAL_ZERO = datetime(1899, 12, 30)
 _COMPACT = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)(\d{6})?")
-_FRACTIONS = re.compile(r"(\d{10})(?:\d{3}){1,3}")
+_UNIX_WITH_FRACTION = re.compile(r"(\d{10})(?:\d{3}){1,3}")
 
 
 def looks_like_date(cell: str) -> bool:
@@ -33,15 +34,16 @@ def looks_like_date(cell: str) -> bool:
     if len(cell) > 60 or not re.search(r"\d\d", cell):
         return False
     with suppress(Problem):
-        seconds = DateReader(lambda: ["none"], UTC, None).read_planned(
-            _YEAR_LAST.sub("1.1.2020", cell)
-        )
+        # In a column with text, no number is a spreadsheet's day. The order of day and month does
+        # not matter here, so any such date is replaced by a clear one.
+        reader = DateReader(lambda: ["text"], UTC, None)
+        seconds = reader.read_planned(_YEAR_LAST.sub("1.1.2020", cell))
         return 600_000_000 < (seconds or 0) < 2_200_000_000
     return False
 
 
 class DateReader:
-    """Reads one column of dates. Whether `01/02/2026` is in January is told by the others."""
+    """Reads one column of dates. Its other dates tell whether `01/02/2026` is in January."""
 
     def __init__(
         self, all_cells: Callable[[], Iterable[str]], zone: tzinfo, order: str | None
@@ -78,7 +80,7 @@ class DateReader:
             return (_SERIAL_ZERO + timedelta(seconds=seconds)).isoformat()
         if match := _COMPACT.fullmatch(text):
             return f"{match[1]}T{match[2] or '00'}"
-        if match := _FRACTIONS.fullmatch(text):
+        if match := _UNIX_WITH_FRACTION.fullmatch(text):
             return match[1]
         match = None if text.isdigit() else _DAY_AND_CLOCK.fullmatch(text.lower())
         day = match and self._day(match["day"], text)
@@ -116,7 +118,7 @@ class DateReader:
 
     @cached_property
     def _has_serials(self) -> bool:
-        """A column that merely counts upwards would pass through the serial numbers too."""
+        """All cells must be such days, or a column that counts upwards would pass for dates."""
         return all(c in NULLS or c in NOT_GIVEN or _SERIAL.fullmatch(c) for c in self._all_cells())
 
     @cached_property

@@ -36,7 +36,7 @@ def structured_labels(cell: str, are_links: bool = False) -> list[str] | None:
 
 
 def separator_of(column: Iterable[str], are_tags: bool) -> str:
-    """A category's name may hold a comma, so commas part them only if a part also stands alone."""
+    """A category's name may hold a comma, so commas separate only if a part also stands alone."""
     cells = set(map(html.unescape, column)) - {""}
     for mark in "|;":
         if any(mark in cell for cell in cells):

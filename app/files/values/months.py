@@ -28,13 +28,13 @@ def _months(language: str) -> dict[str, int]:
 
 
 def _month_in(text: str, language: str) -> int | None:
-    """The last that is named, since a weekday comes first, and `mar.` is also Tuesday."""
+    """The last month in the text, since a weekday comes first, and `mar.` is also Tuesday."""
     months = _months(language)
     return next((months[w] for w in reversed(_WORDS(text.casefold())) if w in months), None)
 
 
 class MonthReader:
-    """`listopad` is November in Poland and October in Croatia, which the other dates tell."""
+    """`listopad` is November in Poland and October in Croatia, so the column's language decides."""
 
     def __init__(self, all_cells: Callable[[], Iterable[str]]) -> None:
         self._all_cells = all_cells
@@ -46,7 +46,7 @@ class MonthReader:
         found = {name: _month_in(day, name) for name in _LANGUAGES.split()}
         months = set(filter(None, found.values()))
         if len(months) > 1:
-            months = set(filter(None, map(found.get, self._likeliest)))
+            months = set(filter(None, map(found.get, self._likeliest_languages)))
             if len(months) != 1:
                 raise Ambiguous(
                     f"{shown(day)} is another month in each of two languages; "
@@ -55,7 +55,7 @@ class MonthReader:
         return next(iter(months), None)
 
     @cached_property
-    def _likeliest(self) -> list[str]:
+    def _likeliest_languages(self) -> list[str]:
         words = {word for cell in self._all_cells() for word in _WORDS(cell.casefold())}
         known = {name: len(words & _months(name).keys()) for name in _LANGUAGES.split()}
         return [name for name, count in known.items() if count == max(known.values())]

@@ -37,7 +37,7 @@ def as_number(cell: str) -> float | None:
 
 
 class NumberReader:
-    """Reads one file's numbers. Whether `1,250` is over a thousand is told by the others."""
+    """Reads one file's numbers. Its other numbers tell whether `1,250` is over a thousand."""
 
     def __init__(self, all_cells: Callable[[], Iterable[str]], usual_mark: str | None) -> None:
         self._all_cells = all_cells
