@@ -13,7 +13,6 @@ import duckdb
 from app.domain.errors import Problem
 from app.domain.products import Product, ProductChange
 from app.files.columns.doubts import columns_to_judge, raise_doubts
-from app.files.columns.layout import MatchedColumns
 from app.files.columns.matching import known_headers, understand
 from app.files.events.batches import Batches, RecordBatch, count_events, event_parts, paced
 from app.files.events.checks import check_events
@@ -21,6 +20,7 @@ from app.files.events.fields import EventFields
 from app.files.events.repeats import join_orders, settle_repeats
 from app.files.events.workspace import Workspace, open_workspace
 from app.files.findings import Findings
+from app.files.layout import MatchedColumns
 from app.files.options import ImportOptions, ignore_option
 from app.files.products.changes import read_products
 from app.files.products.entries import Entry

@@ -1,7 +1,7 @@
 """A list of customers: a table with a user or e-mail column, or just one to a line."""
 
 from app.domain.values import guest_id
-from app.files.columns.layout import keys_of
+from app.files.layout import keys_of
 from app.files.platforms.general import EVENTS
 from app.files.readers.formats import open_tables
 from app.files.readers.table import header_key

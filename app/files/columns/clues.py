@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from app.files.columns.layout import words_of
+from app.files.layout import words_of
 from app.files.values.dates import looks_like_date
 from app.files.values.numbers import as_number
 from app.files.values.words import STATUSES, TRUTHS, TYPES, Vocabulary, word_key

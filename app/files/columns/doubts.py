@@ -7,7 +7,7 @@ from app.domain.errors import Problem
 from app.domain.values import NOBODY, shown
 from app.files.columns import clues
 from app.files.columns.clues import Clue, Values
-from app.files.columns.layout import MatchedColumns, keys_of, words_of
+from app.files.layout import MatchedColumns, keys_of, words_of
 from app.files.options import ImportOptions, column_option, ignore_option
 from app.files.platforms.general import EVENTS, PRODUCTS
 from app.files.products.sheet import SWITCHES

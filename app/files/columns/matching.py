@@ -4,8 +4,8 @@ from collections import Counter
 
 from app.domain.errors import Problem
 from app.domain.values import shown
-from app.files.columns.layout import Layout, MatchedColumns, keys_of
 from app.files.columns.places import find_places
+from app.files.layout import Layout, MatchedColumns, keys_of
 from app.files.options import ImportOptions, column_option
 from app.files.platforms import platform_layouts
 from app.files.platforms.general import EVENTS, PRODUCTS

@@ -2,7 +2,7 @@
 
 import re
 
-from app.files.columns.layout import Layout, Places, keys_of
+from app.files.layout import Layout, Places, keys_of
 from app.files.options import ImportOptions
 from app.files.platforms.general import EVENTS, PRODUCTS
 from app.files.readers.table import FileTable, header_key

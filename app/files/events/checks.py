@@ -4,10 +4,10 @@ from app.domain.errors import Invalid
 from app.domain.events import Event, Scale, check, order_of
 from app.domain.orders import MOST_LINES
 from app.domain.values import NOBODY
-from app.files.columns.layout import MatchedColumns
 from app.files.events.conditions import IS_ORDER_LINE, IS_PURCHASE, IS_VOID
 from app.files.events.workspace import Workspace
 from app.files.findings import MOST_NAMED, Findings
+from app.files.layout import MatchedColumns
 
 ORDER_LIMITS = (
     (f"nullif(user_id, '{NOBODY}')", 1, "two customers"),

@@ -12,10 +12,10 @@ from app.domain.errors import Invalid
 from app.domain.events import Kind
 from app.domain.money import parse_currency
 from app.domain.values import LONGEST_ID, NOBODY, guest_id, parse_id, parse_number, shown
-from app.files.columns.layout import MatchedColumns
 from app.files.events.lookups import Lookups
 from app.files.events.workspace import IS_EMPTY, Workspace
 from app.files.findings import Findings
+from app.files.layout import MatchedColumns
 from app.files.options import ImportOptions, column_option
 from app.files.platforms.woocommerce_webhooks import is_counted
 from app.files.products.finder import ProductFinder

@@ -8,9 +8,9 @@ from itertools import starmap
 from typing import Any
 
 from app.domain.errors import Invalid
-from app.files.columns.layout import MatchedColumns
 from app.files.events.workspace import Workspace
 from app.files.findings import Ambiguous, Findings
+from app.files.layout import MatchedColumns
 from app.files.values.cells import NESTED
 
 

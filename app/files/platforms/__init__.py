@@ -7,7 +7,7 @@ import pkgutil
 from functools import cache
 from importlib import import_module
 
-from app.files.columns.layout import Layout
+from app.files.layout import Layout
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from app.files.columns.layout import Layout
+from app.files.layout import Layout
 from app.files.products.layout import CatalogueLayout
 
 _PRODUCT_IDS = (

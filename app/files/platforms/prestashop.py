@@ -6,7 +6,7 @@ from collections.abc import Callable
 from app.domain.errors import Invalid
 from app.domain.products import PATH_SEPARATOR
 from app.domain.values import parse_number
-from app.files.columns.layout import Places
+from app.files.layout import Places
 from app.files.products.entries import Entry, read_entry
 from app.files.products.layout import CatalogueLayout
 from app.files.products.prices import PRICE_FIELDS, raised, read_prices

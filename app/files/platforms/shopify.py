@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from app.domain.products import parse_field
-from app.files.columns.layout import Layout, Places
+from app.files.layout import Layout, Places
 from app.files.products.entries import Entry, read_entry
 from app.files.products.families import read_families
 from app.files.products.layout import CatalogueLayout

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from app.domain.errors import Invalid
-from app.files.columns.layout import Layout, Places, keys_of
+from app.files.layout import Layout, Places, keys_of
 from app.files.platforms.general import PRODUCTS
 from app.files.products.entries import Entry, cheapest, read_entry
 from app.files.products.layout import CatalogueLayout

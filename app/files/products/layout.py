@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from app.files.columns.layout import Layout
+from app.files.layout import Layout
 from app.files.products.entries import Entry
 from app.files.products.families import read_families
 from app.files.products.sheet import ProductSheet

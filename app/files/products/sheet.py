@@ -11,8 +11,8 @@ from typing import Any, TypeVar, cast
 from app.domain.errors import Invalid
 from app.domain.products import AttributeValue, parse_attribute_value, parse_field
 from app.domain.values import parse_amount, parse_number
-from app.files.columns.layout import MatchedColumns
 from app.files.findings import Ambiguous, Findings
+from app.files.layout import MatchedColumns
 from app.files.options import ImportOptions
 from app.files.products.finder import ProductFinder
 from app.files.values.cells import (
