@@ -26,7 +26,7 @@ register_url_convertor("id", IdConvertor())
 
 
 class ApiRoute(APIRoute):
-    """Hands FastAPI a request that understands PHP's spellings, and changes nothing else."""
+    """FastAPI's own handler, given a request that has our limits and accepts PHP's spellings."""
 
     @property
     def required_key(self) -> RequireKey | None:
@@ -49,8 +49,8 @@ class ApiRoute(APIRoute):
 
 
 class StorefrontRoute(ApiRoute):
-    """For the calls that a shop's page waits for. It skips FastAPI's handler, which takes about
-    as long as making a list.
+    """For the calls that a shop's page waits for. It skips FastAPI's handler, which takes
+    longer than all the rest of a cached list.
 
     It awaits each of the route's dependencies with the request, validates the query or the body,
     and calls the endpoint. So there is no dependency injection, `dependency_overrides` and

@@ -72,9 +72,8 @@ async def find_shoppers(
 
 async def answer_one(service: Service, parameters: takes.ListParameters) -> Response:
     memory = service.follower.memory
-    answer, _ = answer_list(
-        service, memory, parameters, await find_shopper(memory, parameters.user)
-    )
+    shopper = await find_shopper(memory, parameters.user)
+    answer, _ = answer_list(service, memory, parameters, shopper)
     return MsgspecResponse(answer)
 
 
