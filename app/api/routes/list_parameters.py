@@ -50,6 +50,7 @@ def _parse_only(value: object) -> tuple[str, ...] | None:
 
 
 Conditions = Annotated[tuple[str, ...], repeated(_parse_condition, {"type": "string"})]
+_USER = _field("A customer or a guest.", "example-ada")
 
 
 class FilterParameters(Parameters):
@@ -112,7 +113,7 @@ class FilteredList(FilterParameters, ListParameters):
 class Recommendations(FilteredList):
     name = "recommendations"
 
-    user_id: Annotated[OptionalId, _field("A customer or a guest.", "example-ada")] = None
+    user_id: Annotated[OptionalId, _USER] = None
     product_id: Annotated[Ids, _field("The products on the page or in the cart.")] = ()
     include_purchased: Annotated[
         bool | None, FLAG, _field("Allow products bought or rated. By default, the setting.")
@@ -146,25 +147,25 @@ class Popular(FilteredList):
 class BuyAgain(FilteredList):
     name = "buy-again"
 
-    user_id: Annotated[Id, _field("A customer or a guest.", "example-ada")]
+    user_id: Annotated[Id, _USER]
 
 
 class RecentlyViewed(FilteredList):
     name = "recently-viewed"
 
-    user_id: Annotated[Id, _field("A customer or a guest.", "example-ada")]
+    user_id: Annotated[Id, _USER]
     product_id: Annotated[Ids, _field("The product on the page, which is left out.")] = ()
 
 
 class Rerank(ListParameters):
     name = "rerank"
 
-    user_id: Annotated[OptionalId, _field("A customer or a guest.", "example-ada")] = None
+    user_id: Annotated[OptionalId, _USER] = None
     only: Annotated[Ids, _field("The products to order.", ["example-mug", "example-teapot"])]
 
 
 class ProductsToRate(Parameters):
-    user_id: Annotated[OptionalId, _field("A customer or a guest.", "example-ada")] = None
+    user_id: Annotated[OptionalId, _USER] = None
     product_id: Annotated[OneOrMoreIds, _field("The products to rate.", ["example-mug"])]
 
 

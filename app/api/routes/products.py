@@ -54,7 +54,7 @@ _TIME: dict[str, Any] = {"type": ["string", "integer", "null"]}
 _YEAR_10000 = 253_402_300_800
 
 
-def _product_field(name: str, **schema: Any) -> Parsed:
+def _field(name: str, **schema: Any) -> Parsed:
     def parse(value: Any) -> Any:
         # WordPress answers false for a missing picture or link.
         if value is False and name != "available":
@@ -88,51 +88,45 @@ def _parse_source(value: Any) -> str | None:
 @with_config(FORBID_EXTRA)
 class ProductFields(TypedDict, total=False):
     product_id: Required[Id]
-    title: Annotated[str | None, _product_field("title", type="string", maxLength=LONGEST_TITLE)]
+    title: Annotated[str | None, _field("title", type="string", maxLength=LONGEST_TITLE)]
     categories: Annotated[
-        list[str],
-        _product_field("categories", **LABELS),
-        Field(description="`A > B` is B inside A."),
+        list[str], _field("categories", **LABELS), Field(description="`A > B` is B inside A.")
     ]
-    tags: Annotated[list[str], _product_field("tags", **LABELS)]
-    brand: Annotated[str | None, _product_field("brand", **LABEL)]
+    tags: Annotated[list[str], _field("tags", **LABELS)]
+    brand: Annotated[str | None, _field("brand", **LABEL)]
     price: Annotated[
         float | None,
-        _product_field("price", type="number", minimum=0),
+        _field("price", type="number", minimum=0),
         Field(description="The regular price. Sent without `sale_price`, it ends any sale."),
     ]
     sale_price: Annotated[
         float | None,
-        _product_field("sale_price", type="number", minimum=0),
+        _field("sale_price", type="number", minimum=0),
         Field(description="Replaces a higher `price` while the sale runs."),
     ]
     sale_starts_at: Annotated[int | None, _sale_bound(is_end=False)]
     sale_ends_at: Annotated[
         int | None, _sale_bound(is_end=True), Field(description="A date includes that whole day.")
     ]
-    url: Annotated[str | None, _product_field("url", type="string", maxLength=LONGEST_URL)]
-    image_url: Annotated[
-        str | None, _product_field("image_url", type="string", maxLength=LONGEST_URL)
-    ]
-    sku: Annotated[str | None, _product_field("sku", **ID)]
+    url: Annotated[str | None, _field("url", type="string", maxLength=LONGEST_URL)]
+    image_url: Annotated[str | None, _field("image_url", type="string", maxLength=LONGEST_URL)]
+    sku: Annotated[str | None, _field("sku", **ID)]
     parent_id: Annotated[
         str | None,
-        _product_field("parent_id", **ID),
+        _field("parent_id", **ID),
         Field(description="Makes this a variant. Lists hold parents."),
     ]
     available: Annotated[
-        bool,
-        _product_field("available", type="boolean"),
-        Field(description="False hides it from lists."),
+        bool, _field("available", type="boolean"), Field(description="False hides it from lists.")
     ]
     boost: Annotated[
         float,
-        _product_field("boost", type="number", minimum=0),
+        _field("boost", type="number", minimum=0),
         Field(description="2 doubles its odds in a ranking."),
     ]
     description: Annotated[
         str | None,
-        _product_field("description", type="string", maxLength=LONGEST_HTML),
+        _field("description", type="string", maxLength=LONGEST_HTML),
         Field(description="Used to find similar products. HTML is dropped."),
     ]
     created_at: Annotated[

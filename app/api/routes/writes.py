@@ -9,6 +9,7 @@ from app.domain.records import Record
 from app.runtime.service import Service
 
 ONE_ACCEPTED = {"accepted": 1}
+"""The example answer of a call that writes one record."""
 
 
 class Accepted(TypedDict):
