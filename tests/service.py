@@ -4,10 +4,14 @@ import os
 import secrets
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
+from typer.testing import CliRunner
 
+from app.cli.main import cli
 from tests.databases import eventually, free_port
 
 COMMAND = [sys.executable, "-P", "-m", "app"]
@@ -37,6 +41,13 @@ class Installation:
         )
         assert not check or done.returncode == 0, done.stderr
         return done
+
+    def run_in_process(self, *arguments):
+        """The command's output. A new process would spend seconds on loading the kernels."""
+        with chdir(self.folder), patch.dict(os.environ, self.env, clear=True):
+            done = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+        assert done.exit_code == 0, done.stderr
+        return done.stdout
 
     def load(self, table):
         """Import a pandas table."""

@@ -34,7 +34,7 @@ def shop(tmp_path_factory):
 
 
 def newsletter(shop, *options):
-    rows = csv.DictReader(io.StringIO(shop.run("export", "recommendations", *options).stdout))
+    rows = csv.DictReader(io.StringIO(shop.run_in_process("export", "recommendations", *options)))
     return [(row["user_id"], row["rank"], row["product_id"]) for row in rows]
 
 

@@ -9,7 +9,7 @@ from tests.service import Installation
 
 
 @pytest.fixture(scope="module")
-def export(tmp_path_factory):
+def shop(tmp_path_factory):
     installation = Installation(tmp_path_factory.mktemp("newsletter"))
     with Api(installation.data_dir) as api:
         stock(api)
@@ -20,30 +20,29 @@ def export(tmp_path_factory):
         api.post("products", {"product_id": "tool1", "attributes": {"size": "M"}})
         pin = {"action": "pin", "products": {"only": ["tool2", "tool1"]}, "placements": "mail"}
         api.ok("PUT", "rules", pin, id="mail")
-    return lambda *arguments, **options: installation.run("export", *arguments, **options)
+    return installation
 
 
-def rows(done):
-    return list(csv.DictReader(io.StringIO(done.stdout)))
+def exported(shop, *arguments):
+    return list(csv.DictReader(io.StringIO(shop.run_in_process("export", *arguments))))
 
 
-def test_a_newsletter_takes_filters_and_obeys_rules(export):
+def test_a_newsletter_takes_filters_and_obeys_rules(shop):
     options = "-k 3 --tag odd --max-price 8 --exclude tea1 --exclude tool3 --placement mail"
-    listed = rows(export("recommendations", *options.split()))
+    listed = exported(shop, "recommendations", *options.split())
     allowed = {"tea5", "tea7", "tool1", "tool5", "tool7"}
     assert {row["product_id"] for row in listed} == allowed
     assert next(row["product_id"] for row in listed if row["user_id"] == "owner") == "tool1"
 
 
-def test_an_audience_is_of_those_who_like_such_products_and_lack_this_one(export):
-    audience = rows(export("audience", "--product", "tea3", "-k", 1000))
+def test_an_audience_is_of_those_who_like_such_products_and_lack_this_one(shop):
+    audience = exported(shop, "audience", "--product", "tea3", "-k", 1000)
     assert all(row["user_id"].startswith("tea-fan") for row in audience[:10])
     assert not {"owner", "critic"} & {row["user_id"] for row in audience}
     scores = [float(row["score"]) for row in audience]
     assert scores == sorted(scores, reverse=True)
 
 
-def test_an_audience_needs_a_product_that_exists(export):
-    assert (
-        "no product has the id 'TEA3'" in export("audience", "--product=TEA3", check=False).stderr
-    )
+def test_an_audience_needs_a_product_that_exists(shop):
+    done = shop.run("export", "audience", "--product=TEA3", check=False)
+    assert "no product has the id 'TEA3'" in done.stderr
