@@ -10,7 +10,7 @@ from app.settings import PREFIX, Settings, read_settings
 from tests.databases import free_port
 from tests.production.promises import sql
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[1] / "docs"
 
 
 @pytest.fixture
