@@ -1,7 +1,7 @@
-"""Scratch folders for personal data, which go however the command ends.
+"""Scratch folders for personal data, which are removed however the command ends.
 
-A command that ends or is told to stop removes its own. A waiting shell removes that of a command
-that is killed. After a power cut, the next command or the service clears what is left.
+A command removes its folder when it ends or is told to stop. If the command is killed, a waiting
+shell removes the folder. After a power cut, the next command or the service clears what is left.
 """
 
 import fcntl

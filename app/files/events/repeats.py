@@ -78,7 +78,7 @@ def join_orders(workspace: Workspace, tables: Mapping[str, Findings], same_field
 
 def _mark_later_rows(workspace: Workspace, rows: str, key: str, order: str) -> int:
     """Makes the table `marked`, of the rows that are not the first with their key."""
-    # Few rows repeat, and finding them by a hash spares a sort of all the others.
+    # Few rows repeat, so finding the repeats by a hash first spares a sort of the whole table.
     repeated = f"SELECT hash({key}) {rows} GROUP BY 1 HAVING count(*) > 1"
     count: int = workspace.one(f"""
         CREATE OR REPLACE TABLE marked AS

@@ -16,8 +16,8 @@ from app.files.values.cells import ABSENT, NULLS
 from app.scratch import scratch_folder
 
 LEAST_BYTES, BYTES_A_ROW = 500_000_000, 25
-"""What does not fit waits in the temporary folder. Sorting from there still takes some memory for
-each row, so a file of over twenty million rows gets more."""
+"""DuckDB's memory limit. Rows beyond it wait in the scratch folder, but sorting still takes some
+memory for each row, so the limit grows for a file of over twenty million rows."""
 _ROWS_AT_ONCE = 20_000
 _MOST_DISTINCT = 2_000
 IS_EMPTY = "{} IN (" + ", ".join(f"'{null}'" for null in sorted(NULLS - {ABSENT})) + ", chr(0))"

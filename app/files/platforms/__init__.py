@@ -1,6 +1,7 @@
 """What each shop platform calls its columns, and what they mean.
 
-To add a platform, add one module here that lists its layouts in `LAYOUTS`.
+To add a platform, add one module here that lists its layouts in `LAYOUTS`: a `Layout` for orders,
+and a `CatalogueLayout` for products. Modules are tried in alphabetical order.
 """
 
 import pkgutil

@@ -31,7 +31,7 @@ _HEADERS = {
 
 
 def _categories(text: str) -> list[str] | None:
-    """A name may hold a comma, so a comma and a space part two paths only before the root."""
+    """A name may hold a comma, so a comma and a space separate paths only before the root."""
     root = re.escape(text.partition(">")[0].strip())
     return None if "|" in text else re.split(rf",(?=[^\s\d])|, (?={root} ?>)", text)
 

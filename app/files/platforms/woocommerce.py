@@ -139,7 +139,7 @@ def _by_position(table: FileTable, by_name: Places) -> Places | None:
     shift = "gtin" not in header_key(table.header[3])  # Older releases lack this column.
     places = {name: at - (shift and at > 3) for name, at in _POSITIONS.items()}
     agrees = all(places.get(name, at) == at for name, at in by_name.items())
-    # Names that are all known need no help from positions, which an edit may have shifted.
+    # Positions serve only where headers are unknown, since an edit may have shifted the columns.
     is_foreign = len(by_name) < len(places) - 2
     if not agrees or not is_foreign:
         return None
@@ -173,7 +173,7 @@ def _description(text: str) -> str:
 
 
 def _respell_lists(sheet: ProductSheet, name: str) -> None:
-    """Other exporters part a list by semicolons, which then outnumber the commas in its names."""
+    """Some exporters separate labels by semicolons, which then outnumber the commas."""
     column = html.unescape("".join(sheet.distinct(name)))
     if column.count(";") > column.count(",") and "|" not in column:
         for row in filter(lambda row: row.has(name), sheet.rows):

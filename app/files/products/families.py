@@ -94,7 +94,7 @@ def _follows(row: ProductRow, head: ProductRow) -> bool:
 
 
 def _belongs(row: ProductRow, head: ProductRow) -> bool:
-    """Whether a row with an earlier product's id adds to that product, or only repeats it."""
+    """Whether a row with an earlier product's id adds to that product instead of repeating it."""
     if not (row.has("title") and head.has("title")):
         return False
     if _row_type(row) or _row_type(head):
@@ -112,7 +112,7 @@ def _cell(row: ProductRow, name: str) -> str:
 
 
 def _row_type(row: ProductRow) -> str | None:
-    return _ROW_TYPES.get(word_key(_cell(row, "row_type")))
+    return _ROW_TYPES.get(word_key(_cell(row, "row_type"))) if row.has("row_type") else None
 
 
 def _is_variant(row: ProductRow) -> bool:
@@ -148,15 +148,14 @@ def _variant(product: Entry, numbers: dict[int, int], row: ProductRow) -> Entry:
         others = (name for name in row.cells if name in SWITCHES or name.startswith(ATTRIBUTE))
         names += [name for name in (*others, "hidden") if _cell(row, name)]
     cells = {name: row.cells[name] for name in names if row.has(name)}
+    cells["product_id"] = product.product_id
     inherited = ("available", "tracker", "oversell") if _row_type(head) else ("available",)
     for name in (*inherited, *(() if _cell(row, "price") else PRICE_CELLS)):
         if not _cell(row, name) and head.has(name):
             cells[name] = head.cells[name]
     if row.has("variant_image"):
         cells["image_url"] = row.cells["variant_image"]
-    variant = read_entry(
-        ProductRow(row.sheet, row.line, cells | {"product_id": product.product_id})
-    )
+    variant = read_entry(ProductRow(row.sheet, row.line, cells))
     number = numbers[row.line]
     label = _label(row, head) or row.text("sku") or str(number)
     variant.make_variant(product.product_id, product.fields.get("title"), label, number)

@@ -73,13 +73,15 @@ class ProductRow:
             raise Ambiguous(f"line {self.line}: {self.header(name)}: {error}") from None
 
     def text(self, name: str) -> str:
-        return (self.read(name, read_text) or "").strip()
+        return (self.read(name, read_text) or "").strip() if name in self.cells else ""
 
     def id(self, name: str) -> str | None:
         is_numeric = name in self.sheet.numeric_ids
         return self.read(name, lambda cell: read_id(without_point(cell) if is_numeric else cell))
 
     def number(self, name: str, parse: Callable[[object], float] = parse_amount) -> float | None:
+        if name not in self.cells:
+            return None
         return self.read(name, lambda cell: self.sheet.numbers.read(cell, parse))
 
     def once(self, name: str, reader: Callable[["ProductRow", str], T]) -> T:
@@ -168,7 +170,7 @@ class ProductSheet:
         }
 
     def spelled(self, name: str, text: str) -> object:
-        """The value that the API would take, from the text of a field."""
+        """A field's text as the API would take it, by the platform's spelling if it has one."""
         reader = self.columns.layout.spellings.get(name)
         if reader and (value := reader(text)) is not None:
             return value

@@ -54,7 +54,7 @@ class Vocabulary(Generic[T]):
         return word_key(word) in self.meanings
 
     def read(self, word: str, column: Iterable[str] = ()) -> T:
-        """A refusal also names the column's other unknown words, so that one run shows them all."""
+        """A refusal also names the column's other unknown words, so one run lists every word."""
         if (meaning := self.meaning(word)) is not None:
             return meaning
         others = [shown(each) for each in column if each not in ("", word) and not self.knows(each)]
