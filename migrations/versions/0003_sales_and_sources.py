@@ -113,7 +113,19 @@ def _purchases_and_clicks(user: Any, start: int, end: int) -> list[Event]:
         f" AND (kind = {PURCHASE} OR recommendation_id IS NOT NULL)",
         **values,
     )
-    events = [Event(user.id, **{**row, "kind": Kind(row["kind"])}) for row in rows.mappings()]
+    events = [
+        Event(
+            user.id,
+            product_id,
+            Kind(number),
+            at,
+            quantity=quantity,
+            price=price,
+            recommendation_id=list_id,
+            currency=currency,
+        )
+        for product_id, number, at, quantity, price, list_id, currency in rows.all()
+    ]
     orders = _run(
         "SELECT id, at, currency, items FROM orders"
         " WHERE user_id = :id AND at BETWEEN :start AND :end",

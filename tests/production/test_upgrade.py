@@ -131,18 +131,19 @@ def test_an_hours_earnings_move_to_the_quarters_of_their_orders(database_url):
         write_first_schema(database, "first_release_shop.sql")
         for statement in (
             f"INSERT INTO orders VALUES ('next', 'ada', {hour + 3_000}, '{lines}', NULL, 0)",
-            """UPDATE users SET credited = '[[486111,"home",0,1,2,2.3]]' WHERE id = 'ada'""",
-            "UPDATE placement_hours SET orders = 2, revenue = 2.3",
+            f"INSERT INTO events VALUES ('p', 'ada', 'mug', 0, 1, 4, NULL, {hour + 3_100}, NULL)",
+            """UPDATE users SET credited = '[[486111,"home",0,1,3,6.3]]' WHERE id = 'ada'""",
+            "UPDATE placement_hours SET orders = 3, revenue = 6.3",
         ):
             sql(database, statement)
         migrate_through_crashes(database)
 
-        assert placement_report(database, 0, LAST_TIME) == [ReportRow("home", None, 9, 1, 2, 2.3)]
+        assert placement_report(database, 0, LAST_TIME) == [ReportRow("home", None, 9, 1, 3, 6.3)]
         last_quarter = placement_report(database, hour + 2_700, LAST_TIME)
-        assert last_quarter == [ReportRow("home", None, 0, 0, 1, 2)]
+        assert last_quarter == [ReportRow("home", None, 0, 0, 2, 6)]
 
         apply(database, [Cancellation("next")])
-        assert placement_report(database, 0, LAST_TIME) == [ReportRow("home", None, 9, 1, 1, 0.3)]
+        assert placement_report(database, 0, LAST_TIME) == [ReportRow("home", None, 9, 1, 2, 4.3)]
 
 
 def test_an_earlier_training_keeps_its_report(database_url):
