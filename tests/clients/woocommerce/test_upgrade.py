@@ -124,9 +124,9 @@ def test_what_the_second_release_stored_opens_whole_and_goes_on_unasked(shop, se
 
 def test_connecting_again_migrates_nothing(shop, service):
     shop.connect(service)
-    shop.php("update_option('alsobought_caught_up', 1);")
+    shop.php("update_option('alsobought_caught_up', 'kept');")
 
     other_address = service.url.replace("127.0.0.1", "localhost")
     assert "Saved." in shop.submit("connect", url=other_address, key=service.key)
 
-    assert shop.php("return get_option('alsobought_caught_up');") == 1
+    assert shop.php("return get_option('alsobought_caught_up');") == "kept"
