@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.engine.ratings.plain import SOLVERS, Cost, until_flat
-from app.engine.ratings.solver import SIZE, as_known, solve_side
+from app.engine.ratings.solver import SIZE, as_fixed, solve_side
 from app.engine.sparse import SparseRows
 
 USERS, PRODUCTS = 90, 70
@@ -52,7 +52,7 @@ def test_every_solver_descends_to_the_same_cost_from_any_rate(problem, solver, r
 @pytest.mark.parametrize("count", [0, 1, 2, 3, 4, 5, 41])
 def test_a_row_is_drawn_from_its_exact_posterior(count):
     rng = np.random.default_rng(count)
-    known = as_known(rng.standard_normal((50, SIZE), np.float32))
+    fixed = as_fixed(rng.standard_normal((50, SIZE), np.float32))
     weights = rng.uniform(0.5, 2, 50).astype(np.float32)
     precision = np.cov(rng.normal(size=(SIZE, 60))).astype(np.float32)
     pull = rng.standard_normal(SIZE, np.float32)
@@ -61,9 +61,9 @@ def test_a_row_is_drawn_from_its_exact_posterior(count):
     pulls, draws = np.tile(pull, (SIZE, 1)), np.eye(SIZE, dtype=np.float32)
 
     ratings = SparseRows.from_entries(*copies, SIZE)
-    means, off = solve_side(ratings, known, weights, precision, pulls, draws)
+    means, off = solve_side(ratings, fixed, weights, precision, pulls, draws)
 
-    y, b, w = known[numbers, :SIZE].astype(float), known[numbers, SIZE], weights[numbers]
+    y, b, w = fixed[numbers, :SIZE].astype(float), fixed[numbers, SIZE], weights[numbers]
     covariance = np.linalg.inv(precision + y.T * w @ y)
     assert means[-1] == pytest.approx(covariance @ (pull + w * (values - b) @ y), abs=1e-4)
     assert off.T @ off == pytest.approx(covariance, abs=1e-4)

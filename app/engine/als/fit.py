@@ -1,8 +1,8 @@
 """Preference factors by confidence-weighted alternating least squares.
 
-The loss is Σ|c|(p − x·y)² + Σλ‖x‖² + Σλ‖y‖² over all pairs of a user and a product (Hu, Koren
-and Volinsky). A half-step rotates both sides so that the known one's Gram matrix is diagonal,
-and then moves each row of the other once.
+The loss is Σ|c|(p − x·y)² + λΣ‖x‖² + λΣ‖y‖² over all pairs of a user and a product (Hu, Koren
+and Volinsky). A half-step rotates both sides so that the fixed side's Gram matrix is diagonal,
+and then moves each row of the other side once.
 """
 
 from collections.abc import Callable
@@ -16,12 +16,18 @@ from app.engine.arrays import Doubles, Floats
 from app.engine.threads import serial_blas
 
 _POWER_ROUNDS = 6
+_SPECTRUM_EXPONENT = 0.125
+"""How steeply the first factors' lengths fall with their eigenvalues."""
+_WARM_NOISE = 0.02
+"""The noise added to a warm start, as a share of the noise that a new product starts with."""
+_FOLD_IN_STEPS = 2
 _OVER_RELAXATION = 1.5
 """Rows step past their own optimum, which anticipates the other side's next move. The first and
 last iterations do not, so that the rows settle."""
 _TOLERANCE = 2e-6
+"""The loss is flat once an iteration lowers it by less than this share."""
 _PATIENCE = 2
-_BLOCK_PAIRS = 4_096
+"""Training stops after so many iterations with no new lowest held-out loss."""
 
 
 @dataclass(frozen=True)
@@ -52,15 +58,20 @@ def fit_als(
 
     `start` holds earlier product factors, with zeros for new products. `on_iteration` gets the
     iteration, from 1, the training loss and the loss on `held_out`, both per unit of confidence.
-    Training ends early once its loss is flat, or the held-out loss has passed its lowest; the
-    factors are then those of the lowest.
+    Training ends early once its loss is flat, or the held-out loss has passed its lowest
+    point. With `held_out`, the factors at that point are returned.
     """
     users = AlsSide.of(confidence, settings.factors, settings.regularization)
     products = AlsSide.of(confidence.T, settings.factors, settings.regularization)
     weight = float(np.abs(users.confidence.values).sum(dtype=np.float64)) or 1.0
     with serial_blas():
-        _initialise(users, products, start, settings.seed)
-        loss, eigenvalues = _fold_in(users, products)
+        np.random.default_rng(settings.seed).random(out=products.vectors, dtype=np.float32)
+        products.vectors -= 0.5
+        if start is not None and start.any():
+            _warm_start(products, start)
+        else:
+            _cold_start(users, products)
+        loss, eigenvalues = _half_step(users, products, 1.0, _FOLD_IN_STEPS)
         best, best_loss, since_best = None, np.inf, 0
         last = settings.iterations
         for iteration in range(1, last + 1):
@@ -85,32 +96,40 @@ def fit_als(
     return best or Factors(users.vectors, products.vectors, eigenvalues)
 
 
-def _initialise(users: AlsSide, products: AlsSide, start: Floats | None, seed: int) -> None:
-    """Set the products' first vectors.
+def _warm_start(products: AlsSide, start: Floats) -> None:
+    """Add `start` to the products' random vectors, scaled down.
 
-    Without a `start` they span the interests' leading singular vectors, best sellers damped. ALS
-    would spend its first iterations finding those, at several times the price.
+    Zero is a saddle point, so known products keep a little noise too, to revive unused factors.
     """
-    vectors, counts = products.vectors, products.confidence.lengths.astype(np.float32)[:, None]
-    column_length = (len(products.confidence.values) / vectors.shape[1]) ** 0.25
-    np.random.default_rng(seed).random(out=vectors, dtype=np.float32)
-    vectors -= 0.5
-    if start is not None and start.any():
-        # Zero is a saddle point, so old rows get a little noise too: it revives unused factors.
-        noise = np.where(start.any(axis=1, keepdims=True), 0.02, 1.0) * column_length
-        vectors *= (noise / len(vectors) ** 0.5).astype(np.float32)
-        vectors += start
-        vectors *= counts > 0
-        return
-    for left in reversed(range(_POWER_ROUNDS)):
+    vectors = products.vectors
+    noise = np.where(start.any(axis=1, keepdims=True), _WARM_NOISE, 1.0)
+    vectors *= (noise * _factor_length(products) / len(vectors) ** 0.5).astype(np.float32)
+    vectors += start
+    vectors[products.confidence.lengths == 0] = 0
+    products.update_gram()
+
+
+def _cold_start(users: AlsSide, products: AlsSide) -> None:
+    """Turn the products' random vectors into the leading singular vectors, by power iteration.
+
+    ALS would spend its first iterations finding the same subspace, at a higher price.
+    """
+    for _ in range(_POWER_ROUNDS):
         users.sum_from(products)
         products.sum_from(users)
-        vectors *= (counts + 1) ** (-0.5 if left else -0.25)
-        products.measure()
+        products.update_gram()
         values, basis = _eigen(products.gram)
-        # Lengths like those at the end of training also keep the next rotation on these axes.
-        lengths = column_length * (values / np.median(values)) ** 0.125
+        # Equal lengths would let the next rotation pick any axes, and the preconditioner works
+        # best on the singular vectors.
+        lengths = _factor_length(products) * (values / np.median(values)) ** _SPECTRUM_EXPONENT
         products.transform(basis * values**-0.5 * lengths)
+    products.update_gram()
+    users.vectors.fill(0)
+
+
+def _factor_length(products: AlsSide) -> float:
+    """Roughly the length that one column of the products' vectors has after training."""
+    return float((len(products.confidence.values) / products.vectors.shape[1]) ** 0.25)
 
 
 def _eigen(gram: Doubles) -> tuple[Doubles, Doubles]:
@@ -119,36 +138,27 @@ def _eigen(gram: Doubles) -> tuple[Doubles, Doubles]:
     return values[::-1].clip(1e-7 * values[-1] + 1e-20), basis[:, ::-1]
 
 
-def _fold_in(users: AlsSide, products: AlsSide) -> tuple[float, Floats]:
-    products.measure()
-    values, basis = _eigen(products.gram)
-    products.transform(basis)
-    eigenvalues = values.astype(np.float32)
-    return users.improve(products, eigenvalues, None, 1.0, steps=2), eigenvalues
-
-
-def _half_step(side: AlsSide, known: AlsSide, relaxation: float) -> tuple[float, Floats]:
+def _half_step(
+    side: AlsSide, fixed: AlsSide, relaxation: float, steps: int = 1
+) -> tuple[float, Floats]:
+    """Improve one side. Returns the loss, and the eigenvalues of the fixed side's Gram matrix."""
     # Scaling one side up and the other down changes no prediction, and the loss is lowest where
     # both pay the same penalty.
-    scale = 1.0
-    if side.penalty_sum > 0 and known.penalty_sum > 0:
-        scale = (side.penalty_sum / known.penalty_sum) ** 0.25
-    values, basis = _eigen(known.gram * scale**2)
-    known.transform(basis * scale)
-    known.penalty_sum *= scale**2
+    side_square, fixed_square = side.gram.trace(), fixed.gram.trace()
+    scale = (side_square / fixed_square) ** 0.25 if side_square > 0 and fixed_square > 0 else 1.0
+    values, basis = _eigen(fixed.gram * scale**2)
+    fixed.transform(basis * scale)
     eigenvalues = values.astype(np.float32)
-    return side.improve(known, eigenvalues, basis / scale, relaxation), eigenvalues
+    return side.improve(fixed, eigenvalues, basis / scale, relaxation, steps), eigenvalues
 
 
 def _held_out_loss(
     held_out: csr_array, users: AlsSide, products: AlsSide, eigenvalues: Floats, weight: float
 ) -> float:
-    """The loss without its penalties, if the held-out entries stood for the training ones."""
+    """The loss without its penalties, with the held-out entries in place of the training ones."""
     pairs = held_out.tocoo()
-    loss = 0.0
-    for first in range(0, pairs.nnz, _BLOCK_PAIRS):
-        part = slice(first, first + _BLOCK_PAIRS)
-        x, y = users.vectors[pairs.row[part]], products.vectors[pairs.col[part]]
-        predicted, c = np.einsum("ij,ij->i", x, y), pairs.data[part]
-        loss += float(np.sum(np.abs(c) * ((c > 0) - predicted) ** 2 - predicted**2))
-    return float(loss / np.abs(pairs.data).sum() + users.gram.diagonal() @ eigenvalues / weight)
+    x, y, c = users.vectors[pairs.row], products.vectors[pairs.col], pairs.data
+    predicted = np.einsum("ij,ij->i", x, y)
+    of_entries = np.sum(np.abs(c) * ((c > 0) - predicted) ** 2 - predicted**2) / np.abs(c).sum()
+    of_all_pairs = users.gram.diagonal() @ eigenvalues / weight
+    return float(of_entries + of_all_pairs)

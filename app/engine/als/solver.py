@@ -1,14 +1,16 @@
-"""One side of a factorisation, solved while the other is known.
+"""One side of a factorisation, solved while the other side is fixed.
 
-A row x, with confidences c in some of the known rows y, minimises Σ|c|(p − x·y)² + λ‖x‖² over
-all y, where p is 1 if c > 0 and otherwise 0, and c is −1 for a y that it lacks. The known side
-is rotated so that YᵀY is the diagonal s. Then x solves
+A row x, with confidences c in some of the fixed rows y, minimises Σ|c|(p − x·y)² + λ‖x‖² over all
+y. The preference p is 1 if c > 0 and otherwise 0, and a y with no entry has c = −1. The fixed side
+is rotated so that YᵀY is the diagonal matrix S of its eigenvalues. Then x solves Ax = b, where
 
-    (s + λ + Σ(|c| − 1) y yᵀ) x = Σ|c| p y
+    A = S + λI + Σ(|c| − 1) y yᵀ,    b = Σ|c| p y
 
-with sums over its own entries only. As in texts on conjugate gradients, k is the number of factors,
-r the residual, m the diagonal preconditioner, p the search direction and q the matrix times p.
-Entries are read four at a time.
+and the sums run over the row's own entries only. In the code, k is the number of factors, d is
+S + λI, r is the residual b − Ax, and m is the diagonal of A, which is the Jacobi preconditioner.
+
+The kernels read four entries at a time into SIMD vectors. With plain loops, a fit whose vectors
+stay in the processor's cache takes a quarter to a half longer.
 """
 
 import numpy as np
@@ -21,12 +23,14 @@ from app.engine.sparse import SparseRows
 Four = tuple[np.float32, np.float32, np.float32, np.float32]
 Offsets = tuple[int, int, int, int]
 
+# A Python number would turn the kernels' arithmetic into float64.
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-20)
 _PREFETCH_DISTANCE = 24
 _CACHED = 500_000
 """A matrix of fewer floats stays in the processor's cache, and needs no prefetching."""
 _MOST_STEPS = 24
-_SOLVED = 1e-6
+_TOLERANCE = 1e-6
+"""Conjugate gradients stop when the squared residual has fallen to this share of the first."""
 
 
 @kernel
@@ -35,7 +39,8 @@ def solve_user(
 ) -> Floats:
     """The vector of a user who has `confidences` in the distinct products `numbers`.
 
-    Conjugate gradients with a diagonal preconditioner, to about a thousandth.
+    Preconditioned conjugate gradients find it to about a thousandth. Here p is the search
+    direction, and q is Ap.
     """
     k, n = products.shape[1], len(numbers)
     x, work = np.zeros(k, np.float32), np.zeros((5, k), np.float32)
@@ -46,7 +51,7 @@ def solve_user(
         at, c = _entries(numbers, confidences, j, n, k)
         _add_with_squares(r, m, products, at, _positive(c), _excess(c), k)
     size = _scaled_square(r, m, k)
-    enough, keep = _SOLVED * size, _ZERO
+    enough, keep = _TOLERANCE * size, _ZERO
     for _ in range(_MOST_STEPS):
         if size <= enough:
             break
@@ -73,22 +78,22 @@ def solve_user(
 @kernel
 def improve_rows(
     rows: Floats,
-    known: Floats,
+    fixed: Floats,
     eigenvalues: Floats,
     entries: SparseRows,
     regularization: np.float32,
     relaxation: float,
     work: Floats,
-) -> tuple[float, float]:
+) -> float:
     """Move each row along its preconditioned gradient, `relaxation` times the optimal step.
 
     Any relaxation between 0 and 2 lowers the loss. `work` has two rows of scratch space. Returns
-    the rows' loss afterwards, and the part of it that is their penalty.
+    the rows' loss afterwards.
     """
     starts, numbers, confidences = entries
-    k, penalty = known.shape[1], broadcast(regularization)
+    k, penalty = fixed.shape[1], broadcast(regularization)
     r, m = work[0], work[1]
-    loss = penalty_sum = 0.0
+    loss = 0.0
     for row in range(len(rows)):
         first, last = starts[row], starts[row + 1]
         own, zero = row * k, broadcast(0)
@@ -99,11 +104,11 @@ def improve_rows(
             store(m, f, k - f, d)
             dense += d * x * x
         for j in range(first, last, 4):
-            _prefetch_rows(known, numbers, j, k)
+            _prefetch_rows(fixed, numbers, j, k)
             at, c = _entries(numbers, confidences, j, last, k)
-            positive, excess, dots = _positive(c), _excess(c), _dots(rows, own, known, at, k)
+            positive, excess, dots = _positive(c), _excess(c), _dots(rows, own, fixed, at, k)
             residuals = _minus(positive, _times(excess, dots))
-            _add_with_squares(r, m, known, at, residuals, excess, k)
+            _add_with_squares(r, m, fixed, at, residuals, excess, k)
             errors = _minus(_minus(positive, _times(positive, dots)), _times(residuals, dots))
             loss += float(_sum(errors))
         descents = curvatures = zero
@@ -116,37 +121,34 @@ def improve_rows(
         descent, curvature, before, _ = horizontal_sums(descents, curvatures, dense, zero)
         for j in range(first, last, 4):
             at, c = _entries(numbers, confidences, j, last, k)
-            dots = _dots(r, 0, known, at, k)
+            dots = _dots(r, 0, fixed, at, k)
             curvature += _sum(_times(_excess(c), _times(dots, dots)))
         length = relaxation * descent / curvature if curvature > _TINY else 0.0
-        squares = zero
         for f in range(0, k, WIDTH):
             x = load(rows, own + f, k - f) + broadcast(length) * load(r, f, k - f)
             store(rows, own + f, k - f, x)
-            squares += x * x
         loss += before - (2 - relaxation) * length * descent
-        penalty_sum += regularization * horizontal_sums(squares, zero, zero, zero)[0]
-    return loss, penalty_sum
+    return loss
 
 
 @kernel
-def sum_rows(rows: Floats, known: Floats, entries: SparseRows) -> None:
-    """Set each row to its right-hand side, Σ|c| p y."""
+def sum_rows(rows: Floats, fixed: Floats, entries: SparseRows) -> None:
+    """Set each row to its b."""
     starts, numbers, confidences = entries
-    k = known.shape[1]
+    k = fixed.shape[1]
     for row in range(len(rows)):
         total = rows[row]
         for f in range(0, k, WIDTH):
             store(total, f, k - f, broadcast(0))
         for j in range(starts[row], starts[row + 1], 4):
-            _prefetch_rows(known, numbers, j, k)
+            _prefetch_rows(fixed, numbers, j, k)
             at, c = _entries(numbers, confidences, j, starts[row + 1], k)
-            _add(total, known, at, _positive(c), k)
+            _add(total, fixed, at, _positive(c), k)
 
 
 @inlined
 def _entries(numbers: Ints, values: Floats, j: int, end: int, k: int) -> tuple[Offsets, Four]:
-    """Four entries' offsets in the known rows, and their confidences, padded with a neutral −1."""
+    """Four entries' offsets in the fixed rows, and their confidences, padded with a neutral −1."""
     b, c, d = min(j + 1, end - 1), min(j + 2, end - 1), min(j + 3, end - 1)
     u = np.uintp  # An unsigned index spares Numba's test for a negative one.
     at = numbers[u(j)] * k, numbers[u(b)] * k, numbers[u(c)] * k, numbers[u(d)] * k
@@ -160,43 +162,44 @@ def _entries(numbers: Ints, values: Floats, j: int, end: int, k: int) -> tuple[O
 
 
 @inlined
-def _prefetch_rows(known: Floats, numbers: Ints, j: int, k: int) -> None:
-    if known.size > _CACHED and j + _PREFETCH_DISTANCE + 4 <= len(numbers):
+def _prefetch_rows(fixed: Floats, numbers: Ints, j: int, k: int) -> None:
+    """Start loading the rows that later entries need, since the processor cannot guess them."""
+    if fixed.size > _CACHED and j + _PREFETCH_DISTANCE + 4 <= len(numbers):
         for ahead in range(4):
             for f in range(0, k, WIDTH):
-                prefetch(known, numbers[np.uintp(j + _PREFETCH_DISTANCE + ahead)] * k + f)
+                prefetch(fixed, numbers[np.uintp(j + _PREFETCH_DISTANCE + ahead)] * k + f)
 
 
 @inlined
-def _dots(vector: Floats, start: int, known: Floats, at: Offsets, k: int) -> Four:
+def _dots(vector: Floats, start: int, fixed: Floats, at: Offsets, k: int) -> Four:
     a = b = c = d = broadcast(0)
     for f in range(0, k, WIDTH):
         x = load(vector, start + f, k - f)
-        a += x * load(known, at[0] + f, k - f)
-        b += x * load(known, at[1] + f, k - f)
-        c += x * load(known, at[2] + f, k - f)
-        d += x * load(known, at[3] + f, k - f)
+        a += x * load(fixed, at[0] + f, k - f)
+        b += x * load(fixed, at[1] + f, k - f)
+        c += x * load(fixed, at[2] + f, k - f)
+        d += x * load(fixed, at[3] + f, k - f)
     sums: Four = horizontal_sums(a, b, c, d)
     return sums
 
 
 @inlined
-def _add(total: Floats, known: Floats, at: Offsets, w: Four, k: int) -> None:
+def _add(total: Floats, fixed: Floats, at: Offsets, w: Four, k: int) -> None:
     for f in range(0, k, WIDTH):
-        a, b = load(known, at[0] + f, k - f), load(known, at[1] + f, k - f)
-        c, d = load(known, at[2] + f, k - f), load(known, at[3] + f, k - f)
+        a, b = load(fixed, at[0] + f, k - f), load(fixed, at[1] + f, k - f)
+        c, d = load(fixed, at[2] + f, k - f), load(fixed, at[3] + f, k - f)
         more = broadcast(w[0]) * a + broadcast(w[1]) * b + broadcast(w[2]) * c + broadcast(w[3]) * d
         store(total, f, k - f, load(total, f, k - f) + more)
 
 
 @inlined
 def _add_with_squares(
-    total: Floats, squares: Floats, known: Floats, at: Offsets, w: Four, v: Four, k: int
+    total: Floats, squares: Floats, fixed: Floats, at: Offsets, w: Four, v: Four, k: int
 ) -> None:
     """Σw·y and Σv·y² in one reading of the rows."""
     for f in range(0, k, WIDTH):
-        a, b = load(known, at[0] + f, k - f), load(known, at[1] + f, k - f)
-        c, d = load(known, at[2] + f, k - f), load(known, at[3] + f, k - f)
+        a, b = load(fixed, at[0] + f, k - f), load(fixed, at[1] + f, k - f)
+        c, d = load(fixed, at[2] + f, k - f), load(fixed, at[3] + f, k - f)
         more = broadcast(w[0]) * a + broadcast(w[1]) * b + broadcast(w[2]) * c + broadcast(w[3]) * d
         store(total, f, k - f, load(total, f, k - f) + more)
         more = broadcast(v[0]) * a * a + broadcast(v[1]) * b * b

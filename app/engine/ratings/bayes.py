@@ -1,36 +1,39 @@
-"""Bayesian matrix factorisation of standardised ratings, by Gibbs sampling.
+"""Bayesian probabilistic matrix factorisation of standardised ratings, by Gibbs sampling.
 
-Each side's rows are Gaussian around a linear function of what is known without the stars: how
-many ratings a row has, and with whom. Those functions, both covariances and the noise are
+As in Macau, each side's rows are Gaussian around a linear function of side features, which here
+say how many ratings a row has, and with whom. Both functions, both covariances and the noise are
 learnt in the same sweeps, so there is nothing to tune.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from app.engine.arrays import Doubles, Floats, Ints
 from app.engine.ratings.side_features import side_features_of
-from app.engine.ratings.solver import SIZE, RatingFactors, as_known, errors, solve_side
+from app.engine.ratings.solver import SIZE, RatingFactors, as_fixed, errors, solve_side
 from app.engine.sparse import SparseRows
 from app.engine.threads import serial_blas
 
-_SWEEPS = 40, 120
+_FEWEST_SWEEPS, _MOST_SWEEPS = 40, 120
 _WORK = 80_000_000
-"""The budget of sweeps times ratings, where a row counts as `_ROW_COST` ratings."""
+"""The budget of sweeps times ratings, where each row counts as `_ROW_COST` ratings."""
 _ROW_COST = 60
-_FIRST_VARIANCES = np.array([0.1] + [0.03] * (SIZE - 1))
-_WIDE_FACTOR_VARIANCE, _DENSE = 0.4, 0.2
-"""In a dense matrix one factor gets a wide prior, so that a few dozen ratings can show a split."""
-_FIRST_NOISE = 0.7
-_NOISE_PRIOR_COUNT = 12
-"""The prior on the noise counts as so many ratings."""
+_BURN_IN_SHARE = 0.25
+_PRIOR_VARIANCES = np.array([0.1] + [0.03] * (SIZE - 1))
+"""The prior's guess at the variance of the offset and of each factor. It counts as SIZE rows."""
+_WIDE_FACTOR_VARIANCE, _DENSE_SHARE = 0.4, 0.2
+"""In a dense matrix one factor gets a wide prior, so that a few dozen ratings can show two opposed
+tastes. In a sparse matrix that factor would fit noise."""
+_START_DEVIATION = 0.1
+_PRIOR_NOISE, _NOISE_PRIOR_COUNT = 0.7, 12
+"""The prior's guess at the variance of the noise, and how many ratings that guess counts as."""
 _ENOUGH_PAIRS = 50
+"""A row with more pairs of ratings gets little more say in the variance of the first offsets."""
 _FEATURE_PENALTY = 50.0
 _OVER_RELAXATION = 0.5
-"""A draw leans away from the one before it, so that the chain mixes in fewer sweeps."""
+"""Each draw leans away from the last one, so that the chain mixes in fewer sweeps."""
 
 
 @dataclass
@@ -41,21 +44,21 @@ class _GibbsSide:
     """R, where RRᵀ is the inverse of the features' penalised Gram matrix."""
     rows: Floats
     covariance: Doubles
-    first_covariance: Doubles
+    prior_covariance: Doubles
 
     @classmethod
     def of(cls, ratings: SparseRows, features: Floats, rng: np.random.Generator) -> "_GibbsSide":
         gram = features.T @ features + _FEATURE_PENALTY * np.eye(features.shape[1])
         root = np.linalg.inv(np.linalg.cholesky(gram)).T.astype(np.float64)
-        rows = 0.1 * rng.standard_normal((len(features), SIZE), np.float32)
+        rows = _START_DEVIATION * rng.standard_normal((len(features), SIZE), np.float32)
         rows[:, 0] = _first_offsets(ratings, rng)
         density = len(ratings.values) / max(len(features) * (ratings.columns.max(initial=0) + 1), 1)
-        first = np.diag(_FIRST_VARIANCES)
-        first[1, 1] += _WIDE_FACTOR_VARIANCE * min(density / _DENSE, 1)
-        return cls(ratings, features, root, rows, first, first)
+        prior = np.diag(_PRIOR_VARIANCES)
+        prior[1, 1] += _WIDE_FACTOR_VARIANCE * min(density / _DENSE_SHARE, 1)
+        return cls(ratings, features, root, rows, prior, prior)
 
     def draw(
-        self, known: Floats, weights: Floats, rng: np.random.Generator
+        self, fixed: Floats, weights: Floats, rng: np.random.Generator
     ) -> tuple[Doubles, Floats]:
         """Draw the regression's coefficients and then the rows. Returns the means of both."""
         root = self.feature_root
@@ -63,15 +66,15 @@ class _GibbsSide:
         jitter = rng.standard_normal(expected.shape) @ np.linalg.cholesky(self.covariance).T
         coefficients = expected + root @ jitter
         centres = self.features @ coefficients.astype(np.float32)
-        rest = self.rows - centres
-        scatter = rest.T @ rest + _FEATURE_PENALTY * coefficients.T @ coefficients
-        evidence = len(rest) + len(coefficients) + SIZE
-        self.covariance = (scatter + SIZE * self.first_covariance) / evidence
+        residuals = self.rows - centres
+        scatter = residuals.T @ residuals + _FEATURE_PENALTY * coefficients.T @ coefficients
+        degrees_of_freedom = len(residuals) + len(coefficients) + SIZE
+        self.covariance = (scatter + SIZE * self.prior_covariance) / degrees_of_freedom
 
         precision = np.linalg.inv(self.covariance).astype(np.float32)
-        draws = rng.standard_normal(rest.shape, np.float32)
+        draws = rng.standard_normal(residuals.shape, np.float32)
         means, deviations = solve_side(
-            self.ratings, known, weights, precision, centres @ precision, draws
+            self.ratings, fixed, weights, precision, centres @ precision, draws
         )
         self.rows = means + _OVER_RELAXATION * (means - self.rows)
         self.rows += (1 - _OVER_RELAXATION**2) ** 0.5 * deviations
@@ -88,7 +91,7 @@ def _first_offsets(ratings: SparseRows, rng: np.random.Generator) -> Doubles:
     sums, squares = (np.bincount(row, ratings.values**power, len(counts)) for power in (1, 2))
     pairs = counts * (counts - 1)
     trust = 1 / (pairs + _ENOUGH_PAIRS)
-    variance = (trust @ (sums**2 - squares) + _FIRST_VARIANCES[0]) / (trust @ pairs + 1)
+    variance = (trust @ (sums**2 - squares) + _PRIOR_VARIANCES[0]) / (trust @ pairs + 1)
     precision = counts + 1 / max(variance, 0.01)
     offsets: Doubles = sums / precision + rng.standard_normal(len(counts)) / precision**0.5
     return offsets
@@ -104,13 +107,14 @@ def fit_bayes(
 ) -> RatingFactors:
     """Each pair occurs once. `on_sweep` gets the sweep, from 1, and its mean squared error."""
     rng = np.random.default_rng(seed)
-    # One rating says nothing about a user, and most reviewers give one. They share a last row of
-    # zeros, whose noise takes up their differences.
+    # Most reviewers give one rating, which says nothing about their taste. All such users share a
+    # last row of zeros, with a noise of its own that takes up their offsets.
     counts = np.bincount(users)
-    regulars = int((counts > 1).sum())
-    users = np.where(counts > 1, (counts > 1).cumsum() - 1, regulars)[users].astype(np.int32)
-    own = users < regulars
-    by_user = SparseRows.from_entries(users[own], products[own], values[own], regulars)
+    has_row = counts > 1
+    shared_row = int(has_row.sum())
+    users = np.where(has_row, has_row.cumsum() - 1, shared_row)[users].astype(np.int32)
+    own = users < shared_row
+    by_user = SparseRows.from_entries(users[own], products[own], values[own], shared_row)
     by_product = SparseRows.from_entries(products, users, values, product_count)
     with serial_blas():
         features = side_features_of(by_user, by_product.lengths, int((counts > 0).sum()), rng)
@@ -122,7 +126,7 @@ def fit_bayes(
     precision = np.linalg.inv(covariance)
     priors = (coefficients @ precision).astype(np.float32)
     return RatingFactors(
-        products=as_known(rows),
+        products=as_fixed(rows),
         weights=(1 / variances).astype(np.float32),
         precision=precision.astype(np.float32, order="C"),
         prior=-features.user_centre @ priors,
@@ -137,40 +141,40 @@ def _sample(
     products: _GibbsSide,
     rng: np.random.Generator,
     on_sweep: Callable[[int, float, float | None], None],
-) -> tuple[Floats, Doubles, Doubles, Doubles]:
-    """Posterior means: the products' rows and noise, and the users' coefficients and covariance.
+) -> tuple[Doubles, Doubles, Doubles, Doubles]:
+    """Posterior means of the products' rows and noise, and the users' coefficients and covariance.
 
     A product's noise includes the uncertainty of its row, so rating a rare product says little.
     """
     ratings = products.ratings
-    is_single = ratings.columns == len(users.rows)
-    noise = single_noise = _FIRST_NOISE
+    is_shared = ratings.columns == len(users.rows)
     work = len(ratings.values) + _ROW_COST * (len(users.rows) + len(products.rows))
-    sweeps = int(np.clip(_WORK // work, *_SWEEPS))
-    kept = sweeps - sweeps // 4
-    totals: list[Any] = [0.0] * 4
-    for sweep in range(sweeps):
+    sweeps = int(np.clip(_WORK // work, _FEWEST_SWEEPS, _MOST_SWEEPS))
+    burn_in = int(sweeps * _BURN_IN_SHARE)
+    noise = shared_noise = _PRIOR_NOISE
+    row_sums, variance_sums, kept = np.zeros(products.rows.shape), np.zeros(len(products.rows)), []
+    for sweep in range(1, sweeps + 1):
         weights = np.full(len(products.rows), 1 / noise, np.float32)
-        coefficients, _ = users.draw(as_known(products.rows), weights, rng)
-        known = as_known(np.pad(users.rows, ((0, 1), (0, 0))))
-        weights = np.full(len(known), 1 / noise, np.float32)
-        weights[-1] = 1 / single_noise
-        _, means = products.draw(known, weights, rng)
+        coefficients, _ = users.draw(as_fixed(products.rows), weights, rng)
+        fixed = as_fixed(np.pad(users.rows, ((0, 1), (0, 0))))
+        weights = np.full(len(fixed), 1 / noise, np.float32)
+        weights[-1] = 1 / shared_noise
+        _, means = products.draw(fixed, weights, rng)
 
-        squares = errors(ratings, products.rows, known) ** 2
-        noise, single_noise = _noise(squares[~is_single]), _noise(squares[is_single])
-        on_sweep(sweep + 1, float(squares.mean()), None)
+        squares = errors(ratings, products.rows, fixed) ** 2
+        noise, shared_noise = _noise(squares[~is_shared]), _noise(squares[is_shared])
+        on_sweep(sweep, float(squares.mean()), None)
 
-        if sweep >= sweeps - kept:
+        if sweep > burn_in:
+            row_sums += means
             off = products.rows - means
-            uncertainty = np.einsum("ij,ij->i", off[:, 1:] @ users.covariance[1:, 1:], off[:, 1:])
-            variances = noise + off[:, 0] ** 2 + uncertainty
-            sample: list[Any] = [means, variances, coefficients, users.covariance]
-            totals = [total + part / kept for total, part in zip(totals, sample, strict=True)]
-    return totals[0], totals[1], totals[2], totals[3]
+            of_factors = np.einsum("ij,ij->i", off[:, 1:] @ users.covariance[1:, 1:], off[:, 1:])
+            variance_sums += noise + off[:, 0] ** 2 + of_factors
+            kept.append((coefficients, users.covariance))
+    coefficients, covariance = (np.mean(each, axis=0) for each in zip(*kept, strict=True))
+    return row_sums / len(kept), variance_sums / len(kept), coefficients, covariance
 
 
 def _noise(squares: Floats) -> float:
-    return (float(squares.sum()) + _NOISE_PRIOR_COUNT * _FIRST_NOISE) / (
-        len(squares) + _NOISE_PRIOR_COUNT
-    )
+    total = float(squares.sum()) + _NOISE_PRIOR_COUNT * _PRIOR_NOISE
+    return total / (len(squares) + _NOISE_PRIOR_COUNT)

@@ -13,7 +13,7 @@ from itertools import islice
 import numpy as np
 
 from app.engine.arrays import Floats, Ints, Mask
-from app.engine.ratings.solver import SIZE, RatingFactors, as_known, errors, solve_side
+from app.engine.ratings.solver import SIZE, RatingFactors, as_fixed, errors, solve_side
 from app.engine.sparse import SparseRows
 from app.engine.threads import serial_blas
 
@@ -56,7 +56,7 @@ class Cost:
 
     def errors(self, vectors: Floats) -> Floats:
         users, products = self.sides(vectors)
-        return errors(self.by_user, users, as_known(products))
+        return errors(self.by_user, users, as_fixed(products))
 
     def value(self, vectors: Floats) -> float:
         return _half_square(self.errors(vectors)) + self.penalty * _half_square(vectors)
@@ -73,10 +73,10 @@ def als(cost: Cost, vectors: Floats, _: float | None) -> Descent:
     weights = np.ones(len(vectors), np.float32)
 
     def solve(ratings: SparseRows, other: Floats) -> Floats:
-        known = as_known(other)
-        known[:, 0] = 0  # The offsets are already taken off.
+        fixed = as_fixed(other)
+        fixed[:, 0] = 0  # The offsets are already taken off.
         priors, draws = np.zeros((2, len(ratings.lengths), SIZE), np.float32)
-        return solve_side(ratings, known, weights, precision, priors, draws)[0]
+        return solve_side(ratings, fixed, weights, precision, priors, draws)[0]
 
     while True:
         users = solve(cost.by_user, cost.sides(vectors)[1])
@@ -175,7 +175,7 @@ def fit_plain(
                 on_iteration(iteration, 2 * value / max(len(cost.by_user.values), 1), validation)
     rows = np.column_stack([offsets, vectors[shape[0] :, 1:]])
     return RatingFactors(
-        products=as_known(rows),
+        products=as_fixed(rows),
         weights=np.ones(product_count, np.float32),
         precision=np.diag(np.array([_USER_SHRINKAGE] + [cost.penalty] * (SIZE - 1), np.float32)),
         prior=np.zeros(SIZE, np.float32),
