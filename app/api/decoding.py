@@ -3,7 +3,7 @@
 import asyncio
 from functools import cached_property
 from typing import Any
-from urllib.parse import unquote_plus
+from urllib.parse import parse_qsl
 
 import msgspec
 from fastapi import HTTPException, Request
@@ -61,7 +61,7 @@ def parse_query(raw: bytes) -> dict[str, Any]:
     if len(raw) > MOST_QUERY_BYTES:
         raise HTTPException(413, "the URL's query is over 60 KB; POST /v1/batch takes more")
     try:
-        pairs = [_split_pair(pair) for pair in raw.decode().split("&") if pair]
+        pairs = parse_qsl(raw.decode(), keep_blank_values=True, errors="strict")
     except UnicodeDecodeError:
         raise Invalid("the query is not UTF-8; convert it with mb_convert_encoding") from None
     values: dict[str, Any] = {}
@@ -78,14 +78,6 @@ def parse_query(raw: bytes) -> dict[str, Any]:
     if len(values) > MOST_FIELDS:
         raise Invalid(f"has {len(values):,} different parameters; see /docs for them", "query")
     return values
-
-
-def _split_pair(pair: str) -> tuple[str, str]:
-    """`parse_qsl` decodes every pair, which takes it three times as long for a usual query."""
-    name, _, value = pair.partition("=")
-    if "%" in pair or "+" in pair:
-        return unquote_plus(name, errors="strict"), unquote_plus(value, errors="strict")
-    return name, value
 
 
 async def read_body(request: Request) -> bytes:

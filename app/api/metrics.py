@@ -55,17 +55,11 @@ class Metrics:
             multiprocess_mode="livemax",
             registry=registry,
         )
-        self._series: dict[tuple[str, str, int], tuple[Counter, Histogram]] = {}
-        """By method, route and status, because `labels` is slow enough to show in a cached list."""
         self._reading: asyncio.Task[bytes] | None = None
 
     def count(self, method: str, path: str, status: int, seconds: float) -> None:
-        if (series := self._series.get(key := (method, path, status))) is None:
-            series = self._requests.labels(method, path, status), self._seconds.labels(method, path)
-            self._series[key] = series
-        requests, durations = series
-        requests.inc()
-        durations.observe(seconds)
+        self._requests.labels(method, path, status).inc()
+        self._seconds.labels(method, path).observe(seconds)
 
     async def note_lag(self) -> None:
         self._lag.set(time.time() - self._service.follower.caught_up_at)

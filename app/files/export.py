@@ -2,9 +2,8 @@
 
 import html
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 
-from app.domain.events import KINDS, Event
+from app.domain.events import Event
 from app.domain.products import FIELDS, AttributeValue, Product, parse_field
 from app.domain.values import as_rfc3339
 from app.files.values.cells import ATTRIBUTE, IS_NUMBER, guarded, joined
@@ -14,15 +13,12 @@ EVENT_HEADER = (
     *("order_id", "event_id", "currency", "recommendation_id", "repeat"),
 )
 
-_LABELS = {kind: label for label, kind in KINDS.items()}
-
 
 def event_rows(events: Iterable[Event]) -> Iterator[tuple[object, ...]]:
-    moment = lru_cache(1)(_moment)  # An order's lines follow each other.
     for e in events:
         yield (
-            *(e.user_id, e.product_id, _LABELS[e.kind], e.rating, e.quantity, e.price),
-            *(moment(e.at), e.order_id, e.event_id, e.currency, e.recommendation_id),
+            *(e.user_id, e.product_id, e.kind.label, e.rating, e.quantity, e.price),
+            *(_moment(e.at), e.order_id, e.event_id, e.currency, e.recommendation_id),
             e.repeat or None,
         )
 

@@ -3,7 +3,6 @@
 import secrets
 import time
 from collections import Counter
-from functools import lru_cache
 
 from app.domain.attribution import MOST_PLACEMENTS, OTHER, id_suffix
 from app.domain.proof.experiment import Group
@@ -11,7 +10,6 @@ from app.domain.values import quarter_of
 
 MOST_COUNTS = 50 * MOST_PLACEMENTS
 """Past this many, as in a long outage with endless placements, new counts go under OTHER."""
-_id_suffix = lru_cache(MOST_PLACEMENTS)(id_suffix)
 
 
 class Impressions:
@@ -31,4 +29,4 @@ class Impressions:
         if not is_withheld:
             self.served[key] += 1
         self.issued += 1
-        return f"{self.issued:016x}{_id_suffix(placement)}"
+        return f"{self.issued:016x}{id_suffix(placement)}"
