@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
 from app.domain.errors import NotFound
 from app.domain.keys import Scope, digest, new_key
@@ -15,7 +15,6 @@ from app.store.writes.transaction import write_transaction
 ID_LENGTH = 11
 """A key's first characters name it in lists."""
 _ALL = select(api_keys).order_by(api_keys.c.created_at, api_keys.c.id)
-_REVOKE = api_keys.delete().where(api_keys.c.id == bindparam("key_id"))
 
 
 class StoredKey(NamedTuple):
@@ -45,7 +44,7 @@ def create_key(database: Database, scope: Scope, name: str, *, first: bool = Fal
 def revoke_key(database: Database, key_or_id: str) -> None:
     key_id = key_or_id[:ID_LENGTH]
     with write_transaction(database) as write:
-        if not write.session.run(_REVOKE, key_id=key_id):
+        if not write.session.delete(api_keys.c.id, [key_id]):
             raise NotFound(f"no stored key has the id {shown(key_id)}; see `alsobought keys list`")
         record_deletions(write, Deleted.KEY, {key_id: None})
         write.changes.keys = True

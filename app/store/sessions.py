@@ -11,7 +11,6 @@ from app.store.tables import sessions
 from app.store.writes.transaction import write_transaction
 
 _ALL = select(sessions)
-_END = sessions.delete().where(sessions.c.digest == bindparam("token_digest"))
 _EXPIRE = sessions.delete().where(sessions.c.expires <= bindparam("now"))
 
 
@@ -38,5 +37,5 @@ def start_session(database: Database, key: bytes) -> str:
 
 def end_session(database: Database, token: str) -> None:
     with write_transaction(database) as write:
-        write.session.run(_END, token_digest=digest(token.encode()))
+        write.session.delete(sessions.c.digest, [digest(token.encode())])
         write.changes.keys = True

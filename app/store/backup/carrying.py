@@ -35,7 +35,6 @@ _LASTING = select(deletions).where(or_(*(deletions.c.kind == int(kind) for kind 
 _USER_IDS = [Scan(select(ids)) for ids in (users.c.id, users.c.merged_into, orders.c.user_id)]
 _ERASED_ORDERS = Scan(select(orders).where(orders.c.erased > 0))
 _STANDING_ORDERS = select(orders).where(among(orders.c.id), orders.c.erased == 0)
-_REMOVE_KEYS = api_keys.delete().where(among(api_keys.c.id))
 _ANY_ORDER = select(orders.c.id).where(orders.c.user_id == bindparam("user_id")).limit(1)
 _UPGRADED_AT = select(deletions.c.at).where(
     deletions.c.kind == int(Deleted.KEY), deletions.c.digest == "before-upgrade"
@@ -106,5 +105,5 @@ def _carry_keys(write: WriteTransaction, replaced: Database) -> None:
     revoked = set(deleted_at(write, Deleted.KEY, [key.id for key in offered]))
     for (upgraded_at,) in replaced.rows(_UPGRADED_AT):
         revoked.update(key.id for key in offered if key.created_at <= upgraded_at)
-    write.session.run(_REMOVE_KEYS, keys=revoked)
+    write.session.delete(api_keys.c.id, revoked)
     write.session.upsert(api_keys, held)

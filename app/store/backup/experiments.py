@@ -5,7 +5,6 @@ from sqlalchemy import func, select
 
 from app.domain.proof.experiment import Experiment
 from app.store.database import Database
-from app.store.database.dialects import among
 from app.store.database.paging import Scan
 from app.store.proof.experiments import read_experiments, running_experiment
 from app.store.rows import SaleRow
@@ -13,7 +12,6 @@ from app.store.tables import experiment_sales, experiments, orders, users
 from app.store.writes.transaction import WriteTransaction
 
 _SALES = Scan(select(experiment_sales))
-_KNOWN_SALES = select(experiment_sales.c.id).where(among(experiment_sales.c.id))
 _LATEST_TIMES = select(func.max(orders.c.at)), select(func.max(users.c.active_at))
 
 
@@ -43,6 +41,6 @@ def _keep_groups(replaced: Database, write: WriteTransaction, number: int) -> No
     group that it had, even if it comes from a file that names no visitor."""
     for page in _SALES.pages(replaced):
         sales = {sale.id: sale for row in page if (sale := SaleRow(*row)).experiment == number}
-        for (known,) in write.session.rows(_KNOWN_SALES, keys=sales):
-            del sales[known]
+        for known in write.session.find(SaleRow, experiment_sales.c.id, sales):
+            del sales[known.id]
         write.session.save(experiment_sales, [replace(s, revenue=None) for s in sales.values()])

@@ -24,7 +24,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DBAPIError
 
-from app.store.database.dialects import DIALECTS, LOCK_SECONDS, Row
+from app.store.database.dialects import DIALECTS, LOCK_SECONDS, Row, among
 from app.store.database.failures import explain
 from app.store.database.pool import check_out, open_engine
 from app.store.database.sqlite_file import SqliteFile
@@ -34,6 +34,7 @@ _USED_BYTES = (
     "SELECT (page_count - freelist_count) * page_size"
     " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
 )
+Keys = Iterable[str | int]
 Named = TypeVar("Named")
 
 
@@ -157,6 +158,16 @@ def _some_columns(table: Table, names: tuple[str, ...]) -> Table:
     return Table(table.name, MetaData(), *copies)
 
 
+@lru_cache
+def _select_by(column: Column[Any]) -> ClauseElement:
+    return column.table.select().where(among(column))
+
+
+@lru_cache
+def _delete_by(column: Column[Any]) -> ClauseElement:
+    return column.table.delete().where(among(column))
+
+
 class Session:
     """Runs statements that are module constants, so that each is compiled once."""
 
@@ -164,9 +175,7 @@ class Session:
         self.database = database
         self.cursor = cursor
 
-    def run(
-        self, statement: ClauseElement, keys: Iterable[str | int] | None = None, **values: Any
-    ) -> int:
+    def run(self, statement: ClauseElement, keys: Keys | None = None, **values: Any) -> int:
         """Returns the number of rows matched. `keys` fills an `among`."""
         if keys is not None:
             values["keys"] = self.database.dialect.keys(list(keys))
@@ -182,6 +191,14 @@ class Session:
         self, row_type: Callable[..., Named], statement: ClauseElement, **values: Any
     ) -> list[Named]:
         return list(starmap(row_type, self.rows(statement, **values)))
+
+    def find(self, row_type: Callable[..., Named], column: Column[Any], keys: Keys) -> list[Named]:
+        """The whole rows in which `column` holds one of the keys."""
+        return self.load(row_type, _select_by(column), keys=keys)
+
+    def delete(self, column: Column[Any], keys: Keys) -> int:
+        """Deletes the rows in which `column` holds one of the keys, and returns their number."""
+        return self.run(_delete_by(column), keys)
 
     def save(self, table: Table, rows: Iterable[Struct], *, add: bool = False) -> None:
         self.upsert(table, list(map(astuple, rows)), add=add)

@@ -27,7 +27,6 @@ from app.store.writes.transaction import WriteTransaction
 MOST_COMPARED_CLICKS = 300_000
 """Keeps a report quick in a busy shop that goes on comparing long after it has its answer."""
 _C = list_clicks.c
-_KNOWN = select(_C.id).where(among(_C.id))
 _OF_LINKS = select(_C.link, _C.at).where(_C.link.is_not(None), among(_C.link))
 _MOVE = (
     list_clicks.update()
@@ -45,8 +44,8 @@ _COMPARED = (
 def write_anonymous_clicks(write: WriteTransaction, clicks: Sequence[Event], expiry: int) -> None:
     """An anonymous click is not stored as an event, so it is added to the reports here."""
     by_id = {_identity(click): click for click in clicks if click.at or write.is_live}
-    for (known,) in write.session.rows(_KNOWN, keys=list(by_id)):
-        del by_id[known]
+    for known in write.session.find(ClickRow, list_clicks.c.id, by_id):
+        del by_id[known.id]
     erased = deleted_at(write, Deleted.USER, {c.visitor_id for c in by_id.values() if c.visitor_id})
     counted = CountedClicks(write, list(by_id.values()))
     links = {counted.link(_visitor(click), click) for click in by_id.values()}

@@ -10,10 +10,6 @@ from app.store.tables import experiment_sales, list_clicks
 from app.store.writes.clicks import record_expiry
 from app.store.writes.transaction import WriteTransaction
 
-_ERASURES = [
-    column.table.delete().where(among(column))
-    for column in (list_clicks.c.visitor, experiment_sales.c.visitor, experiment_sales.c.customer)
-]
 _ERASE_EARLIER = list_clicks.delete().where(
     among(list_clicks.c.visitor), list_clicks.c.at < bindparam("before")
 )
@@ -28,8 +24,8 @@ _EXPIRING = (
 
 def erase_visitors(session: Session, digests: Collection[str]) -> None:
     """Deletes whole rows. With only the visitor cleared, one person would have many votes."""
-    for erasure in _ERASURES:
-        session.run(erasure, keys=digests)
+    for column in list_clicks.c.visitor, experiment_sales.c.visitor, experiment_sales.c.customer:
+        session.delete(column, digests)
 
 
 def erase_clicks_before(session: Session, digests: Collection[str], at: int) -> None:

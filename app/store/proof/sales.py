@@ -15,7 +15,6 @@ from app.domain.proof.forecast import Trade, trade_of
 from app.domain.values import DAY
 from app.store.codecs import decode_items, id_digest
 from app.store.database import Database
-from app.store.database.dialects import among
 from app.store.proof.experiments import read_experiments
 from app.store.rows import EventRow, OrderRow, SaleRow
 from app.store.tables import experiment_sales, orders
@@ -25,8 +24,6 @@ from app.store.writes.transaction import WriteTransaction
 TRADE_DAYS = 90
 MOST_TRADE_ORDERS = 5_000
 _S = experiment_sales.c
-_STORED = select(experiment_sales).where(among(_S.id))
-_REMOVE = experiment_sales.delete().where(among(_S.id))
 _OF_EXPERIMENT = select(_S.visitor, _S.currency, _S.revenue, _S.in_group).where(
     _S.experiment == bindparam("number"), _S.revenue.is_not(None)
 )
@@ -101,7 +98,7 @@ def write_sales(write: WriteTransaction, purchases: Iterable[Purchase]) -> None:
     if not experiments:
         return
     named = [(id_digest(each.former_name), each) for each in purchases]
-    rows = {row.id: row for row in write.session.load(SaleRow, _STORED, keys=dict(named))}
+    rows = {row.id: row for row in write.session.find(SaleRow, _S.id, dict(named))}
     stored = set(rows)
     visitor_ids = {each.visitor_id for _, each in named if each.visitor_id}
     erased = deleted_at(write, Deleted.USER, visitor_ids)
@@ -116,7 +113,7 @@ def write_sales(write: WriteTransaction, purchases: Iterable[Purchase]) -> None:
                 row.visitor, row.in_group = None, int(Group.UNASSIGNED)
             rows[row.id] = row
     if gone := stored - rows.keys():
-        write.session.run(_REMOVE, keys=gone)
+        write.session.delete(_S.id, gone)
     write.session.save(experiment_sales, list(rows.values()))
 
 
@@ -142,13 +139,13 @@ def _sale_of(
 def move_sales(write: WriteTransaction, names: Mapping[str, str]) -> None:
     """`names` maps each purchase's old name to its new one."""
     ids = {id_digest(old): id_digest(new) for old, new in names.items()}
-    if ids and (rows := write.session.load(SaleRow, _STORED, keys=ids)):
-        write.session.run(_REMOVE, keys=ids)
+    if ids and (rows := write.session.find(SaleRow, _S.id, ids)):
+        write.session.delete(_S.id, ids)
         write.session.save(experiment_sales, [replace(row, id=ids[row.id]) for row in rows])
 
 
 def erase_sales(write: WriteTransaction, names: Iterable[str]) -> None:
-    write.session.run(_REMOVE, keys=map(id_digest, names))
+    write.session.delete(_S.id, map(id_digest, names))
 
 
 def read_sales(database: Database, number: int) -> list[Sale]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta, tzinfo
+from typing import Any
 
 from msgspec import Struct
 from sqlalchemy import bindparam, func, select
@@ -66,7 +67,7 @@ def events_by_quarter(database: Database, start: int, end: int) -> Sequence[Row]
 def placement_report(database: Database, start: int, end: int) -> list[ReportRow]:
     """The sums over each quarter of an hour that the period touches, best first."""
     period = {"first": quarter_of(start), "last": end}
-    sales = list(map(credit_of, database.rows(_SALES, **period)))
+    sales = database.load(credit_of, _SALES, **period)
     traffic = [
         Credit(latest, placement, served=int(served), clicks=int(clicks))
         for placement, served, clicks, latest in database.rows(_TRAFFIC, **period)
@@ -98,7 +99,7 @@ def daily_report(
     return days
 
 
-def credit_of(row: Row) -> Credit:
+def credit_of(*row: Any) -> Credit:
     start, placement, currency, served, clicks, orders, revenue = row
     return Credit(start, placement, currency, served, clicks, orders, int(revenue))
 

@@ -10,13 +10,11 @@ from itertools import count
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import select
 
 from app.domain.attribution import MOST_PLACEMENTS, OTHER, WINDOW, Credit, attribute
 from app.domain.values import LAST_TIME, QUARTER_HOUR, quarter_of
 from app.store.codecs import as_json
 from app.store.database import Database, Session
-from app.store.database.dialects import among
 from app.store.reads.catalogue import read_parents
 from app.store.reads.figures import credit_of
 from app.store.reads.histories import read_purchases_and_clicks
@@ -24,8 +22,6 @@ from app.store.rows import UserRow
 from app.store.tables import placement_figures
 from app.store.writes.transaction import WriteTransaction, write_transaction
 
-_STORED = select(placement_figures).where(among(placement_figures.c.start))
-_REMOVE = placement_figures.delete().where(among(placement_figures.c.start))
 _decode = msgspec.json.Decoder(list[Credit]).decode
 
 
@@ -84,12 +80,12 @@ def _add(session: Session, differences: Iterable[tuple[int, Credit]]) -> None:
         return
     starts = {credit.start for credit in sums.values()}
     quarters: dict[int, dict[tuple[int, str, str], Credit]] = defaultdict(dict)
-    for credit in [*map(credit_of, session.rows(_STORED, keys=starts)), *sums.values()]:
+    for credit in [*session.find(credit_of, placement_figures.c.start, starts), *sums.values()]:
         quarters[credit.start].setdefault(credit.key, Credit(*credit.key)).add(credit)
     crowded = {start for start, held in quarters.items() if len(held) > MOST_PLACEMENTS}
     rows = [quarters[c.start][key] for key, c in sums.items() if c.start not in crowded]
     if crowded:
-        session.run(_REMOVE, keys=crowded)
+        session.delete(placement_figures.c.start, crowded)
         rows += [row for start in crowded for row in _thinned(start, quarters[start].values())]
     session.save(placement_figures, [replace(row, revenue=str(row.revenue)) for row in rows])
 

@@ -41,7 +41,6 @@ _NEXT_EXPIRY = (
     .where(among(events.c.user_number))
     .group_by(events.c.user_number)
 )
-_ORDER = select(orders).where(orders.c.id == bindparam("order_id"))
 _NAME_LIST = (
     events.update()
     .where(
@@ -110,7 +109,7 @@ def _name_lists_in_purchases(
                     _NAME_LIST, number=user.number, time=sale.at, product=product, list_id=list_id
                 )
             else:
-                (order,) = session.load(OrderRow, _ORDER, order_id=sale.order_id)
+                (order,) = session.find(OrderRow, orders.c.id, [sale.order_id])
                 lines = decode_items(order.items)
                 lines[product] = replace(lines[product], recommendation_id=list_id)
                 session.save(orders, [replace(order, items=encode_items(lines).decode())])

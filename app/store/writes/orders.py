@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import starmap
 
 from msgspec.structs import replace
-from sqlalchemy import select
 
 from app.domain.errors import Invalid
 from app.domain.orders import (
@@ -18,18 +17,15 @@ from app.domain.orders import (
 )
 from app.domain.values import GUEST_PREFIX, NOBODY, shown
 from app.store.codecs import decode_items, encode_items
-from app.store.database.dialects import among
 from app.store.proof.sales import erase_sales, order_name, purchase_of_order, write_sales
 from app.store.rows import NO_LINES, Erased, OrderRow
 from app.store.tables import orders
 from app.store.writes.deletions import Deleted, deleted_at, predates, record_deletions
 from app.store.writes.transaction import WriteTransaction
 
-_STORED = select(orders).where(among(orders.c.id))
-
 
 def write_orders(write: WriteTransaction, records: Sequence[Order | Cancellation]) -> None:
-    found = write.session.load(OrderRow, _STORED, keys={record.order_id for record in records})
+    found = write.session.find(OrderRow, orders.c.id, {record.order_id for record in records})
     stored = {row.id: row for row in found}
     customers = [each.user_id for each in records if isinstance(each, Order) and each.user_id]
     write.load_users(customers + [row.user_id for row in found if row.user_id])

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam
 
 from app.domain.events import Event, Kind, RatingRemoval
 from app.domain.products import top_parent
@@ -23,7 +23,6 @@ from app.store.writes.deletions import (
 )
 from app.store.writes.transaction import WriteTransaction
 
-_STORED = select(ratings).where(among(ratings.c.user_id))
 _REMOVE = ratings.delete().where(
     ratings.c.user_id == bindparam("user_id"), among(ratings.c.product_id)
 )
@@ -64,7 +63,7 @@ def move_ratings(write: WriteTransaction, source: str, target: str) -> None:
 
 
 def remove_ratings_before(write: WriteTransaction, user_id: str, at: int) -> None:
-    rows = write.session.load(RatingRow, _STORED, keys=[user_id])
+    rows = write.session.find(RatingRow, ratings.c.user_id, [user_id])
     _remove(write, user_id, [row for row in rows if (row.at or 0) < at])
 
 
@@ -72,7 +71,7 @@ def _take_ratings(
     write: WriteTransaction, user_id: str, product_id: str | None = None
 ) -> Sequence[RatingRow]:
     """Deletes a user's ratings, or their rating of one product, and returns the rows."""
-    rows = write.session.load(RatingRow, _STORED, keys=[user_id])
+    rows = write.session.find(RatingRow, ratings.c.user_id, [user_id])
     if product_id is not None:
         parents = _parents(write, {product_id, *(row.product_id for row in rows)})
         rows = [row for row in rows if parents[row.product_id] == parents[product_id]]
@@ -107,7 +106,7 @@ def _deletion_name(user_id: str, product_id: str) -> str:
 
 
 def _keep_latest(write: WriteTransaction, rows: Sequence[RatingRow]) -> None:
-    found = write.session.load(RatingRow, _STORED, keys={row.user_id for row in rows})
+    found = write.session.find(RatingRow, ratings.c.user_id, {row.user_id for row in rows})
     parents = _parents(write, {row.product_id for row in (*found, *rows)})
     # Variants rated before their parent was known leave several rows for one product.
     stored: dict[tuple[str, str], list[RatingRow]] = {}

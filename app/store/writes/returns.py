@@ -18,8 +18,6 @@ from app.store.writes.orders import write_orders
 from app.store.writes.transaction import WriteTransaction
 
 _KNOWN = select(returns).where(among(returns.c.id))
-_ORDERS_BY_ID = select(orders).where(among(orders.c.id))
-_ORDERS_OF_USERS = select(orders).where(among(orders.c.user_id))
 _PURCHASES = select(events).where(among(events.c.user_number), events.c.kind == int(Kind.PURCHASE))
 
 
@@ -94,8 +92,8 @@ def _purchases(
     write.load_users(user_ids)
     customers = {user.number: user.id for user in write.users(map(write.resolve, user_ids))}
     order_ids = {record.order_id for record in records if record.order_id}
-    rows = write.session.load(OrderRow, _ORDERS_OF_USERS, keys=customers.values())
-    rows += write.session.load(OrderRow, _ORDERS_BY_ID, keys=order_ids)
+    rows = write.session.find(OrderRow, orders.c.user_id, customers.values())
+    rows += write.session.find(OrderRow, orders.c.id, order_ids)
     returned = {record.product_id for record in records}
     purchases = [
         _Purchase(f"order {row.id}", row, row.user_id, product_id, line.quantity)

@@ -1,6 +1,6 @@
 """Storing the shop's rules."""
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
 from app.domain.errors import Conflict
 from app.domain.rules import MOST_RULES, Rule, RuleDeletion
@@ -9,7 +9,6 @@ from app.store.tables import rules
 from app.store.writes.transaction import WriteTransaction
 
 _IDS = select(rules.c.id)
-_DELETE = rules.delete().where(rules.c.id == bindparam("rule_id"))
 
 
 def write_rule(write: WriteTransaction, rule: Rule) -> None:
@@ -21,5 +20,5 @@ def write_rule(write: WriteTransaction, rule: Rule) -> None:
 
 
 def delete_rule(write: WriteTransaction, deletion: RuleDeletion) -> None:
-    if write.session.run(_DELETE, rule_id=deletion.id):
+    if write.session.delete(rules.c.id, [deletion.id]):
         write.changes.rules = True

@@ -16,7 +16,7 @@ from app.domain.totals import Totals, recency_of
 from app.domain.values import DAY, QUARTER_HOUR
 from app.store import feed
 from app.store.database import Database, Session
-from app.store.database.dialects import DatabaseTime, among
+from app.store.database.dialects import DatabaseTime
 from app.store.rows import OrderRow, UserRow
 from app.store.tables import event_counts, totals, users, write_lock
 
@@ -34,9 +34,7 @@ _ADVANCE = write_lock.update().values(
     users=_STATE.users + bindparam("more_users"),
     events=_STATE.events + bindparam("more_events"),
 )
-_USERS = select(users).where(among(users.c.id))
 _ALIASES = select(users.c.id).where(users.c.merged_into == bindparam("user_id"))
-_REMOVE_USERS = users.delete().where(among(users.c.id))
 
 
 class _TotalChanges(dict[str, Totals]):
@@ -78,7 +76,7 @@ class WriteTransaction:
         wanted = [u for u in dict.fromkeys(user_ids) if u is not None and u not in self._users]
         if not wanted:
             return
-        found = self.session.load(UserRow, _USERS, keys=wanted)
+        found = self.session.find(UserRow, users.c.id, wanted)
         self._users.update({user.id: user for user in found})
         self._had_data.update(user.id for user in found if user.has_data)
         new = [user_id for user_id in wanted if user_id not in self._users]
@@ -191,7 +189,7 @@ class WriteTransaction:
                 empty.append(user.id)
         self.session.save(users, kept + aliases)
         if empty:
-            self.session.run(_REMOVE_USERS, keys=empty)
+            self.session.delete(users.c.id, empty)
         return len(kept) - len(self._edited.keys() & self._had_data)
 
 

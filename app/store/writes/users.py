@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam
 
 from app.domain.errors import Conflict
 from app.domain.users import Erasure, Interests, Merge, guest_of
@@ -25,7 +25,6 @@ from app.store.writes.orders import erase_orders
 from app.store.writes.ratings import move_ratings, remove_ratings_before
 from app.store.writes.transaction import WriteTransaction
 
-_ORDERS = select(orders).where(orders.c.user_id == bindparam("user_id"))
 _MOVE_ORDERS = (
     orders.update()
     .where(orders.c.user_id == bindparam("source"))
@@ -78,7 +77,7 @@ def forget(write: WriteTransaction, user_id: str) -> list[str]:
 def erase_before(write: WriteTransaction, user_id: str, at: int) -> None:
     """Removes what a loaded user did before a time, and whatever has no date."""
     user, aliases = write.edit_user(user_id), write.aliases(user_id)
-    rows = write.session.load(OrderRow, _ORDERS, user_id=user_id)
+    rows = write.session.find(OrderRow, orders.c.user_id, [user_id])
     erase_orders(write, [row for row in rows if (row.at or 0) < at], Erased.CUSTOMER_ON_RECORD)
     remove_ratings_before(write, user_id, at)
     remove_events(write, user, at)
@@ -104,7 +103,7 @@ def _is_stored(user: UserRow) -> bool:
 
 def _has_aliases_or_orders(write: WriteTransaction, user_id: str) -> bool:
     """A user with no row can still have aliases and cancelled orders."""
-    return bool(write.aliases(user_id) or write.session.rows(_ORDERS, user_id=user_id))
+    return bool(write.aliases(user_id) or write.session.find(OrderRow, orders.c.user_id, [user_id]))
 
 
 def _merge(write: WriteTransaction, source_id: str, target_id: str) -> None:
