@@ -92,9 +92,8 @@ async def check_shop_token(request: Request) -> None:
 async def check_url(request: Request) -> None:
     """Refuses two mistakes that FastAPI lets through."""
     # FastAPI ignores the query of a route that declares no parameters.
-    if (query := request.scope["query_string"]) and not request.scope[
-        "route"
-    ].dependant.query_params:
+    query = request.scope["query_string"]
+    if query and not request.scope["route"].dependant.query_params:
         validate(_NO_PARAMETERS, parse_query(query), "query")
     # The server turns bytes that are not UTF-8 into U+FFFD, which would make two ids one.
     for name in request.path_params:

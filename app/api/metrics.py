@@ -23,6 +23,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.api.routing import ApiRoute
 from app.domain.errors import StoreError
 from app.runtime.service import Service
+from app.store.database import Database
 from app.store.lease import worker_state
 from app.store.models import newest_model
 from app.store.reads.figures import count_events_and_users
@@ -71,7 +72,7 @@ class Metrics:
     async def _store_metrics(self) -> bytes:
         # Scrapes share a read, or each would leave a thread waiting on a frozen database.
         if self._reading is None or self._reading.done():
-            read = asyncio.to_thread(generate_latest, _StoreCollector(self._service))
+            read = asyncio.to_thread(generate_latest, _StoreCollector(self._service.database))
             self._reading = asyncio.create_task(read)
         done, _ = await asyncio.wait([self._reading], timeout=STORE_SECONDS)
         return done.pop().result() if done else b""
@@ -110,8 +111,8 @@ class CountRequests:
 class _StoreCollector(Collector):
     """The metrics that the database holds, which are the same for every process."""
 
-    def __init__(self, service: Service) -> None:
-        self._database = service.database
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     def collect(self) -> Iterator[Metric]:
         with suppress(StoreError):

@@ -6,9 +6,15 @@ import sys
 import threading
 
 
-def exit_on_sigterm() -> None:
+def exit_on_sigterm(within: float | None = None) -> None:
     """Raises SystemExit, so that `with` blocks clean up. By default SIGTERM would skip that."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+    def leave(*_: object) -> None:
+        if within:
+            force_exit_after(within)
+        sys.exit(0)
+
+    signal.signal(signal.SIGTERM, leave)
 
 
 def force_exit_after(seconds: float) -> None:

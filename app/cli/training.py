@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from rich.console import Console
 
-from app.cli.exiting import force_exit_after
+from app.cli.exiting import exit_on_sigterm, force_exit_after
 from app.cli.logs import start_logging
 from app.cli.stores import describe_store, open_store
 from app.settings import Settings
@@ -24,12 +24,13 @@ from app.training.worker import work
 
 NICENESS = 19
 EXIT_SECONDS = 2
+"""How long a stopped training has to release its lease, which a frozen database may prevent."""
 
 log = logging.getLogger(__name__)
 
 
 def train_once(settings: Settings) -> None:
-    _stop_training_on_sigterm()
+    exit_on_sigterm(within=EXIT_SECONDS)
     console = Console(highlight=False, markup=False, soft_wrap=True)
     with open_store(settings) as database, console.status("Training") as status:
         while not (token := lease.acquire(database)):
@@ -48,7 +49,7 @@ def train_once(settings: Settings) -> None:
 
 
 def worker(settings: Settings, with_parent: bool) -> NoReturn:
-    _stop_training_on_sigterm()
+    exit_on_sigterm(within=EXIT_SECONDS)
     start_logging(settings.log_level)
     log.info(describe_store(settings))
     _lower_priority()
@@ -78,16 +79,6 @@ def _progress_line(step: Step) -> str:
     losses = {"training": step.training_loss, "validation": step.validation_loss}
     shown = [f"{name} loss {loss:.5g}" for name, loss in losses.items() if loss is not None]
     return ", ".join([f"  {step.stage}: iteration {step.iteration}", *shown])
-
-
-def _stop_training_on_sigterm() -> None:
-    """Raises SystemExit, so that the lease is released unless the database is frozen."""
-
-    def leave(*_: object) -> NoReturn:
-        force_exit_after(EXIT_SECONDS)
-        sys.exit(0)
-
-    signal.signal(signal.SIGTERM, leave)
 
 
 def _exit_with_parent() -> None:

@@ -34,8 +34,7 @@ async def sign_in(request: Request, service: ServiceDep) -> Response:
             else f"This is a {scope.label} key, and the dashboard needs an admin key."
         )
         return await render(request, _form(next_page, error), 403)
-    token = await service.ask(start_session, key)
-    await service.follower.show_commit()
+    token = await service.change(start_session, key)
     # A new CSRF token is made, in case someone else knew the one from before signing in.
     request.session.clear()
     request.session[SESSION_TOKEN] = token
@@ -44,8 +43,7 @@ async def sign_in(request: Request, service: ServiceDep) -> Response:
 
 @router.post("/sign-out", dependencies=[Depends(require_access)])
 async def sign_out(request: Request, service: ServiceDep) -> Response:
-    await service.ask(end_session, request.session[SESSION_TOKEN])
-    await service.follower.show_commit()
+    await service.change(end_session, request.session[SESSION_TOKEN])
     request.session.clear()
     return redirect(request, "/sign-in")
 

@@ -174,19 +174,19 @@ def _check_attribute_count(count: int) -> None:
         raise Invalid(f"has {count:,} attributes, and the limit is {MOST_ATTRIBUTES}")
 
 
-def _text(longest: int) -> Callable[[object], str | None]:
+def trimmed_text(longest: int) -> Callable[[object], str | None]:
     return lambda value: parse_text(value, longest).strip() or None
 
 
 FIELDS: dict[str, Callable[[object], Any]] = {
-    "title": _text(LONGEST_TITLE),
+    "title": trimmed_text(LONGEST_TITLE),
     "categories": _parse_categories,
     "tags": parse_labels,
-    "brand": _text(LONGEST_LABEL),
+    "brand": trimmed_text(LONGEST_LABEL),
     "price": parse_amount,
     "sale_price": parse_amount,
-    "url": _text(LONGEST_URL),
-    "image_url": _text(LONGEST_URL),
+    "url": trimmed_text(LONGEST_URL),
+    "image_url": trimmed_text(LONGEST_URL),
     "sku": parse_id,
     "parent_id": parse_id,
     "available": parse_bool,

@@ -1,4 +1,4 @@
-"""Starting and ending an experiment, and what it found, for the API and the dashboard."""
+"""What an experiment found, for the API and the dashboard."""
 
 from dataclasses import dataclass
 
@@ -17,10 +17,8 @@ from app.domain.proof.results import (
 from app.runtime.service import Service
 from app.store.database import Database
 from app.store.proof.experiments import (
-    end_experiment,
     read_experiments,
     read_group_lists,
-    start_experiment,
 )
 from app.store.proof.sales import read_sales
 
@@ -46,16 +44,6 @@ class ExperimentFindings:
         usual = self.experiment.control_share if self.experiment and self.is_running else None
         share = control_share or usual or DEFAULT_CONTROL_SHARE
         return self.trade.forecast(share) if self.trade else None
-
-
-async def start(service: Service, control_share: float) -> None:
-    await service.ask(start_experiment, control_share)
-    await service.follower.show_commit()
-
-
-async def end(service: Service, number: int | None) -> None:
-    await service.ask(end_experiment, number)
-    await service.follower.show_commit()
 
 
 async def findings_of(service: Service, number: int | None = None) -> ExperimentFindings:

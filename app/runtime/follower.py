@@ -30,15 +30,12 @@ from app.serving.state.shoppers import ShopperCache
 from app.store.database import Database
 from app.store.database.paging import in_batches
 from app.store.feed import FeedPage, Position, read_feed
-from app.store.keys import read_keys
 from app.store.lease import request_training
 from app.store.models import DamagedModel, Published, newest_model
 from app.store.proof.experiments import running_experiment
 from app.store.reads.catalogue import read_products, read_totals
 from app.store.reads.histories import most_recently_active, read_users
 from app.store.reads.rules import read_rules
-from app.store.sessions import read_sessions
-from app.store.tokens import Token, read_token
 
 STALL_SECONDS = 3
 READERS = 4
@@ -172,9 +169,7 @@ class Follower:
         database = self._database
         page = read_feed(database, self._position)
         if page.changes is None or page.changes.keys:
-            self._keyring.set_stored(read_keys(database))
-            session_key = read_token(database, Token.SESSION_KEY)
-            self._keyring.set_sessions(read_sessions(database), session_key)
+            self._keyring.reload(database)
         if page.changes is None or page.changes.experiment:
             self.experiment = running_experiment(database)
         if page.changes is None or page.changes.model:

@@ -2,11 +2,12 @@
 
 import hmac
 import time
-from collections.abc import Iterable
 
 from app.domain.keys import Scope, digest
-from app.store.keys import StoredKey
-from app.store.sessions import SignIn
+from app.store.database import Database
+from app.store.keys import read_keys
+from app.store.sessions import SignIn, read_sessions
+from app.store.tokens import Token, read_token
 
 
 class Keyring:
@@ -17,13 +18,11 @@ class Keyring:
         self.session_key = ""
         """Signs the dashboard's cookies. It is read from the store before the first request."""
 
-    def set_stored(self, stored: Iterable[StoredKey]) -> None:
-        self._keys = self._from_settings + [
-            (key.digest, Scope[key.scope.upper()]) for key in stored
-        ]
-
-    def set_sessions(self, sessions: Iterable[SignIn], session_key: str) -> None:
-        self._sessions, self.session_key = {each.digest: each for each in sessions}, session_key
+    def reload(self, database: Database) -> None:
+        stored = [(key.digest, Scope[key.scope.upper()]) for key in read_keys(database)]
+        self._keys = self._from_settings + stored
+        self._sessions = {each.digest: each for each in read_sessions(database)}
+        self.session_key = read_token(database, Token.SESSION_KEY)
 
     def has_session(self, token: str) -> bool:
         """A session ends at sign-out, when its time is up, and with the key that began it."""

@@ -81,6 +81,12 @@ class Service:
         work = partial(query, self.database, *args, **kwargs)
         return await in_time(asyncio.get_running_loop().run_in_executor(self._threads, work))
 
+    async def change(self, write: Callable[..., Result], *args: object) -> Result:
+        """Like `ask`, for a function that writes. This process shows the change when it returns."""
+        result = await self.ask(write, *args)
+        await self.follower.show_commit()
+        return result
+
     async def update_reports(self) -> None:
         """Store the counts of lists for a caller who is waiting to read them.
 

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from msgspec import Struct
 
-from app.domain.events import BROWSING
+from app.domain.events import BROWSING, Event, Kind
 from app.domain.proof.experiment import Group
 
 NO_LINES = "{}"
@@ -44,6 +44,20 @@ class EventRow(Struct, gc=False):
     def is_click(self) -> bool:
         """An undated click is in no report, so it does not count."""
         return self.recommendation_id is not None and self.kind in BROWSING and self.at > 0
+
+    def as_event(self, user_id: str | None) -> Event:
+        return Event(
+            user_id,
+            self.product_id,
+            Kind(self.kind),
+            self.at or None,
+            quantity=self.quantity,
+            price=self.price,
+            event_id=self.event_id,
+            recommendation_id=self.recommendation_id,
+            currency=self.currency,
+            repeat=0 if self.event_id else self.nth,
+        )
 
 
 def nth_of(event_id: str) -> int:

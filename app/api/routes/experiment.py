@@ -14,8 +14,9 @@ from app.domain.proof.experiment import DEFAULT_CONTROL_SHARE, parse_control_sha
 from app.domain.proof.forecast import Forecast
 from app.domain.proof.results import Takings
 from app.domain.values import as_rfc3339
-from app.runtime.experiment import ExperimentFindings, end, findings_of, start
+from app.runtime.experiment import ExperimentFindings, findings_of
 from app.runtime.writer import in_time
+from app.store.proof.experiments import end_experiment, start_experiment
 
 router = APIRouter(
     prefix="/v1/experiment", tags=["Reports"], route_class=ApiRoute, dependencies=ADMIN_CHECKS
@@ -106,7 +107,7 @@ async def put_experiment(
     if body.forecast_only:
         await in_time(service.recent_orders.keep_fresh())
     else:
-        await start(service, body.control_share)
+        await service.change(start_experiment, body.control_share)
     return _report(await findings_of(service), body.control_share)
 
 
@@ -127,7 +128,7 @@ async def delete_experiment(
     service: ServiceDep, query: Annotated[ExperimentToEnd, Query()]
 ) -> ExperimentReport:
     """Everyone gets lists again. The result stays, and later refunds still come off it."""
-    await end(service, query.number)
+    await service.change(end_experiment, query.number)
     return _report(await findings_of(service))
 
 

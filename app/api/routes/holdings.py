@@ -13,7 +13,8 @@ from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.store.connected_shop import read_connected_shop
 from app.store.database.dialects import Row
-from app.store.reads.holdings import AVAILABLE_PRODUCTS, ORDERS, PRODUCTS, read_store_size
+from app.store.reads.holdings import AVAILABLE_PRODUCTS, ORDERS, PRODUCTS, count_products_and_orders
+from app.store.tokens import Token, read_token
 
 MOST_IDS = 1_000
 router = APIRouter(
@@ -78,8 +79,9 @@ async def holdings(request: Request, service: ServiceDep) -> Holdings:
     # real shop's newer products and orders.
     if "user-agent" not in request.headers and (await service.ask(read_connected_shop)).token:
         raise HTTPException(412, "a shop is connected; upgrade this plugin, or send a User-Agent")
-    size = await service.ask(read_store_size)
-    return {"store_id": size.store_id, "products": size.products, "orders": size.orders}
+    store_id = await service.ask(read_token, Token.STORE_ID)
+    products, orders = await service.ask(count_products_and_orders)
+    return {"store_id": store_id, "products": products, "orders": orders}
 
 
 @router.get("/products", summary="The next 500 products", responses=_PRODUCTS)

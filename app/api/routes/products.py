@@ -34,8 +34,9 @@ from app.domain.products import (
     ProductDeletion,
     parse_attributes,
     parse_field,
+    trimmed_text,
 )
-from app.domain.values import as_list, as_rfc3339, parse_bound, parse_text, parse_time
+from app.domain.values import as_list, as_rfc3339, parse_bound, parse_time
 from app.store.reads.catalogue import read_product
 
 router = APIRouter(prefix="/v1", tags=["Products"], route_class=ApiRoute, dependencies=WRITE_CHECKS)
@@ -79,10 +80,6 @@ def _sale_bound(is_end: bool) -> Parsed:
         return seconds
 
     return Parsed(in_shop_zone(parse), **_TIME)
-
-
-def _parse_source(value: Any) -> str | None:
-    return parse_text(value, LONGEST_SOURCE).strip() or None
 
 
 @with_config(FORBID_EXTRA)
@@ -144,7 +141,7 @@ class ProductFields(TypedDict, total=False):
 class SentProduct(ProductFields, total=False):
     source: Annotated[
         str | None,
-        Parsed(optional(_parse_source), type="string", maxLength=LONGEST_SOURCE),
+        Parsed(optional(trimmed_text(LONGEST_SOURCE)), type="string", maxLength=LONGEST_SOURCE),
         Field(description="Names the sender. Its `attributes` replace all that it set before."),
     ]
 

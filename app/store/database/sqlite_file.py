@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from app.domain.errors import Unavailable
@@ -34,8 +34,11 @@ class SqliteFile:
                 "restart the service to use what is there now"
             )
 
-    def lock(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def lock(self) -> Iterator[None]:
         """Keeps every write and every checkpoint of the write-ahead log apart from all others.
+
+        It excludes other threads and processes, and the system lets go of it if the process dies.
 
         SQLite's own write lock is not enough. Before version 3.51.3, a checkpoint that runs while
         another connection restarts the log can later skip committed pages (the "WAL-reset bug").
@@ -43,24 +46,18 @@ class SqliteFile:
         that has waited too long for it.
         """
         self.check()
-        return locked(self._lock_path, "the database is busy with another write")
-
-
-@contextmanager
-def locked(path: Path, busy_message: str) -> Iterator[None]:
-    """Excludes other threads and processes. The system lets go of it if the process dies."""
-    deadline = time.monotonic() + LOCK_SECONDS
-    # Reading is enough for a lock, so it does not matter which user created the file.
-    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o644)
-    try:
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise Unavailable(busy_message) from None
-                time.sleep(POLL_SECONDS)
-        yield
-    finally:
-        os.close(descriptor)
+        deadline = time.monotonic() + LOCK_SECONDS
+        # Reading is enough for a lock, so it does not matter which user created the file.
+        descriptor = os.open(self._lock_path, os.O_RDONLY | os.O_CREAT, 0o644)
+        try:
+            while True:
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    if time.monotonic() > deadline:
+                        raise Unavailable("the database is busy with another write") from None
+                    time.sleep(POLL_SECONDS)
+            yield
+        finally:
+            os.close(descriptor)

@@ -1,7 +1,7 @@
 """Which products and orders the store holds, for a shop to compare with its own."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Select, bindparam, func, or_, select
 
@@ -9,15 +9,8 @@ from app.store.database import Database
 from app.store.database.dialects import Row, among
 from app.store.rows import NO_LINES
 from app.store.tables import orders, products
-from app.store.tokens import Token, read_token
 
 PAGE = 500
-
-
-class StoreSize(NamedTuple):
-    store_id: str
-    products: int
-    orders: int
 
 
 class Listing:
@@ -52,6 +45,6 @@ _COUNTS = select(
 )
 
 
-def read_store_size(database: Database) -> StoreSize:
+def count_products_and_orders(database: Database) -> tuple[int, int]:
     ((product_count, order_count),) = database.rows(_COUNTS)
-    return StoreSize(read_token(database, Token.STORE_ID), product_count, order_count)
+    return product_count, order_count

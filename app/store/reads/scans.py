@@ -59,7 +59,7 @@ def all_events(database: Database) -> Iterator[Event]:
         for user_id, product_id, at, rating in sorted(page):  # type: ignore[type-var]
             yield Event(user_id, product_id, Kind.RATING, at, rating)
     for page in _WHOLE_EVENTS.pages(database):
-        found = (_event(user_id, EventRow(*cells)) for user_id, *cells in page)
+        found = (EventRow(*cells).as_event(user_id) for user_id, *cells in page)
         yield from _numbered_where_ids_repeat(sorted(found, key=_place_in_export))
 
 
@@ -70,21 +70,6 @@ def _numbered_where_ids_repeat(found: list[Event]) -> Iterator[Event]:
     for event in found:
         number = numbers.get((event.user_id, event.event_id or ""))
         yield replace(event, repeat=next(number)) if number else event
-
-
-def _event(user_id: str, row: EventRow) -> Event:
-    return Event(
-        user_id,
-        row.product_id,
-        Kind(row.kind),
-        row.at or None,
-        quantity=row.quantity,
-        price=row.price,
-        event_id=row.event_id,
-        recommendation_id=row.recommendation_id,
-        currency=row.currency,
-        repeat=0 if row.event_id else row.nth,
-    )
 
 
 def _place_in_export(e: Event) -> tuple[str | None, int, str, str, int, int]:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import select
 
-from app.domain.events import Event, Kind
+from app.domain.events import Kind
 from app.domain.orders import Line, Order, Return
 from app.store.codecs import as_json, decode_items, id_digest
 from app.store.database.dialects import among
@@ -127,16 +128,7 @@ def _save(write: WriteTransaction, purchases: list[_Purchase]) -> None:
         if isinstance(row := each.row, OrderRow):
             lines.append(Order(row.id, {each.product_id: Line(each.quantity)}, whole=False))
         else:
-            without_order.append(
-                Event(
-                    each.user_id,
-                    each.product_id,
-                    Kind.PURCHASE,
-                    row.at or None,
-                    quantity=each.quantity,
-                    event_id=row.event_id,
-                    repeat=row.nth,
-                )
-            )
+            event = row.as_event(each.user_id)
+            without_order.append(replace(event, quantity=each.quantity, repeat=row.nth))
     write_orders(write, lines)
     write_events(write, without_order)
