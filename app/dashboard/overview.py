@@ -68,7 +68,7 @@ async def overview(
         "findings": findings,
         "uplift": uplift_chart(findings.takings[0].uplift),
         "control_shares": CONTROL_SHARES,
-        "forecasts": list(map(findings.forecast, shares)) if findings.trade else [],
+        "forecasts": list(map(findings.forecast, shares)) if findings.recent else [],
         "activity": await service.ask(read_activity, now, int(days), zone),
     }
     return await render(request, Page("overview", values))

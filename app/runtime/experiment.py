@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from app.domain.errors import NotFound
 from app.domain.proof.experiment import DEFAULT_CONTROL_SHARE, Experiment, Group, Sale
-from app.domain.proof.forecast import Forecast, Trade
+from app.domain.proof.forecast import Forecast, RecentOrders
 from app.domain.proof.results import (
     FEWEST_TO_JUDGE,
     Takings,
@@ -32,7 +32,7 @@ class ExperimentFindings:
     lists: dict[Group, int]
     summary: str
     warnings: list[str]
-    trade: Trade | None
+    recent: RecentOrders | None
     """What to forecast from. None if the shop has too few recent orders."""
 
     @property
@@ -43,7 +43,7 @@ class ExperimentFindings:
         """By default, for the running experiment's share."""
         usual = self.experiment.control_share if self.experiment and self.is_running else None
         share = control_share or usual or DEFAULT_CONTROL_SHARE
-        return self.trade.forecast(share) if self.trade else None
+        return self.recent.forecast(share) if self.recent else None
 
 
 async def findings_of(service: Service, number: int | None = None) -> ExperimentFindings:
@@ -53,7 +53,7 @@ async def findings_of(service: Service, number: int | None = None) -> Experiment
 
 
 def _read_findings(
-    database: Database, number: int | None, trade: Trade | None
+    database: Database, number: int | None, recent: RecentOrders | None
 ) -> ExperimentFindings:
     wanted = (each for each in read_experiments(database) if number in (None, each.number))
     experiment = next(wanted, None)
@@ -62,7 +62,7 @@ def _read_findings(
             raise NotFound(f"there has been no experiment number {number}")
         nothing, lists = takings_by_currency([], DEFAULT_CONTROL_SHARE), dict.fromkeys(Group, 0)
         return ExperimentFindings(
-            None, nothing, lists, "No experiment has been started.", [], trade
+            None, nothing, lists, "No experiment has been started.", [], recent
         )
     sales = read_sales(database, experiment.number)
     lists = read_group_lists(database, experiment.number)
@@ -73,13 +73,13 @@ def _read_findings(
         lists=lists,
         summary=summary_of(takings[0]),
         warnings=list(warnings_about(takings[0], sales, lists, experiment.control_share)),
-        trade=trade if experiment.ended_at else _without_unassigned(trade, sales),
+        recent=recent if experiment.ended_at else _without_unassigned(recent, sales),
     )
 
 
-def _without_unassigned(trade: Trade | None, sales: list[Sale]) -> Trade | None:
+def _without_unassigned(recent: RecentOrders | None, sales: list[Sale]) -> RecentOrders | None:
     """Lengthens the forecast by the share of orders that are in no group, and so tell nothing."""
-    if trade is None or len(sales) < FEWEST_TO_JUDGE:
-        return trade
+    if recent is None or len(sales) < FEWEST_TO_JUDGE:
+        return recent
     assigned = sum(sale.group is not Group.UNASSIGNED for sale in sales)
-    return replace(trade, days=trade.days * len(sales) / assigned) if assigned else None
+    return replace(recent, days=recent.days * len(sales) / assigned) if assigned else None

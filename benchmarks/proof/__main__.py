@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.proof.clicks import Traffic
-from benchmarks.proof.orders import Market, past_trade
+from benchmarks.proof.orders import Market, past_orders
 from benchmarks.proof.runs import (
     EQUAL_LISTS,
     NO_UPLIFT,
@@ -51,8 +51,8 @@ def main() -> None:
         market = replace(BUSY_SHOP, control_share=share)
         outcomes = run_market(market, runs // 4)
         before = replace(market, more_orders=0)
-        trade = past_trade(before, FORECAST_FROM_DAYS, np.random.default_rng(0))
-        days = trade.days_to_detect(market.uplift, share) or np.inf
+        recent = past_orders(before, FORECAST_FROM_DAYS, np.random.default_rng(0))
+        days = recent.days_to_detect(market.uplift, share) or np.inf
         print(
             f"  A control of {share:.0%}: {size_needed(outcomes, 0.5):,.0f}, "
             f"{size_needed(outcomes, 0.8):,.0f}; {days * market.orders_a_day:,.0f}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.domain.proof.forecast import Trade
+from app.domain.proof.forecast import RecentOrders
 from app.domain.proof.uplift import Spending, revenue_evidence
 from benchmarks.proof.outcome import Look
 
@@ -67,12 +67,12 @@ def daily_looks(market: Market, random: np.random.Generator) -> Iterator[Look]:
         yield Look(revenue_evidence(treated, control, market.control_share), size)
 
 
-def past_trade(market: Market, days: int, random: np.random.Generator) -> Trade:
+def past_orders(market: Market, days: int, random: np.random.Generator) -> RecentOrders:
     """What a forecast would be made from."""
     orders = _orders(market, random)
     values = orders.values[orders.days < days]
     spent = np.bincount(orders.buyers[orders.days < days], values)
-    return Trade(days, len(values), Spending(spent.sum(), spent @ spent), values @ values)
+    return RecentOrders(days, len(values), Spending(spent.sum(), spent @ spent), values @ values)
 
 
 def _orders(market: Market, random: np.random.Generator) -> Orders:

@@ -10,7 +10,7 @@ from app.domain.proof.uplift import Spending, revenue_evidence, uplift_interval
 from app.domain.proof.votes import PRIOR_VOTES
 from benchmarks.proof import runs
 from benchmarks.proof.clicks import Traffic
-from benchmarks.proof.orders import Market, past_trade
+from benchmarks.proof.orders import Market, past_orders
 
 
 def test_a_look_after_every_vote_errs_under_once_in_twenty():
@@ -67,9 +67,9 @@ def test_the_interval_holds_a_planted_uplift_on_every_day():
 
 
 def test_four_in_five_experiments_have_their_verdict_by_the_day_forecast():
-    trade = past_trade(Market(), 90, np.random.default_rng(0))
-    days = trade.days_to_detect(0.3, control_share=0.5)
-    assert trade.detectable_after(days, control_share=0.5) == 0.3
+    recent = past_orders(Market(), 90, np.random.default_rng(0))
+    days = recent.days_to_detect(0.3, control_share=0.5)
+    assert recent.detectable_after(days, control_share=0.5) == 0.3
     market = Market(more_orders=0.3)
     needed = runs.size_needed(runs.run_market(market, 60), 0.8)
     assert 0.6 < needed / (days * market.orders_a_day) <= 1.1

@@ -40,7 +40,7 @@ class Forecast:
     detectable: list[Detectable]
 
 
-class Trade(Struct, frozen=True):
+class RecentOrders(Struct, frozen=True):
     """A shop's recent orders, which a forecast assumes to continue at the same rate."""
 
     days: float
@@ -89,7 +89,7 @@ class Trade(Struct, frozen=True):
         )
 
 
-def trade_of(sales: Sequence[Sale], days: float) -> Trade | None:
+def summarise_orders(sales: Sequence[Sale], days: float) -> RecentOrders | None:
     """From the orders in the main currency, or None if they are too few or have no prices."""
     currency = main_currency(sales)
     sales = [sale for sale in sales if sale.currency == currency and sale.revenue]
@@ -99,4 +99,4 @@ def trade_of(sales: Sequence[Sale], days: float) -> Trade | None:
     for number, sale in enumerate(sales):
         spent[sale.buyer or number] += sale.revenue
     by_order = Spending.of([sale.revenue for sale in sales])
-    return Trade(days, len(sales), Spending.of(spent.values()), by_order.squares)
+    return RecentOrders(days, len(sales), Spending.of(spent.values()), by_order.squares)

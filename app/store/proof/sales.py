@@ -11,7 +11,7 @@ from app.domain.events import Event, Kind
 from app.domain.money import PARTS, revenue_of
 from app.domain.orders import Line, Order
 from app.domain.proof.experiment import ANONYMOUS, Experiment, Group, Sale, visitor_of
-from app.domain.proof.forecast import Trade, trade_of
+from app.domain.proof.forecast import RecentOrders, summarise_orders
 from app.domain.values import DAY
 from app.store.codecs import decode_items, id_digest
 from app.store.database import Database
@@ -21,8 +21,8 @@ from app.store.tables import experiment_sales, orders
 from app.store.writes.deletions import Deleted, deleted_at, predates
 from app.store.writes.transaction import WriteTransaction
 
-TRADE_DAYS = 90
-MOST_TRADE_ORDERS = 5_000
+RECENT_DAYS = 90
+MOST_RECENT_ORDERS = 5_000
 _S = experiment_sales.c
 _OF_EXPERIMENT = select(_S.visitor, _S.currency, _S.revenue, _S.in_group).where(
     _S.experiment == bindparam("number"), _S.revenue.is_not(None)
@@ -31,7 +31,7 @@ _LATEST_ORDERS = (
     select(orders.c.at, orders.c.user_id, orders.c.currency, orders.c["items"])
     .where(orders.c.at.between(bindparam("first"), bindparam("last")))
     .order_by(orders.c.at.desc())
-    .limit(MOST_TRADE_ORDERS)
+    .limit(MOST_RECENT_ORDERS)
 )
 
 
@@ -156,15 +156,15 @@ def read_sales(database: Database, number: int) -> list[Sale]:
     ]
 
 
-def read_trade(database: Database) -> Trade | None:
+def read_recent_orders(database: Database) -> RecentOrders | None:
     """The shop's latest orders, whether or not an experiment ran."""
     now = int(time.time())
-    rows = database.rows(_LATEST_ORDERS, first=now - TRADE_DAYS * DAY, last=now)
+    rows = database.rows(_LATEST_ORDERS, first=now - RECENT_DAYS * DAY, last=now)
     sales = [
         Sale(user_id, currency, _rough_revenue(decode_items(items).values()))
         for _, user_id, currency, items in rows
     ]
-    return trade_of(sales, days=max((now - rows[-1][0]) / DAY, 1)) if rows else None
+    return summarise_orders(sales, days=max((now - rows[-1][0]) / DAY, 1)) if rows else None
 
 
 def _rough_revenue(lines: Iterable[Line]) -> int:
