@@ -8,7 +8,6 @@ shop is used.
 
 import argparse
 from dataclasses import replace
-from functools import cached_property
 from unittest.mock import patch
 
 import numpy as np
@@ -16,21 +15,22 @@ import pandas as pd
 
 from app.domain.events import KINDS, Kind, Scale
 from app.domain.products import Product
-from app.engine.mlp import fit_mlp
 from app.engine.threads import serial_blas
-from app.model.features import FEATURE_COUNT, Feature, FeatureGroup
-from app.model.history import COLUMNS, NONE, PRODUCT
-from app.model.ranker import Purpose
-from app.model.ranking import rank
-from app.model.reorder import reorder_chances
-from app.training.features.content import describe
+from app.model.history import NONE, PRODUCT
+from app.model.lists import ANY, BASKET, NEW, PIPELINES
+from app.model.personal.candidates import scorer_of
+from app.model.personal.features import FIRST_USER, Feature
+from app.model.personal.ranking import pipeline_for, score
+from app.model.pipeline import rank
+from app.model.request import Query
+from app.training import learner
+from app.training.answers import NO_HISTORY, NO_PRODUCTS
 from app.training.log import Log
 from app.training.options import Options
-from app.training.ranker.fit import fit_ranker
-from app.training.ranker.tuning import fit_weights, folds_of
-from app.training.ranker.weights import scorer_of
-from app.training.reorder import fit_reorder
+from app.training.ranker import fit_ranker
+from app.training.tables.content import describe
 from app.training.timeline import timeline_of
+from app.training.tuning import folds_of
 from benchmarks.quality_peers import Peers
 from benchmarks.quality_tasks import (
     has_dated_orders,
@@ -43,7 +43,7 @@ from benchmarks.shops import shops
 
 
 def named(*prefixes):
-    return [feature for feature in Feature if feature.name.startswith(prefixes)]
+    return [name for name in NEW.rows if name.startswith(prefixes)]
 
 
 ABLATIONS = {
@@ -54,12 +54,10 @@ ABLATIONS = {
     "graph embeddings": named("GRAPH_"),
     "next": named("NEXT_"),
     "together": named("TOGETHER_"),
-    "catalogue": named("CONTENT_", "TERM_", "PRICE"),
+    "catalogue": named("CONTENT_"),
     "own purchases": named("BOUGHT"),
-    "other item features": named("REPEAT_RATE", "AGE", "MEAN_RATING", "ORDER_SIZE"),
-    "user features": [
-        f for f in Feature if f.group is FeatureGroup.USER and f != Feature.PRICE_LEVEL
-    ],
+    "other item features": named("REPEAT_RATE", "AGE", "MEAN_RATING"),
+    "user features": list(Feature.__members__)[FIRST_USER:],
 }
 NOT_ABLATED = "again", "first order", "500 customers"
 DRAWS = {40: 40, 400: 12, 4_000: 4}
@@ -91,51 +89,49 @@ class Trained:
         log = Log(*arrays, len(self.user_ids), len(self.ids), Scale())
         self.products, self.timeline = _products(self.ids, task.catalogue), timeline_of(log, seed)
         self.ranker = fit_ranker(self.timeline, self.products, self.options, lambda step: None)
-
-    @cached_property
-    def reorder(self):
-        return fit_reorder(self.timeline, self.options.seed)
+        self.content = describe(self.products)
 
     def ndcg(self, task, ranker=None):
         return task.ndcg(self._list(ranker or self.ranker, task.kind, ask) for ask in task.asks)
 
     def _list(self, ranker, kind, ask):
-        history, context = np.zeros((0, COLUMNS), np.int64), np.zeros(0, np.int32)
+        history, page = NO_HISTORY, NO_PRODUCTS
         if ask.user is not None:
             user = self.user_ids.get_loc(ask.user)
             history = self.timeline.history(*self.timeline.by_shopper.starts[user : user + 2])
         elif kind == "basket":
-            context = np.flatnonzero(self.ids.isin(ask.lines))
+            page = np.flatnonzero(self.ids.isin(ask.lines)).astype(np.int32)
         else:
             rest = Kind.PURCHASE, 0, ranker.tuned_on.latest, NONE
             history = np.array([(line, *rest) for line in self.ids.get_indexer(ask.lines)])
-        if kind == "again":
-            now = ranker.tuned_on.latest
-            bought, chances = reorder_chances(self.reorder, history, history[:, PRODUCT], now)
-            return self.ids[bought[np.argsort(-chances)]]
-        purpose = {"any": Purpose.ANY, "basket": Purpose.BASKET}.get(kind, Purpose.NEW)
-        ranking = rank(ranker, history, context, purpose)
+        pipeline = pipeline_for(ranker, history, len(page) > 0, kind == "any")
+        pipeline = PIPELINES["again"] if kind == "again" else pipeline
+        query = Query(history, history[:, PRODUCT].astype(np.int32), page, ranker.tuned_on.latest)
+        scorer = ranker.scorers[pipeline.name]
+        ranking = rank(pipeline, scorer, ranker.tables, self.content.catalogue, query)
         if not ask.shelf:
-            return self.ids[ranking.products[:10]]
-        shelf = self.ids.get_indexer(ask.shelf)
-        return self.ids[shelf[np.argsort(-ranking.score(shelf))]]
+            return self.ids[ranking.slots[:10]]
+        shelf = self.ids.get_indexer(ask.shelf).astype(np.int32)
+        return self.ids[shelf[np.argsort(-score(ranking, shelf))]]
 
     def without_each(self):
         """Rankers whose weights were learnt again with one part of ABLATIONS missing."""
-        *_, folds = folds_of(self.timeline, describe(self.products), self.options)
-        one_member = patch("app.training.ranker.tuning._MOST_EXTRA_MEMBERS", 0)
-        for rows in ABLATIONS.values():
-            kept = np.ones(FEATURE_COUNT, np.float32)
-            kept[list(rows or ())] = 0
-
-            def blind(batch, among, defaults, units, *rest, kept=kept, rows=rows):
-                batch.features[:] *= kept
-                return fit_mlp(batch, among, defaults * kept, 0 if rows is None else units, *rest)
-
-            with patch("app.training.ranker.weights.fit_mlp", blind), one_member, serial_blas():
-                weights = [fit_weights(folds[each], each, self.options.seed)[0] for each in Purpose]
-            scorers = tuple(scorer_of(self.ranker.store, each) for each in weights)
+        with serial_blas():
+            folds, _ = folds_of(self.timeline, self.content, self.ranker.settings)
+        for names in ABLATIONS.values():
+            changed = {"_MOST_EXTRA_MEMBERS": 0} | ({"_HIDDEN_UNITS": 0} if names is None else {})
+            with patch.multiple(learner, **changed), serial_blas():
+                scorers = {
+                    each.name: self._scorer(each, names or (), folds[each.name])
+                    for each in (NEW, ANY, BASKET)
+                }
             yield replace(self.ranker, scorers=scorers)
+
+    def _scorer(self, pipeline, without, folds):
+        defaults = pipeline.defaults | dict.fromkeys(without, 0)
+        blind = replace(pipeline, defaults=defaults, fixed=(*pipeline.fixed, *without))
+        weights, _ = learner.learn(blind, folds, self.options.seed)
+        return scorer_of(pipeline, self.ranker.tables, weights)
 
 
 def _products(ids, catalogue):

@@ -6,7 +6,8 @@ from rich.console import Console
 from rich.table import Table
 
 from app.cli.stores import open_store
-from app.model.report import LIST_TITLES, METHOD_TITLES, PAGE_LISTS
+from app.model.lists import PIPELINES
+from app.model.report import LIST_TITLES, METHOD_TITLES
 from app.settings import Settings
 from app.training.dataset import load
 from app.training.evaluation import Estimate, Evaluation, ListResult, evaluate
@@ -43,9 +44,9 @@ def _show(result: Evaluation) -> None:
 
 
 def _table(name: str, result: ListResult) -> Table:
-    asked = (
-        "products' pages" if name in PAGE_LISTS else f"questions from {result.shoppers:,} shoppers"
-    )
+    asked = f"questions from {result.shoppers:,} shoppers"
+    if PIPELINES[name].is_about_a_product:
+        asked = "products' pages"
     table = Table(
         *("", "NDCG@10", "Recall@10", "Hit rate", "Coverage"),
         title=f"{LIST_TITLES[name]}: {result.questions:,} {asked}",

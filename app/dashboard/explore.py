@@ -24,7 +24,7 @@ from app.serving.query import ListQuery
 from app.serving.recommend import recommend
 from app.serving.state.catalogue import RATING_COUNT, Catalogue
 from app.serving.state.shop import Shop
-from app.serving.state.shoppers import NOBODY, WAIT_SECONDS, Shopper
+from app.serving.state.shoppers import ANONYMOUS, WAIT_SECONDS, Shopper
 from app.serving.why import DEEPEST, Standing, standing
 from app.settings import Settings
 from app.store.reads.histories import most_recently_active
@@ -56,7 +56,7 @@ async def explore(request: Request, service: ServiceDep, settings: SettingsDep) 
     memory = service.follower.memory
     shop, catalogue = memory.shop, memory.shop.catalogue
     shopper = await wait_for_shopper(memory, user_id)
-    if shopper is NOBODY and user_id != user_id.strip():
+    if shopper is ANONYMOUS and user_id != user_id.strip():
         # An id may really start or end with a space, but more often the space was pasted with it.
         user_id = user_id.strip()
         shopper = await wait_for_shopper(memory, user_id)
@@ -100,7 +100,7 @@ def _parameter(request: Request, name: str) -> str:
 async def wait_for_shopper(memory: Memory, user_id: str) -> Shopper:
     """The API gives an anonymous list if the history is slow to load. A page waits for it."""
     if not user_id:
-        return NOBODY
+        return ANONYMOUS
     for _ in range(round(HISTORY_SECONDS / WAIT_SECONDS)):
         if (shopper := await memory.shoppers.get(user_id)) is not None:
             return shopper

@@ -155,7 +155,7 @@ def best_matches(
 
 
 @kernel
-def closest_on_a_ring(found: Floats, own: int, positions: Doubles, most: int) -> Ints:
+def closest_with_rotated_ties(found: Floats, own: int, positions: Doubles, most: int) -> Ints:
     """The `most` products of highest similarity in `found`, apart from `own`.
 
     Equal products are ordered by how far they lie beyond `own` on a ring, where `positions` from

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.arrays import Doubles, Floats, Longs
+from app.engine.arrays import Floats, Longs
 from app.engine.jit import kernel
 from app.engine.simd import WIDTH, broadcast, load, store
 
 PADDING = -1e4
 """The offset of a place in a `Batch` that holds no candidate."""
 _MINIBATCH = 32
-_PENALTY = 3
 
 
 class Mlp(NamedTuple):
@@ -37,6 +36,11 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.users)
+
+    def effective_size(self, queries: Longs) -> int:
+        """How many queries of equal weight would say as much as these (Kish's formula)."""
+        weights = self.labels.sum(axis=1, dtype=np.float64)[queries]
+        return round(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0
 
 
 def linear_mlp(weights: Floats) -> Mlp:
@@ -87,11 +91,17 @@ def predict(mlp: Mlp, features: Floats) -> Floats:
 
 
 def fit_mlp(
-    batch: Batch, queries: Longs, defaults: Floats, units: int, steps: int, seed: int
+    batch: Batch,
+    queries: Longs,
+    defaults: Floats,
+    units: int,
+    steps: int,
+    penalty: float,
+    seed: int,
 ) -> Mlp:
     """Minimise the softmax loss of the batch's `queries` by Adam, from linear weights `defaults`.
 
-    An L2 penalty that fades as 1/queries holds the weights near their start, so a few queries
+    An L2 `penalty` that fades as 1/queries holds the weights near their start, so a few queries
     change little, and a feature that never varies keeps its default weight.
     """
     rng = np.random.default_rng(seed)
@@ -114,26 +124,20 @@ def fit_mlp(
         return Mlp(defaults + plain[0], plain[1:], bias, weights[1:, -1].copy())
 
     labels = batch.labels / batch.labels.sum(axis=1).mean() / _MINIBATCH
+    penalty /= batch.effective_size(queries)
     momentum, second_moment = np.zeros_like(weights), np.zeros_like(weights)
     epochs = [rng.permutation(queries) for _ in range(steps * _MINIBATCH // len(queries) + 1)]
     minibatches = np.concatenate(epochs)[: steps * _MINIBATCH].reshape(steps, _MINIBATCH)
     for step, rows in enumerate(minibatches, 1):
         gradient = _gradient(unscaled(), batch.features[rows], labels[rows], batch.offsets[rows])
         gradient[:, :width] = (gradient[:, :width] - gradient[:, width, None] * mean) * scale
-        gradient += _PENALTY / len(queries) * weights
+        gradient += penalty * weights
         momentum += 0.1 * (gradient - momentum)
         second_moment += 0.01 * (gradient * gradient - second_moment)
         rate = (0.015 if units else 0.04) * (1 - step / (steps + 1))
         rate *= (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
         weights -= rate * momentum / (np.sqrt(second_moment) + 1e-6)
     return unscaled()
-
-
-def losses_of(mlp: Mlp, batch: Batch) -> Doubles:
-    """The softmax loss of each query."""
-    _, shares = _forward(mlp, batch.features.reshape(-1, len(mlp.linear)), batch.offsets)
-    losses: Doubles = -(batch.labels * np.log(shares)).sum(axis=1, dtype=np.float64)
-    return losses
 
 
 def _forward(mlp: Mlp, rows: Floats, offsets: Floats) -> tuple[Floats, Floats]:

@@ -13,10 +13,10 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
-from app.model.features import Feature
+from app.model.lists import PIPELINES
 from app.model.model import Model
 
-_LAYOUT = [(each.name, each.group.name) for each in Feature], msgspec.inspect.type_info(Model)
+_LAYOUT = [each.rows for each in PIPELINES.values()], msgspec.inspect.type_info(Model)
 FORMAT = hashlib.sha256(repr(_LAYOUT).encode()).hexdigest()[:16]
 """Changes with the features and the model's fields. A model of another format is retrained."""
 

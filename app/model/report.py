@@ -3,25 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-LIST_TITLES = {
-    "new": "Something new to them",
-    "any": "Next order, with repeats",
-    "basket": "Completing a cart",
-    "again": "Buy again",
-    "similar": "Similar products",
-    "together": "Bought together",
-}
-PAGE_LISTS = "similar", "together"
-"""These are asked once for each product, and the others once for each step of a shopper."""
+from app.model.lists import PIPELINES
+
+LIST_TITLES = {name: pipeline.title for name, pipeline in PIPELINES.items()}
 METHOD_TITLES = {
     "model": "The model",
     "trending": "Trending",
     "best_sellers": "Best sellers",
     "favourites": "Own favourites",
     "content": "The catalogue alone",
-    "views": "Shared views alone",
+    "next": "What shoppers took next alone",
     "orders": "Shared orders alone",
-    "customers": "Shared customers alone",
 }
 
 

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from app.domain.errors import Invalid
 from app.domain.values import shown
-from app.model.ranker import Purpose
 from app.serving.context import RequestContext
 from app.serving.sources.buy_again import due_again
 from app.serving.sources.content import by_interests
@@ -47,8 +46,7 @@ def _recommendations(context: RequestContext) -> Iterator[Source]:
         elif query.fallback:
             yield top_rated(context.shop)
     elif trained and is_known(context):
-        purpose = Purpose.ANY if query.include_purchased else Purpose.NEW
-        yield PersonalRanking(context, trained, purpose).source()
+        yield PersonalRanking(context, trained).source()
     elif context.shopper.interests:
         yield by_interests(context)
 

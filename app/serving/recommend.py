@@ -22,7 +22,7 @@ from app.serving.sources.source import Picks, Source
 from app.serving.state.catalogue import Catalogue
 from app.serving.state.entries import NO_ENTRY
 from app.serving.state.shop import Shop
-from app.serving.state.shoppers import NOBODY, Shopper
+from app.serving.state.shoppers import ANONYMOUS, Shopper
 from app.serving.state.slots import Slots
 from app.serving.steering import Pins, Steering
 
@@ -80,7 +80,7 @@ def recommend(
 
 
 def context_of(shop: Shop, query: ListQuery, shopper: Shopper) -> RequestContext:
-    return RequestContext(shop, query, shopper if LISTS[query.list].is_personal else NOBODY)
+    return RequestContext(shop, query, shopper if LISTS[query.list].is_personal else ANONYMOUS)
 
 
 def eligible(context: RequestContext, *, with_free: bool = False) -> Mask:

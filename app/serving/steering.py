@@ -36,9 +36,6 @@ class Steering(NamedTuple):
     """Each product of each pin, in the order in which they take their places."""
     has_boosts: bool
 
-    def blocks(self, slots: Slots) -> Mask:
-        return _blocks(slots, self.matches, self.active, self.effects)
-
     def take_pins(self, parents: Slots, eligible: Mask, most: int) -> Pins:
         """The first `most` pinned products that may be shown. All pins leave `eligible`."""
         slots, positions, considered = _take_pins(
@@ -69,14 +66,6 @@ def effect_on(slot: int, matches: Bits, active: Bits, effects: Doubles) -> float
                 return BLOCKED
             bits ^= lowest
     return max(-MOST_LIFT, min(total, MOST_LIFT))
-
-
-@kernel
-def _blocks(slots: Slots, matches: Bits, active: Bits, effects: Doubles) -> Mask:
-    blocked = np.empty(len(slots), np.bool_)
-    for place, slot in enumerate(slots):
-        blocked[place] = effect_on(slot, matches, active, effects) == BLOCKED
-    return blocked
 
 
 @kernel

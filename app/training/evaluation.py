@@ -1,8 +1,7 @@
 """How a model that never saw the shop's latest orders does on them, beside plain lists."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -11,23 +10,20 @@ from app.domain.products import Product
 from app.engine.arrays import Doubles, Ints, Mask
 from app.model.event_weights import RATED
 from app.model.history import History, Numbers
-from app.model.ranker import Purpose, Ranker
-from app.model.ranking import rank
+from app.model.lists import PIPELINES
 from app.model.ratings import predict_ratings
-from app.model.related.scoring import SimilarScorer, TogetherScorer
-from app.model.report import METHOD_TITLES, PAGE_LISTS
+from app.model.report import METHOD_TITLES
+from app.training.answers import Example, examples_of
+from app.training.learner import Fold, lists_by_method
 from app.training.log import Log
-from app.training.metrics import TOP, baseline_list, descending, hit, ndcg, recall
+from app.training.metrics import hit, ndcg, recall
 from app.training.options import Options, Progress, Step
-from app.training.ranker.fit import fit_ranker
+from app.training.ranker import fit_ranker
 from app.training.ratings import fit_ratings
-from app.training.related.holdout import HeldOutPages, Holdout
-from app.training.related.tuning import CHECKED, PageScorer, lists_by_method, search
-from app.training.reorder import favourites, fit_reorder, reorder_list, reorder_queries
-from app.training.splits import Query, Split, queries_of, split_latest
+from app.training.splits import Split, split_latest
+from app.training.tables.content import describe
 from app.training.timeline import timeline_of
 
-ListMaker = Callable[[Query], Ints]
 _MOST_QUERIES = 5_000
 _FEWEST_SHOPPERS = 30
 """With fewer, the margins themselves cannot be trusted."""
@@ -89,67 +85,35 @@ def evaluate(
     past = split.past
     ranker = fit_ranker(past, products, options, progress)
     progress(Step("Asking about the latest orders"))
-    lists = {}
-    for purpose in Purpose:
-        asked = list(islice(queries_of(split, purpose, seed, discount=0), _MOST_QUERIES))
-        # Views and middling ratings are the answers only where there is little else.
-        firm = [query for query in asked if query.gains.max() > 0.75]
-        if asked:
-            queries = firm if len(firm) >= _FEWEST_SHOPPERS else asked
-            lists[purpose.label] = list_result(queries, _methods(ranker, purpose), split.known)
-    if queries := list(islice(reorder_queries(split, seed), _MOST_QUERIES)):
-        model = partial(reorder_list, fit_reorder(past, seed))
-        lists["again"] = list_result(
-            queries, {"model": model, "favourites": favourites}, split.known
-        )
-    holdout = Holdout(split.whole, products, ranker.settings, options)
-    if pages := holdout.similar():
-        lists["similar"] = _page_result(search(SimilarScorer(), pages), pages, len(products))
-    if pages := holdout.together():
-        lists["together"] = _page_result(search(TogetherScorer(), pages), pages, len(products))
+    lists, content = {}, describe(products)
+    for name, pipeline in PIPELINES.items():
+        asked = list(islice(examples_of(pipeline, split, content, seed, discount=0), _MOST_QUERIES))
+        # Views and middling ratings are a shopper's answers only where there is little else.
+        firm = [each for each in asked if pipeline.is_about_a_product or each.gains.max() > 0.75]
+        if examples := firm if len(firm) >= _FEWEST_SHOPPERS else asked:
+            fold = Fold(ranker.tables, content.catalogue, split.known, examples)
+            by_method = lists_by_method(pipeline, fold, ranker.scorers[name].weights)
+            lists[name] = list_result(examples, by_method, split.known)
     ratings = _rate(split, options, progress)
     return Evaluation(_summary(lists), len(past), int(split.held_out.sum()), lists, ratings)
 
 
-def _methods(ranker: Ranker, purpose: Purpose) -> dict[str, ListMaker]:
-    allow_repeats = purpose is Purpose.ANY
-    methods: dict[str, ListMaker] = {
-        "model": lambda query: rank(ranker, query.history, query.context, purpose).products
-    }
-    for name, scores in ("trending", ranker.trend), ("best_sellers", ranker.shopper_counts):
-        methods[name] = partial(baseline_list, descending(scores), allow_repeats=allow_repeats)
-    return methods | ({"favourites": favourites} if allow_repeats else {})
-
-
-def _page_result(scorer: PageScorer, pages: HeldOutPages, product_count: int) -> ListResult:
-    """Here a third of the shoppers is held out, rather than the latest orders."""
-    rows = {query.shopper: row for row, query in enumerate(pages.queries)}
-
-    def maker(lists: list[Ints]) -> ListMaker:
-        return lambda query: lists[rows[query.shopper]]
-
-    makers = {name: maker(lists) for name, lists in lists_by_method(scorer, pages).items()}
-    return list_result(pages.queries[CHECKED], makers, np.ones(product_count, bool))
-
-
-def list_result(queries: list[Query], makers: dict[str, ListMaker], known: Mask) -> ListResult:
-    """`makers` holds the model and then its baselines. Only `known` products may be listed."""
-    figures = np.zeros((len(makers), 3, len(queries)))
-    shown = np.zeros((len(makers), len(known)), bool)
-    for n, query in enumerate(queries):
-        for method, make in enumerate(makers.values()):
-            listed = make(query)
-            top = listed[known[listed]][:TOP]
-            figures[method, :, n] = [metric(top, query) for metric in (ndcg, recall, hit)]
+def list_result(examples: list[Example], lists: dict[str, list[Ints]], known: Mask) -> ListResult:
+    """`lists` holds the model's top ten for each example, and then its baselines'."""
+    figures = np.zeros((len(lists), 3, len(examples)))
+    shown = np.zeros((len(lists), len(known)), bool)
+    for method, tops in enumerate(lists.values()):
+        for n, (top, example) in enumerate(zip(tops, examples, strict=True)):
+            figures[method, :, n] = [metric(top, example) for metric in (ndcg, recall, hit)]
             shown[method, top] = True
-    shoppers = np.array([query.shopper for query in queries], np.int32)
+    shoppers = np.array([example.subject for example in examples], np.int32)
     methods = {}
-    for name, rows, seen in zip(makers, figures, shown, strict=True):
+    for name, rows, seen in zip(lists, figures, shown, strict=True):
         gain, found, hits = (_mean(row, shoppers) for row in rows)
         methods[name] = Figures(gain, found, hits, float(seen[known].mean()))
     rival = 1 + int(figures[1:, 0].mean(axis=1).argmax())
     lead = _mean(figures[0, 0] - figures[rival, 0], shoppers)
-    return ListResult(len(queries), len(np.unique(shoppers)), methods, lead, list(makers)[rival])
+    return ListResult(len(examples), len(np.unique(shoppers)), methods, lead, list(lists)[rival])
 
 
 def _rate(split: Split, options: Options, progress: Progress) -> RatingResult | None:
@@ -182,7 +146,7 @@ def _mean(values: Doubles, shoppers: Ints) -> Estimate:
 
 
 def _summary(lists: dict[str, ListResult]) -> str:
-    personal = (each for name, each in lists.items() if name not in PAGE_LISTS)
+    personal = (each for name, each in lists.items() if not PIPELINES[name].is_about_a_product)
     result = next((each for each in personal if each.shoppers >= _FEWEST_SHOPPERS), None)
     if result is None:
         return "There are too few recent orders to tell how good the recommendations are."

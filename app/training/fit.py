@@ -10,10 +10,8 @@ from app.model.model import Model
 from app.training.dataset import ShopData
 from app.training.inferred import infer_labels
 from app.training.options import Options, Progress
-from app.training.ranker.fit import fit_ranker
+from app.training.ranker import fit_ranker
 from app.training.ratings import fit_ratings
-from app.training.related.fit import fit_related
-from app.training.reorder import fit_reorder
 from app.training.timeline import Timeline
 
 
@@ -27,10 +25,6 @@ def fit(
         was = {product_id: number for number, product_id in enumerate(previous.product_ids)}
         numbers = np.array([was.get(product_id, NONE) for product_id in ids], np.int32)
         ranker = fit_ranker(timeline, data.products, options, progress, previous.ranker, numbers)
-    # The other lists are tuned whenever the ranker is, and otherwise keep their weights too.
-    kept = previous if previous and previous.ranker.tuned_on == ranker.tuned_on else None
-    related = kept.related if kept else None
-    reorder = fit_reorder(timeline, options.seed, kept.reorder if kept else None)
     is_sale = timeline.kinds == Kind.PURCHASE
     sold, times = timeline.products[is_sale], timeline.times[is_sale]
     moments, places = np.unique(times, return_inverse=True)
@@ -39,10 +33,8 @@ def fit(
     return Model(
         product_ids=ids,
         ranker=ranker,
-        related=fit_related(timeline, data.products, ranker, options, progress, related),
         ratings=fit_ratings(timeline, options, progress),
-        reorder=reorder,
-        clusters=clusters(ranker.embeddings, options.seed),
+        clusters=clusters(ranker.tables.arrays.factors, options.seed),
         sales=np.column_stack(sums).astype(np.float64),
         last_sale=int(times.max(initial=UNDATED)),
         inferred_labels=infer_labels(data, timeline),

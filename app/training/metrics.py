@@ -1,61 +1,42 @@
-"""How good one list is."""
+"""How good one list is, and the gate that every learned list must pass."""
 
 import numpy as np
 
-from app.domain.events import Kind
-from app.engine.arrays import Doubles, Floats, Ints
-from app.model.event_weights import excludes
-from app.model.history import KIND, PRODUCT
+from app.engine.arrays import Floats, Ints
 from app.model.report import Check
-from app.training.splits import Query
+from app.training.answers import Example
 
 TOP = 10
 DISCOUNTS = 1 / np.log2(np.arange(2, TOP + 2))
-VALIDATED = 8
-"""One shopper in this many is held out of fitting, to check the weights on."""
+_FEWEST_QUERIES, _ERRORS = 30, 2.5
+"""A model is clearly worse if it is behind by so many standard errors, on at least so many."""
 
 
-def _gains(listed: Ints, query: Query) -> Floats:
-    found: Floats = (listed[:TOP, None] == query.targets) @ query.gains
+def _gains(listed: Ints, example: Example) -> Floats:
+    found: Floats = (listed[:TOP, None] == example.targets) @ example.gains
     return found
 
 
-def ndcg(listed: Ints, query: Query) -> float:
-    found = _gains(listed, query)
-    ideal = np.sort(query.gains)[::-1][:TOP]
+def ndcg(listed: Ints, example: Example) -> float:
+    found = _gains(listed, example)
+    ideal = np.sort(example.gains)[::-1][:TOP]
     return float(found @ DISCOUNTS[: len(found)] / (ideal @ DISCOUNTS[: len(ideal)]))
 
 
-def recall(listed: Ints, query: Query) -> float:
-    return float(_gains(listed, query).sum() / query.gains.sum())
+def recall(listed: Ints, example: Example) -> float:
+    return float(_gains(listed, example).sum() / example.gains.sum())
 
 
-def hit(listed: Ints, query: Query) -> float:
-    return float(recall(listed, query) > 0)
-
-
-def baseline_list(order: Ints, query: Query, allow_repeats: bool) -> Ints:
-    """The top of a list that is the same for all, less what the ranker would not list either."""
-    history = query.history
-    is_excluding = np.array([excludes(kind, allow_repeats) for kind in range(len(Kind))])
-    excluded = {*history[is_excluding[history[:, KIND]], PRODUCT].tolist(), *query.context.tolist()}
-    top = [product for product in order[: TOP + len(excluded)].tolist() if product not in excluded]
-    return np.array(top[:TOP], np.int32)
-
-
-def descending(scores: Floats | Doubles) -> Ints:
-    return np.argsort(-scores, kind="stable").astype(np.int32)
-
-
-def clearly_below_zero(values: Doubles, errors: float) -> bool:
-    """Whether their mean is below zero by that many standard errors."""
-    return len(values) >= 30 and bool(values.mean() < -errors * values.std() / len(values) ** 0.5)
+def hit(listed: Ints, example: Example) -> float:
+    return float(recall(listed, example) > 0)
 
 
 def check_of(ndcgs: dict[str, list[float]]) -> Check:
-    """From each query's NDCG by method: the model, the baseline that gates it, and any others."""
-    model, baseline, *_ = ndcgs
+    """The gate. It takes each query's NDCG by method: the model, and then its baselines."""
+    model, *baselines = ndcgs
     count = len(ndcgs[model])
-    is_worse = clearly_below_zero(np.subtract(ndcgs[model], ndcgs[baseline]), errors=2.5)
     means = {method: sum(each) / max(count, 1) for method, each in ndcgs.items()}
-    return Check(count, means, baseline if is_worse else None)
+    best = max(baselines, key=means.__getitem__)
+    leads = np.subtract(ndcgs[model], ndcgs[best])
+    is_worse = count >= _FEWEST_QUERIES and leads.mean() < -_ERRORS * leads.std() / count**0.5
+    return Check(count, means, best if is_worse else None)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from app.engine.arrays import Codes, Doubles, Floats, Ints, Longs
 from app.engine.jit import kernel
@@ -72,6 +73,18 @@ class Timeline(Log):
     @cached_property
     def by_shopper(self) -> "Runs":
         return runs(self.shoppers)
+
+    @cached_property
+    def repeats(self) -> Floats:
+        """For each event, how many its shopper has of that product."""
+        if not len(self):
+            return self.event_weights
+        starts, ones = self.by_shopper.starts, np.ones(len(self), np.float32)
+        shape = len(starts) - 1, self.product_count
+        counts = csr_array((ones, self.products, starts), shape, copy=True)
+        counts.sum_duplicates()
+        found: Floats = counts[self.by_shopper.numbers, self.products]
+        return found
 
     @cached_property
     def has_baskets(self) -> bool:

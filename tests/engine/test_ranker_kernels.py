@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.engine.cooccurrence import Entries, neighbours, within
-from app.engine.cosine import closest_on_a_ring
+from app.engine.cosine import closest_with_rotated_ties
 from app.engine.mlp import Batch, Mlp, fit_mlp, predict
 from app.engine.topk import best
 
@@ -61,13 +61,13 @@ def batch_by(score):
 
 def test_learning_finds_the_true_weights_and_keeps_that_of_a_constant_feature():
     batch = batch_by(lambda x: x[:, :, 0] - 0.5 * x[:, :, 1])
-    mlp = fit_mlp(batch, batch.users, np.full(3, 0.3, np.float32), 0, 300, 0)
+    mlp = fit_mlp(batch, batch.users, np.full(3, 0.3, np.float32), 0, 300, 3, 0)
     np.testing.assert_allclose(mlp.linear, [1, -0.5, 0.3], atol=0.06)
 
 
 def test_the_hidden_layer_learns_what_no_line_can():
     batch = batch_by(lambda x: -2 * np.abs(x[:, :, 0] - 1))
-    mlp = fit_mlp(batch, batch.users, np.zeros(3, np.float32), 8, 600, 0)
+    mlp = fit_mlp(batch, batch.users, np.zeros(3, np.float32), 8, 600, 3, 0)
     left, middle, right = predict(mlp, np.array([[0, 1, 2], [0] * 3, [0] * 3], np.float32))
     assert middle - max(left, right) > 1.3
 
@@ -81,4 +81,4 @@ def test_the_closest_products_are_those_of_a_full_sort_with_ties_in_ring_order(c
     lowered = found * (1 - 0.002 * ((positions - positions[own]) % 1))
     lowered[own] = 0
     expected = -np.sort(-lowered[lowered > 0])[:48]
-    assert lowered[closest_on_a_ring(found, own, positions, 48)] == pytest.approx(expected)
+    assert lowered[closest_with_rotated_ties(found, own, positions, 48)] == pytest.approx(expected)

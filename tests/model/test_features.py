@@ -1,6 +1,6 @@
 """Every feature beside its definition in docs/models.md, written in plain NumPy."""
 
-from itertools import groupby
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,16 +8,17 @@ import pytest
 from app.domain.events import Kind
 from app.domain.products import Product
 from app.domain.values import DAY
-from app.engine.als.fit import AlsSettings, fit_als
-from app.model.features import LINK_TABLES, QUANTISED_UNIT, TERM_BUCKETS, Feature, FeatureGroup
+from app.engine.embeddings import UNIT
 from app.model.history import NONE
+from app.model.lists import NEW
+from app.model.personal.features import FIRST_COSINE
 from app.model.ranker import FactorSettings
-from app.model.scoring import feature_matrix
-from app.model.user_features import user_features_of
-from app.training.features.content import describe
-from app.training.features.store import statistics_of, store_of
+from app.model.request import Request
+from app.model.tables import LINK_TABLES
+from app.training.tables.content import describe
+from app.training.tables.fit import fit_tables
 from app.training.timeline import timeline_of
-from tests.training.shops import NOW, Row, aisles, history, log_of
+from tests.training.shops import NOW, Row, aisles, log_of, query_of
 
 COUNT = 41
 PRICES = 2.0 + np.arange(COUNT) % 9
@@ -58,7 +59,7 @@ def shopper_counts():
     return np.bincount([product for _, product in {(r.user, r.product) for r in SHOP} - vetoed])
 
 
-def item_reference(store):
+def item_reference(arrays):
     weights = np.array([max(weight_of(row), 0) for row in SHOP])
     days = np.array([(NOW - row.time) / DAY for row in SHOP])
     lines = np.bincount([row.order for row in SHOP if row.order != NONE])
@@ -69,7 +70,7 @@ def item_reference(store):
     oldest = np.array([days[[row.product == p for row in SHOP]].max() for p in range(COUNT)])
     opinions = [row for row in SHOP if row.kind in (Kind.RATING, Kind.DISLIKE)]
     marks = np.array([row.rating * 4 / 5 for row in opinions])
-    norms = np.linalg.norm(store.factors, axis=1)
+    norms = np.linalg.norm(arrays.factors, axis=1)
 
     def relative(counts):
         return np.log((counts + 0.3) / (counts.mean() + 0.3))
@@ -78,22 +79,19 @@ def item_reference(store):
         return relative(per_product(SHOP, weights * sizes**-0.3 * 0.5 ** (days / half_life)))
 
     return {
-        Feature.SURGE: sales(1.5),
-        Feature.TREND: sales(8),
-        Feature.SEASON: sales(40),
-        Feature.SHOPPER_COUNT: relative(shoppers),
-        Feature.REPEAT_RATE: np.log(((repeats + 5 * usual) / (totals + 5) + 0.02) / (usual + 0.02)),
-        Feature.AGE: np.log((oldest + 1) / (oldest.max() + 1)),
-        Feature.MEAN_RATING: per_product(opinions, marks - marks.mean())
+        "SURGE": sales(1.5),
+        "TREND": sales(8),
+        "SEASON": sales(40),
+        "SHOPPER_COUNT": relative(shoppers),
+        "REPEAT_RATE": np.log(((repeats + 5 * usual) / (totals + 5) + 0.02) / (usual + 0.02)),
+        "AGE": np.log((oldest + 1) / (oldest.max() + 1)),
+        "MEAN_RATING": per_product(opinions, marks - marks.mean())
         / (per_product(opinions, None) + 5),
-        Feature.PRICE: np.log(PRICES / np.median(PRICES)),
-        Feature.FACTOR_NORM: np.log((norms / norms.mean() + 0.05) / 1.05),
-        Feature.ORDER_SIZE: per_product(SHOP, weights * (np.log(sizes) - np.log(sizes).mean()))
-        / (totals + 5),
+        "FACTOR_NORM": np.log((norms / norms.mean() + 0.05) / 1.05),
     }
 
 
-def shopper_reference(store):
+def shopper_reference(arrays):
     steps = [*STEPS, [Row(0, product, None) for product in PAGE]]
     rows = [row for step in steps for row in step]
     sizes = [len(step) for step in steps]
@@ -112,84 +110,73 @@ def shopper_reference(store):
     disliked = per_product(rows, np.maximum(-weights, 0) * left_after(0.7))
     seen = (weights > 0) & ~is_bought
 
-    links = store.links.to_csr(COUNT).toarray().reshape(COUNT, LINK_TABLES, COUNT)
+    links = arrays.links.to_csr(COUNT).toarray().reshape(COUNT, LINK_TABLES, COUNT)
     # The weaker links of a product that weighs little are not followed.
     places = np.argsort(np.argsort(-links, kind="stable"))
     links *= places < 4 + (500 * (recent + long_term + disliked)).astype(int)[:, None, None]
     following, together, content = links.transpose(1, 0, 2)
-    factors, graph = np.split(store.embeddings / QUANTISED_UNIT, [store.factors.shape[1]], axis=1)
-    terms = store.terms.to_csr(TERM_BUCKETS).toarray()
-    prices = np.log(PRICES / np.median(PRICES))
+    factors, graph = np.split(arrays.embeddings[:-1] / UNIT, [arrays.factors.shape[1]], axis=1)
 
     coldness = 1 / (1 + (shopper_counts() / 3) ** 3)
-    interest, y = per_product(rows, weights), store.factors
-    confidence = 1 + store.alpha * np.where(interest < 0, 1, np.log1p(np.abs(interest)))
-    gram = y.T * confidence @ y + store.regularization * np.eye(y.shape[1])
+    interest, y = per_product(rows, weights), arrays.factors
+    confidence = 1 + arrays.alpha * np.where(interest < 0, 1, np.log1p(np.abs(interest)))
+    gram = y.T * confidence @ y + arrays.regularization * np.eye(y.shape[1])
     user = np.linalg.solve(gram, (confidence * (interest > 0)) @ y)
 
     return {
-        Feature.BOUGHT: squashed(0.01 * per_product(rows, is_bought)),
-        Feature.BOUGHT_IN_RECENT_STEPS: squashed(
-            0.01 * per_product(rows, is_bought * left_after(0.25))
-        ),
-        Feature.BOUGHT_IN_RECENT_DAYS: squashed(
-            0.01 * per_product(rows, is_bought * np.exp(-days / 45))
-        ),
-        Feature.SEEN: squashed(0.05 * per_product(rows, seen * weights * left_after(0.25))),
-        Feature.NEXT_RECENT: squashed(recent @ following),
-        Feature.NEXT_LONG_TERM: squashed(long_term @ following),
-        Feature.NEXT_STRONG: squashed(recent @ np.maximum(following - 0.45, 0)),
-        Feature.TOGETHER_RECENT: squashed(recent @ together),
-        Feature.TOGETHER_LONG_TERM: squashed(long_term @ together),
-        Feature.TOGETHER_STRONG: squashed(recent @ np.maximum(together - 0.45, 0)),
-        Feature.CONTENT_LINK_RECENT: squashed(recent @ content),
-        Feature.CONTENT_LINK_LONG_TERM: squashed(long_term @ content),
-        Feature.CONTENT_LINK_COLD: squashed(recent * coldness @ content),
-        Feature.DISLIKED_LINK: squashed(disliked @ (following + together + content)),
-        Feature.FACTOR_SCORE: factors @ user / np.linalg.norm(user),
-        Feature.FACTOR_COSINE_RECENT: recent @ factors @ factors.T,
-        Feature.FACTOR_COSINE_LONG_TERM: long_term @ factors @ factors.T,
-        Feature.GRAPH_COSINE_RECENT: recent @ graph @ graph.T,
-        Feature.GRAPH_COSINE_LONG_TERM: long_term @ graph @ graph.T,
-        Feature.DISLIKED_COSINE: disliked @ (factors @ factors.T + graph @ graph.T),
-        Feature.TERM_COSINE_RECENT: recent @ terms @ terms.T,
-        Feature.TERM_COSINE_LONG_TERM: long_term @ terms @ terms.T,
-        Feature.PRICE_GAP: np.abs(prices - long_term @ prices),
-        Feature.PRODUCT_COUNT: np.log1p(len({row.product for row in rows})),
-        Feature.STEP_COUNT: np.log1p(len(steps)),
-        Feature.IDLE_DAYS: np.log1p((NOW - STEPS[-1][0].time) / DAY),
-        Feature.LAST_STEP_SIZE: np.log(len(PAGE)),
-        Feature.LAST_STEP_WEIGHT: weights[-1],
-        Feature.REPEAT_SHARE: np.maximum(per_product(rows, is_bought) - 1, 0).sum()
+        "BOUGHT": squashed(0.01 * per_product(rows, is_bought)),
+        "BOUGHT_IN_RECENT_STEPS": squashed(0.01 * per_product(rows, is_bought * left_after(0.25))),
+        "BOUGHT_IN_RECENT_DAYS": squashed(0.01 * per_product(rows, is_bought * np.exp(-days / 45))),
+        "SEEN": squashed(0.05 * per_product(rows, seen * weights * left_after(0.25))),
+        "NEXT_RECENT": squashed(recent @ following),
+        "NEXT_LONG_TERM": squashed(long_term @ following),
+        "NEXT_STRONG": squashed(recent @ np.maximum(following - 0.45, 0)),
+        "TOGETHER_RECENT": squashed(recent @ together),
+        "TOGETHER_LONG_TERM": squashed(long_term @ together),
+        "TOGETHER_STRONG": squashed(recent @ np.maximum(together - 0.45, 0)),
+        "CONTENT_LINK_RECENT": squashed(recent @ content),
+        "CONTENT_LINK_LONG_TERM": squashed(long_term @ content),
+        "CONTENT_LINK_COLD": squashed(recent * coldness @ content),
+        "DISLIKED_LINK": squashed(disliked @ (following + together + content)),
+        "FACTOR_SCORE": factors @ user / np.linalg.norm(user),
+        "FACTOR_COSINE_RECENT": recent @ factors @ factors.T,
+        "FACTOR_COSINE_LONG_TERM": long_term @ factors @ factors.T,
+        "GRAPH_COSINE_RECENT": recent @ graph @ graph.T,
+        "GRAPH_COSINE_LONG_TERM": long_term @ graph @ graph.T,
+        "DISLIKED_COSINE": disliked @ (factors @ factors.T + graph @ graph.T),
+        "PRODUCT_COUNT": np.log1p(len({row.product for row in rows})),
+        "STEP_COUNT": np.log1p(len(steps)),
+        "IDLE_DAYS": np.log1p((NOW - STEPS[-1][0].time) / DAY),
+        "LAST_STEP_SIZE": np.log(len(PAGE)),
+        "LAST_STEP_WEIGHT": weights[-1],
+        "REPEAT_SHARE": np.maximum(per_product(rows, is_bought) - 1, 0).sum()
         / (is_bought.sum() + 3),
-        Feature.ON_A_PAGE: 1,
-        Feature.PRICE_LEVEL: long_term @ prices,
-        Feature.MAINSTREAM: recent @ item_reference(store)[Feature.SHOPPER_COUNT],
+        "ON_A_PAGE": 1,
+        "MAINSTREAM": recent @ item_reference(arrays)["SHOPPER_COUNT"],
     }
 
 
 @pytest.fixture(scope="module")
 def computed_and_expected():
     products = [Product(str(n), f"kind{n % 7} row{n % 4}", price=PRICES[n]) for n in range(COUNT)]
-    statistics = statistics_of(timeline_of(log_of(SHOP), 0), describe(products))
-    factors = fit_als(statistics.interests.sign() * 3, AlsSettings(6, 2.0))
-    store = store_of(statistics, factors, FactorSettings(6, 2.0, 2.0, 15))
-    events = history(*(row for step in STEPS for row in step))
-    user = user_features_of(store, events, np.array(PAGE, np.int32), False)
-    computed = feature_matrix(store, user, np.arange(COUNT, dtype=np.int32))
-    return computed, item_reference(store) | shopper_reference(store)
+    content = describe(products)
+    tables = fit_tables(timeline_of(log_of(SHOP), 0), content, FactorSettings(6, 2.0, 2.0, 15, 0))
+    query = query_of(*(row for step in STEPS for row in step), page=PAGE)
+    request = Request(query, content.catalogue, tables, None, allows_repeats=False)
+    matrix = NEW.feature_matrix(request, np.arange(COUNT, dtype=np.int32))
+    computed = dict(zip(NEW.rows, matrix, strict=True))
+    return computed, item_reference(tables.arrays) | shopper_reference(tables.arrays)
 
 
-@pytest.mark.parametrize("feature", Feature, ids=lambda feature: feature.name)
+@pytest.mark.parametrize("feature", NEW.rows)
 def test_a_feature_agrees_with_plain_numpy(computed_and_expected, feature):
     computed, expected = (each[feature] for each in computed_and_expected)
     # The kernels' logarithm is linear between powers of two, which is 0.06 too low at worst.
-    is_squashed = feature.group in (FeatureGroup.OWN, FeatureGroup.LINK)
+    is_squashed = NEW.rows[feature] < FIRST_COSINE
     np.testing.assert_allclose(computed, expected, atol=0.06 if is_squashed else 0.003)
     assert np.abs(expected).max() > (0.12 if is_squashed else 0.01)
 
 
-def test_the_features_stand_group_by_group():
-    assert [group for group, _ in groupby(feature.group for feature in Feature)] == list(
-        FeatureGroup
-    )
+def test_two_features_of_a_list_cannot_share_a_name():
+    with pytest.raises(ValueError, match="same name"):
+        replace(NEW, features=NEW.features * 2).linear({})

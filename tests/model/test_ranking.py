@@ -7,19 +7,19 @@ from app.domain.events import Kind, Scale
 from app.domain.products import Product
 from app.domain.values import DAY
 from app.engine.mlp import linear_mlp, predict
-from app.model.features import Feature
 from app.model.file import from_file, to_bytes
 from app.model.history import NONE, UNDATED
-from app.model.profile import MOST_EVENTS
-from app.model.ranker import Purpose, Ranker
+from app.model.lists import ANY, BASKET, NEW
+from app.model.personal.candidates import CANDIDATES, pre_rank, scorer_of
+from app.model.personal.profile import MOST_EVENTS
+from app.model.personal.ranking import explain, is_tied, score
+from app.model.personal.user_features import user_features_of
+from app.model.pipeline import Scorer
+from app.model.ranker import Ranker
 from app.model.reasons import Reason
-from app.model.scoring import CANDIDATES, feature_matrix, pre_rank
-from app.model.user_features import user_features_of
-from app.training.ranker.weights import linear_weights, scorer_of
-from tests.training.shops import AISLE, NOW, Row, aisles, fit, history, ranking, top, two_tastes
+from tests.training.shops import AISLE, NOW, Row, aisles, fit, ranking, top, two_tastes
 
 FIRST, SECOND = set(range(6)), set(range(6, 12))
-NO_CONTEXT = np.zeros(0, np.int32)
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_a_tiny_shop_gives_the_obvious_answer_for_every_kind_of_event(taught, ti
         assert top(ranker, *own, k=1) == [6 * (user % 2) + user // 2]
     for kind, rating in (Kind.PURCHASE, 0), (Kind.VIEW, 0), (Kind.CART, 0), (Kind.RATING, 4):
         assert set(top(ranker, Row(0, 7, kind, rating), k=5)) <= SECOND
-    assert set(top(ranker, context=[2], purpose=Purpose.BASKET, k=5)) == FIRST - {2}
+    assert set(top(ranker, page=[2], pipeline=BASKET, k=5)) == FIRST - {2}
 
 
 def test_a_tiny_shops_orders_outweigh_a_catalogue_that_cuts_across_them():
@@ -61,7 +61,7 @@ def test_the_newest_event_counts_at_once(tiny):
     before = Row(0, 0, time=NOW - DAY)
     assert set(top(tiny, before, k=5)) < FIRST
     assert set(top(tiny, before, Row(0, 6, time=NOW + 60), k=5)) < SECOND
-    assert set(top(tiny, before, context=[6], k=5)) < SECOND
+    assert set(top(tiny, before, page=[6], k=5)) < SECOND
 
 
 @pytest.mark.parametrize("reloads", [1, 10, 2 * MOST_EVENTS])
@@ -101,10 +101,10 @@ def test_a_rating_is_read_against_the_shops_scale():
     assert set(top(ranker, Row(0, 0, Kind.RATING, 9), k=5)) < FIRST
 
 
-def test_what_is_excluded_depends_on_the_purpose(tiny):
+def test_what_is_excluded_depends_on_the_list(tiny):
     rows = Row(0, 0), Row(0, 1, Kind.RATING, 5), Row(0, 2, Kind.DISLIKE), Row(0, 3, Kind.VIEW)
-    assert set(top(tiny, *rows, context=[4], k=12)) == {3, 5} | SECOND
-    assert set(top(tiny, *rows, context=[4], k=12, purpose=Purpose.ANY)) == {0, 1, 3, 5} | SECOND
+    assert set(top(tiny, *rows, page=[4], k=12)) == {3, 5} | SECOND
+    assert set(top(tiny, *rows, page=[4], k=12, pipeline=ANY)) == {0, 1, 3, 5} | SECOND
 
 
 def test_old_events_of_a_long_history_still_exclude_their_products(ranker):
@@ -114,10 +114,8 @@ def test_old_events_of_a_long_history_still_exclude_their_products(ranker):
     assert not {0, 1} & set(listed)
 
 
-def test_a_long_context_is_excluded_whole(ranker):
-    assert sorted(top(ranker, context=range(290), purpose=Purpose.BASKET, k=99)) == [
-        *range(290, 300)
-    ]
+def test_a_long_cart_is_excluded_whole(ranker):
+    assert sorted(top(ranker, page=range(290), pipeline=BASKET, k=99)) == [*range(290, 300)]
 
 
 def test_unknown_products_change_nothing(ranker):
@@ -149,22 +147,23 @@ def test_one_sale_does_not_make_a_page_lose_its_catalogue_neighbours_to_best_sel
     titles = [f"range{n % 20} {n}" for n in range(100)] + ["range19 new"]
     first_sale = [Row(0, product, order=9_999) for product in (0, 1, 100)]
     ranker = fit(rows + first_sale, products=[Product(title, title) for title in titles])
-    assert len(set(top(ranker, context=[100], k=5)) & set(range(19, 100, 20))) >= 3
+    assert len(set(top(ranker, page=[100], k=5)) & set(range(19, 100, 20))) >= 3
 
 
 def test_scores_are_one_order_with_the_candidates_on_top(ranker):
     result = ranking(ranker, Row(0, 3), Row(0, 5, time=NOW + 1))
-    scores = result.score(everything(ranker))
+    scores = score(result, everything(ranker))
     assert np.isfinite(scores).all()
     assert (np.diff(result.scores) <= 0).all()
-    assert np.array_equal(scores[result.products], result.scores)
-    assert np.delete(scores, result.products).max() < result.scores[-1]
+    assert np.array_equal(scores[result.slots], result.scores)
+    assert np.delete(scores, result.slots).max() < result.scores[-1]
     some = np.array([299, 7, 150], np.int32)
-    assert np.array_equal(result.score(some), scores[some])
+    assert np.array_equal(score(result, some), scores[some])
 
 
 def test_with_few_popular_products_the_links_still_find_the_top_ten(ranker):
-    few = tuple(each._replace(popular=each.popular[:2]) for each in ranker.scorers)
+    weights, pre_ranker = ranker.scorers["new"]
+    few = {"new": Scorer(weights, pre_ranker._replace(popular=pre_ranker.popular[:2]))}
     for product in range(0, 300, 17):
         rows = Row(0, product, time=NOW - DAY), Row(0, product + 1)
         found = top(replace(ranker, scorers=few), *rows, k=CANDIDATES)
@@ -174,27 +173,28 @@ def test_with_few_popular_products_the_links_still_find_the_top_ten(ranker):
 
 def test_the_pre_ranker_score_is_its_weights_times_the_features(ranker):
     rows = Row(0, 3), Row(0, 90, Kind.DISLIKE), Row(0, 5, Kind.CART), Row(0, 44, time=NOW + 1)
-    shopper = user_features_of(ranker.store, history(*rows), NO_CONTEXT, True)
-    found = feature_matrix(ranker.store, shopper, everything(ranker))
-    for scorer in ranker.scorers:
-        pre_ranker = pre_rank(ranker.store, scorer, shopper, everything(ranker))
-        plain = predict(linear_mlp(scorer.pre_ranker), found)
+    for pipeline in NEW, ANY, BASKET:
+        request, products = ranking(ranker, *rows, pipeline=pipeline).request, everything(ranker)
+        shopper = user_features_of(request)
+        pre_ranker = pre_rank(ranker.tables.arrays, request.pre_ranker, shopper, products)
+        linear = linear_mlp(ranker.scorers[pipeline.name].weights.linear)
+        plain = predict(linear, pipeline.feature_matrix(request, products))
         np.testing.assert_allclose(np.diff(pre_ranker), np.diff(plain), atol=0.01)
 
 
 @pytest.mark.parametrize(
     ("feature", "reasons", "because_of"),
     [
-        (Feature.NEXT_RECENT, {Reason.BOUGHT_NEXT, Reason.BOUGHT_TOGETHER}, 41),
-        (Feature.FACTOR_SCORE, {Reason.BOUGHT_NEXT, Reason.BOUGHT_TOGETHER}, 41),
-        (Feature.CONTENT_LINK_RECENT, {Reason.ALIKE}, 41),
-        (Feature.TREND, {Reason.TRENDING}, NONE),
+        ("NEXT_RECENT", {Reason.BOUGHT_NEXT, Reason.BOUGHT_TOGETHER}, 41),
+        ("FACTOR_SCORE", {Reason.BOUGHT_NEXT, Reason.BOUGHT_TOGETHER}, 41),
+        ("CONTENT_LINK_RECENT", {Reason.ALIKE}, 41),
+        ("TREND", {Reason.TRENDING}, NONE),
     ],
 )
 def test_the_reason_follows_the_features_that_did_the_most(ranker, feature, reasons, because_of):
-    loud = replace(ranker, scorers=(scorer_of(ranker.store, linear_weights({feature: 5})),) * 3)
+    loud = replace(ranker, scorers={"new": scorer_of(NEW, ranker.tables, NEW.linear({feature: 5}))})
     result = ranking(loud, Row(0, 41, time=NOW - 9 * DAY))
-    (reason,), (cause,) = result.explain(result.products[:1])
+    (reason,), (cause,) = explain(result, ranker.reasons, result.slots[:1])
     assert reason in reasons
     assert cause == because_of
 
@@ -209,7 +209,7 @@ def test_every_reason_is_true_and_most_name_a_product_that_the_shopper_liked(ran
         reloaded = [row._replace(kind=Kind.VIEW, time=NOW + 2) for row in regretted]
         result = ranking(ranker, *own, *regretted, *reloaded)
         for product, reason, cause in zip(
-            result.products, *result.explain(result.products), strict=True
+            result.slots, *explain(result, ranker.reasons, result.slots), strict=True
         ):
             if cause != NONE:
                 assert cause in {row.product for row in own} - {own[0].product}
@@ -220,28 +220,36 @@ def test_every_reason_is_true_and_most_name_a_product_that_the_shopper_liked(ran
                 assert any(a.time < b.time for a, b in pairs)
             elif reason == Reason.SIMILAR:
                 assert pairs
-            elif reason in (Reason.BEST_SELLER, Reason.TRENDING):
+            elif reason == Reason.BEST_SELLER:
                 assert sales[product] > np.median(sales)
-        named += list(result.explain(result.products[:5])[1] != NONE)
+            elif reason == Reason.TRENDING:
+                assert ranker.trend[product] > np.median(ranker.trend)
+        named += list(explain(result, ranker.reasons, result.slots[:5])[1] != NONE)
     assert np.mean(named) > 0.8
 
 
 def test_only_linked_products_are_tied_to_the_shopper(tiny):
-    tied = ranking(tiny, Row(0, 0), Row(0, 6, Kind.DISLIKE)).is_tied(everything(tiny))
+    tied = is_tied(
+        ranking(tiny, Row(0, 0), Row(0, 6, Kind.DISLIKE)), tiny.reasons, everything(tiny)
+    )
     assert set(np.flatnonzero(tied)) - {6} == FIRST
 
 
 def test_the_shoppers_own_products_are_explained_as_such(tiny):
-    result = ranking(tiny, Row(0, 0), Row(0, 1, Kind.CART), purpose=Purpose.ANY)
-    reasons, sources = result.explain(np.array([0, 1], np.int32))
+    result = ranking(tiny, Row(0, 0), Row(0, 1, Kind.CART), pipeline=ANY)
+    reasons, sources = explain(result, tiny.reasons, np.array([0, 1], np.int32))
     assert reasons.tolist() == [Reason.BUY_AGAIN, Reason.SEEN]
     assert sources.tolist() == [NONE, NONE]
 
 
 def test_an_explanation_does_not_depend_on_what_else_is_explained(ranker):
     result = ranking(ranker, Row(0, 3, time=NOW - DAY), Row(0, 41))
-    first = result.products[:10]
-    for few, many in zip(result.explain(first), result.explain(everything(ranker)), strict=True):
+    first = result.slots[:10]
+    for few, many in zip(
+        explain(result, ranker.reasons, first),
+        explain(result, ranker.reasons, everything(ranker)),
+        strict=True,
+    ):
         assert np.array_equal(few, many[first])
 
 
@@ -249,6 +257,6 @@ def test_a_stored_ranker_ranks_as_the_trained_one(ranker, tmp_path):
     (tmp_path / "ranker").write_bytes(to_bytes(ranker))
     stored = from_file(tmp_path / "ranker", Ranker)
     assert stored.checks == ranker.checks
-    for purpose in Purpose:
-        a, b = (ranking(each, Row(0, 3), purpose=purpose) for each in (ranker, stored))
-        assert np.array_equal(a.score(everything(ranker)), b.score(everything(ranker)))
+    for pipeline in NEW, ANY, BASKET:
+        a, b = (ranking(each, Row(0, 3), pipeline=pipeline) for each in (ranker, stored))
+        assert np.array_equal(score(a, everything(ranker)), score(b, everything(ranker)))

@@ -1,5 +1,6 @@
 """Small shops with a known structure, as the ranking model reads them."""
 
+from functools import cache
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -8,12 +9,14 @@ import numpy as np
 from app.domain.events import Kind, Scale
 from app.domain.products import Product
 from app.domain.values import DAY
-from app.model.history import COLUMNS, NONE, RATING_STEP
-from app.model.ranker import Purpose
-from app.model.ranking import rank
+from app.model.history import COLUMNS, NONE, PRODUCT, RATING_STEP
+from app.model.lists import NEW
+from app.model.pipeline import rank
+from app.model.request import Query
 from app.training.log import Log
 from app.training.options import Options
-from app.training.ranker.fit import fit_ranker
+from app.training.ranker import fit_ranker
+from app.training.tables.content import describe
 from app.training.timeline import timeline_of
 
 NOW = 1_750_000_000
@@ -41,7 +44,7 @@ def blank(log):
 
 def fewer_folds():
     """These shops' patterns are plain enough to be learnt in a quarter of the time."""
-    return patch("app.training.ranker.tuning._MOST_FOLDS", 2)
+    return patch("app.training.tuning._MOST_FOLDS", 2)
 
 
 def fit(rows, options=None, previous=None, progress=lambda step: None, products=None, scale=None):
@@ -64,12 +67,23 @@ def history(*rows):
     return np.array(lines, np.int64).reshape(-1, COLUMNS)
 
 
-def ranking(ranker, *rows, context=(), purpose=Purpose.NEW):
-    return rank(ranker, history(*rows), np.array(context, np.int32), purpose)
+def query_of(*rows, page=()):
+    events = history(*rows)
+    return Query(events, events[:, PRODUCT].astype(np.int32), np.array(page, np.int32), NOW)
+
+
+@cache
+def blank_catalogue(count):
+    return describe([Product(str(number)) for number in range(count)]).catalogue
+
+
+def ranking(ranker, *rows, page=(), pipeline=NEW):
+    catalogue, scorer = blank_catalogue(len(ranker.trend)), ranker.scorers[pipeline.name]
+    return rank(pipeline, scorer, ranker.tables, catalogue, query_of(*rows, page=page))
 
 
 def top(ranker, *rows, k=10, **asked):
-    return ranking(ranker, *rows, **asked).products[:k].tolist()
+    return ranking(ranker, *rows, **asked).slots[:k].tolist()
 
 
 def two_tastes(**fields):
@@ -92,3 +106,9 @@ def aisles(orders=1_200, count=15, seed=0):
         places = rng.choice(AISLE, 3, replace=False, p=appeal / appeal.sum())
         rows += [Row(user, user % count * AISLE + p, time=time, order=order) for p in places]
     return rows
+
+
+def upside_down(pipeline, feature):
+    """Stands in for fitting, and gives lists with these features the worst possible weights."""
+    mlp = pipeline.linear({feature: -1}).mlp
+    return lambda fitted, _, __, start, ___: mlp if fitted.rows == pipeline.rows else start.mlp

@@ -4,9 +4,9 @@ import pytest
 from app.domain.events import Kind
 from app.model.history import NONE
 from app.training import evaluation
+from app.training.answers import Example
 from app.training.metrics import hit, ndcg, recall
 from app.training.options import Options
-from app.training.splits import Query
 from tests.training.shops import NOW, Row, aisles, blank, fewer_folds, log_of
 
 
@@ -17,7 +17,7 @@ def evaluate(rows, count=None):
 
 
 def test_the_figures_of_one_list():
-    query = Query(0, None, None, np.array([7, 8, 9]), np.ones(3))
+    query = Example(0, None, np.array([7, 8, 9]), np.ones(3))
     listed = np.array([1, 8, 2, 3, 4, 5, 6, 10, 11, 12, 7])
     assert ndcg(listed, query) == pytest.approx(0.6309 / (1 + 0.6309 + 0.5), abs=1e-4)
     assert recall(listed, query) == pytest.approx(1 / 3)
@@ -34,7 +34,7 @@ def test_a_shop_with_tastes_is_told_that_the_model_is_better(monkeypatch):
     assert "clearly better" in result.summary
     assert result.ratings is None
     assert list(result.lists.pop("again").methods) == ["model", "favourites"]
-    assert list(result.lists.pop("similar").methods) == ["model", "content"]
+    assert list(result.lists.pop("similar").methods) == ["model", "next", "content"]
     assert list(result.lists.pop("together").methods) == ["model", "orders"]
     for figures in result.lists.values():
         model, trending = figures.methods["model"], figures.methods["trending"]

@@ -5,16 +5,27 @@ import pytest
 
 from app.domain.events import Kind
 from app.domain.values import DAY
-from app.model.features import Feature
 from app.model.file import to_bytes
 from app.model.history import NONE, UNDATED
-from app.model.ranker import Purpose
+from app.model.lists import ANY, BASKET, NEW
+from app.model.personal.ranking import score
 from app.model.report import report_of
+from app.model.tables import Item
+from app.training import learner
 from app.training.options import Options
-from app.training.ranker import tuning
-from app.training.ranker.weights import linear_weights
 from app.training.timeline import timeline_of
-from tests.training.shops import AISLE, NOW, Row, aisles, fit, log_of, ranking, top, two_tastes
+from tests.training.shops import (
+    AISLE,
+    NOW,
+    Row,
+    aisles,
+    fit,
+    log_of,
+    ranking,
+    top,
+    two_tastes,
+    upside_down,
+)
 
 ROWS = aisles()
 CRAWLER = 300
@@ -30,6 +41,10 @@ def stages(rows, previous, options=None):
     return fit(rows, options, previous, steps.append), {step.stage for step in steps}
 
 
+def shopper_counts(ranker):
+    return ranker.tables.arrays.items[:-1, Item.SHOPPER_COUNT]
+
+
 def share_in_own_aisle(ranker, rows):
     """Of the top fives of the first 30 users."""
     lists = {
@@ -39,8 +54,8 @@ def share_in_own_aisle(ranker, rows):
 
 
 def test_the_ranker_beats_the_plain_lists_on_the_shops_latest_orders(ranker):
-    assert set(ranker.checks) == {"new", "any", "basket"}
-    for check in ranker.checks.values():
+    assert set(ranker.checks) == {"new", "any", "basket", "again", "similar", "together"}
+    for check in map(ranker.checks.get, ("new", "any", "basket")):
         assert check.scores["model"] > 3 * max(
             check.scores["trending"], check.scores["best_sellers"]
         )
@@ -69,14 +84,16 @@ def test_a_seed_gives_one_model(ranker):
 def test_a_degenerate_shop_gives_finite_numbers(rows):
     for ranker in (first := fit(rows)), fit(rows, previous=first):
         assert to_bytes(ranker)
-        for purpose in Purpose:
-            scores = ranking(ranker, rows[0], purpose=purpose).score(np.arange(len(ranker.trend)))
+        for pipeline in NEW, ANY, BASKET:
+            scores = score(
+                ranking(ranker, rows[0], pipeline=pipeline), np.arange(len(ranker.trend))
+            )
             assert np.isfinite(scores).all()
 
 
 def test_anonymous_baskets_teach_what_goes_together():
     ranker = fit([row._replace(user=NONE) for row in ROWS])
-    assert {p // AISLE for p in top(ranker, context=[61], purpose=Purpose.BASKET)} == {3}
+    assert {p // AISLE for p in top(ranker, page=[61], pipeline=BASKET)} == {3}
 
 
 def test_set_options_are_obeyed_and_losses_are_reported():
@@ -84,8 +101,8 @@ def test_set_options_are_obeyed_and_losses_are_reported():
     ranker = fit(
         ROWS, Options(factors=5, regularization=3, alpha=7, iterations=2), None, steps.append
     )
-    assert ranker.embeddings.shape == (300, 5)
-    assert (ranker.store.regularization, ranker.store.alpha) == (3, 7)
+    assert ranker.tables.arrays.factors.shape == (300, 5)
+    assert (ranker.tables.arrays.regularization, ranker.tables.arrays.alpha) == (3, 7)
     losses = [step for step in steps if step.iteration]
     assert [step.iteration for step in losses] == [1, 2]
     assert all(step.training_loss > 0 and step.validation_loss > 0 for step in losses)
@@ -95,8 +112,8 @@ def test_routine_training_keeps_the_weights_and_learns_a_new_product(ranker):
     fresh = [Row(user, p, order=2_000 + user) for user in range(8) for p in (299, 300)]
     again, seen = stages(ROWS + fresh, ranker)
     assert "Tuning the ranker" not in seen
-    assert again.scorers[0].re_ranker is ranker.scorers[0].re_ranker
-    assert 300 in top(again, context=[299], purpose=Purpose.BASKET, k=3)
+    assert all(again.scorers[name].weights is each.weights for name, each in ranker.scorers.items())
+    assert 300 in top(again, page=[299], pipeline=BASKET, k=3)
 
 
 @pytest.mark.parametrize(
@@ -113,11 +130,12 @@ def test_tuning_is_due_after_growth_a_week_a_new_kind_or_new_options(more, optio
 
 
 def test_a_ranker_that_is_worse_than_trending_is_not_served(monkeypatch):
-    upside_down = linear_weights({Feature.TREND: -1})
-    monkeypatch.setattr(tuning, "fit_re_ranker", lambda *_: upside_down.re_ranker)
+    monkeypatch.setattr(learner, "_fit", upside_down(ANY, "TREND"))
+    for other in "favourites", "best_sellers":
+        monkeypatch.delitem(ANY.baselines, other)
     ranker = fit(aisles(2_000, count=2))
     assert "with repeats” than the plain list “Trending”" in report_of(ranker.checks)["gate"]
-    assert top(ranker, ROWS[0], purpose=Purpose.ANY) == np.argsort(-ranker.trend)[:10].tolist()
+    assert top(ranker, ROWS[0], pipeline=ANY) == np.argsort(-ranker.trend)[:10].tolist()
 
 
 def test_an_old_export_followed_by_todays_order_keeps_its_trends_and_its_validation(ranker):
@@ -144,7 +162,7 @@ def test_a_crawler_that_viewed_everything_does_not_bend_the_model():
     crawl = [Row(CRAWLER, n * 7 % 300, Kind.VIEW, time=NOW - n) for n in range(6_000)]
     clean, crawled = fit(ROWS + views), fit(ROWS + views + crawl)
     np.testing.assert_allclose(crawled.trend, clean.trend, atol=0.02 * clean.trend.max())
-    assert np.array_equal(crawled.shopper_counts, clean.shopper_counts)
+    assert np.array_equal(shopper_counts(crawled), shopper_counts(clean))
     assert share_in_own_aisle(crawled, ROWS) > 0.95
 
 
@@ -152,7 +170,7 @@ def test_an_order_of_a_thousand_lines_does_not_bend_the_model():
     ranker = fit(ROWS + [Row(CRAWLER, product, order=9_999) for product in range(1_000)])
     assert share_in_own_aisle(ranker, ROWS) > 0.95
     assert max(top(ranker)) < 300
-    assert {p // AISLE for p in top(ranker, context=[61], purpose=Purpose.BASKET)} == {3}
+    assert {p // AISLE for p in top(ranker, page=[61], pipeline=BASKET)} == {3}
 
 
 @pytest.mark.parametrize("time", [UNDATED, None])
@@ -169,12 +187,12 @@ def test_arbitrary_products_are_ordered_better_than_by_best_sellers_on_dense_dat
     wins = []
     for own, products in zip(rows, taken, strict=True):
         result = ranking(ranker, *own)
-        scores = result.score(np.arange(600))
+        scores = score(result, np.arange(600))
         hidden, never = products[:50], np.setdiff1d(np.arange(600), products)
-        for keep in np.ones(600, bool), ~np.isin(np.arange(600), result.products):
+        for keep in np.ones(600, bool), ~np.isin(np.arange(600), result.slots):
             a, b = hidden[keep[hidden]], never[keep[never]]
             wins.append(
-                [(each[a, None] > each[b]).sum() for each in (scores, ranker.shopper_counts)]
+                [(each[a, None] > each[b]).sum() for each in (scores, shopper_counts(ranker))]
             )
     everywhere, beyond_the_candidates = np.sum(wins[::2], axis=0), np.sum(wins[1::2], axis=0)
     assert everywhere[0] > 1.1 * everywhere[1]

@@ -3,12 +3,14 @@ import pytest
 
 from app.domain.values import DAY
 from app.model.history import NONE, PRODUCT, UNDATED
-from app.model.reorder import UNTRAINED, reorder_chances
+from app.model.lists import AGAIN
+from app.model.pipeline import Scorer, rank
 from app.model.report import report_of
-from app.training import reorder
-from app.training.timeline import timeline_of
-from tests.training.shops import NOW, Row, history, log_of
+from app.model.tables import empty_tables
+from app.training import learner
+from tests.training.shops import NOW, Row, blank_catalogue, fit, query_of, ranking, upside_down
 
+UNTRAINED = None
 CYCLES = np.repeat([7, 14, 28, 56], 10)
 
 
@@ -17,13 +19,16 @@ def bought(product, *days_ago):
 
 
 def listed(model, rows):
-    rows = history(*sorted(rows, key=lambda row: row.time))
-    keys = rows[:, PRODUCT].copy()
+    rows = sorted(rows, key=lambda row: row.time)
     if model is UNTRAINED:
-        rows[:, PRODUCT] = NONE
-    products, chances = reorder_chances(model, rows, keys, NOW)
-    assert np.exp(chances).sum() == pytest.approx(1)
-    return products[np.argsort(-chances)].tolist()
+        query, catalogue = query_of(*rows), blank_catalogue(len(CYCLES))
+        query.history[:, PRODUCT] = NONE
+        unknown = catalogue._replace(numbers=np.full(len(CYCLES), NONE, np.int32))
+        result = rank(AGAIN, Scorer(AGAIN.linear(AGAIN.defaults)), empty_tables(), unknown, query)
+    else:
+        result = ranking(model, *rows, pipeline=AGAIN)
+    assert np.exp(result.log_chances).sum() == pytest.approx(1)
+    return result.slots.tolist()
 
 
 @pytest.fixture(scope="module")
@@ -35,12 +40,12 @@ def cycles():
             given_up = rng.integers(-400, 300)
             days = np.arange(rng.integers(CYCLES[product]), 360, CYCLES[product])
             rows += [Row(user, product, time=NOW - day * DAY) for day in days[days > given_up]]
-    return timeline_of(log_of(rows), 0)
+    return rows
 
 
 @pytest.fixture(scope="module")
 def trained(cycles):
-    return reorder.fit_reorder(cycles, 0)
+    return fit(cycles)
 
 
 @pytest.fixture(params=["before any model", "trained"])
@@ -70,8 +75,7 @@ def test_undated_purchases_are_ordered_by_how_often_they_were_made():
 
 
 def test_a_model_that_is_worse_than_favourites_is_not_served(cycles, monkeypatch):
-    monkeypatch.setattr(reorder, "_QUERIES_EACH", 200)
-    monkeypatch.setattr(reorder, "ensemble", lambda _: reorder.linear_reorder_mlp({"count": -1}))
-    model = reorder.fit_reorder(cycles, 0)
+    monkeypatch.setattr(learner, "_fit", upside_down(AGAIN, "COUNT"))
+    model = fit(cycles)
     assert "“Own favourites”, which is served" in report_of(model.checks)["gate"]
     assert listed(model, bought(0, 90, 80, 70) + bought(1, 9) + bought(2, 30, 1)) == [0, 2, 1]

@@ -17,7 +17,7 @@ from app.runtime.follower import Memory
 from app.runtime.service import Service
 from app.serving.interleaving import interleave
 from app.serving.query import ListQuery
-from app.serving.state.shoppers import NOBODY, Shopper
+from app.serving.state.shoppers import ANONYMOUS, Shopper
 
 _QUERY_FIELDS = frozenset(ListQuery.__struct_fields__) - {"list"}
 
@@ -57,7 +57,7 @@ class ProductList(TypedDict):
 
 
 async def find_shopper(memory: Memory, user_id: str | None) -> Shopper | None:
-    return NOBODY if user_id is None else await memory.shoppers.get(user_id)
+    return ANONYMOUS if user_id is None else await memory.shoppers.get(user_id)
 
 
 async def find_shoppers(
@@ -91,11 +91,13 @@ def answer_list(
     if is_control:
         products, product_ids = b"[]", ()
     elif parameters.against:
-        mixed = interleave(memory.shop, _query(parameters), shopper or NOBODY, parameters.against)
+        mixed = interleave(
+            memory.shop, _query(parameters), shopper or ANONYMOUS, parameters.against
+        )
         list_id, products = with_pairs(list_id, mixed.pairs), msgspec.json.encode(mixed.products)
         product_ids = tuple(each.product_id for each in mixed.products)
     else:
-        cached = memory.answers.get(_query(parameters), shopper or NOBODY)
+        cached = memory.answers.get(_query(parameters), shopper or ANONYMOUS)
         products, product_ids = cached.products, cached.product_ids
     trained = memory.shop.trained
     answer: ProductList = {

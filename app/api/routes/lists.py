@@ -20,7 +20,7 @@ from app.api.routes.list_answers import (
 from app.api.routing import StorefrontRoute
 from app.model.reasons import Reason
 from app.serving.sources.ratings import predicted_ratings
-from app.serving.state.shoppers import NOBODY
+from app.serving.state.shoppers import ANONYMOUS
 
 router = APIRouter(
     prefix="/v1", tags=["Lists"], route_class=StorefrontRoute, dependencies=READ_CHECKS
@@ -170,7 +170,7 @@ async def predict(service: ServiceDep, query: Annotated[takes.ProductsToRate, Qu
     """
     memory, product_ids = service.follower.memory, query.product_id
     shopper = await find_shopper(memory, query.user_id)
-    ratings = predicted_ratings(memory.shop, shopper or NOBODY, product_ids).round(4)
+    ratings = predicted_ratings(memory.shop, shopper or ANONYMOUS, product_ids).round(4)
     rated = zip(product_ids, ratings.tolist(), strict=True)
     products = [PredictedRating(product_id=each, rating=rating) for each, rating in rated]
     return MsgspecResponse(PredictedRatings(products=products, degraded=shopper is None))

@@ -15,7 +15,7 @@ from app.serving.query import ListQuery
 from app.serving.recommend import recommend
 from app.serving.state.catalogue import SALES
 from app.serving.state.shop import Shop
-from app.serving.state.shoppers import NOBODY, Shopper
+from app.serving.state.shoppers import ANONYMOUS, Shopper
 
 LIST_LENGTH = 8
 MOST_PAGES = 10
@@ -106,7 +106,7 @@ def _pages(shop: Shop, rule: Rule, name: str, targets: list[str]) -> list[str]:
     pages = _best_sellers(shop, rule.page)
     if targets and name in _PRODUCT_PAGE_LISTS:
         query = ListQuery(name, product_id=(targets[0],), k=LIST_LENGTH, **asdict(rule.page))
-        neighbours = recommend(shop, query, NOBODY).products
+        neighbours = recommend(shop, query, ANONYMOUS).products
         pages = [
             each.product_id for each in neighbours if each.reason != Reason.PINNED.label
         ] + pages

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from app.model.history import NONE, PRODUCT, Numbers
-from app.model.ranker import Purpose
-from app.model.ranking import rank
+from app.model.history import NONE, PRODUCT
+from app.model.personal.ranking import explain, is_tied, pipeline_for, score
 from app.model.reasons import Reason
+from app.model.request import Query
 from app.serving.context import RequestContext
 from app.serving.sources.content import explain_by_content
 from app.serving.sources.new_products import NewProducts
@@ -15,10 +15,8 @@ from app.serving.sources.source import Explanations, Scores, Source
 from app.serving.state.shop import ServedModel
 from app.serving.state.slots import Slots
 
-INTEREST_LIFT = 0.8
-"""The share of the ranking's span of scores that a declared interest adds."""
 HALF_LIFT_EVENTS = 5
-"""A history of this many events halves that lift."""
+"""A declared interest adds the ranking's whole span of scores, or half after this many events."""
 
 
 def is_known(context: RequestContext) -> bool:
@@ -30,23 +28,26 @@ def is_known(context: RequestContext) -> bool:
 
 
 class PersonalRanking:
-    def __init__(self, context: RequestContext, trained: ServedModel, purpose: Purpose) -> None:
+    def __init__(self, context: RequestContext, trained: ServedModel) -> None:
         self._context, self._trained = context, trained
-        self._ranking = rank(trained.model.ranker, context.history, context.page_numbers, purpose)
+        ranker, history, page = trained.model.ranker, context.history, context.page
+        has_page, repeats = len(context.page_numbers) > 0, context.query.include_purchased
+        pipeline = pipeline_for(ranker, history, has_page, repeats)
+        self._ranking = context.shop.rank(pipeline, Query(history, context.own, page))
+        self._reasons = ranker.reasons
         self._new: NewProducts | None = None
-        if len(context.shop.content.untrained.slots):
+        if len(context.shop.content.untrained):
             self._new = NewProducts(context, self._ranking.scores)
         self._lift = 0.0
         if context.shopper.interests:
             span = self._ranking.scores.max(initial=self._bottom) - self._bottom
-            self._lift = span * INTEREST_LIFT / (1 + len(context.history) / HALF_LIFT_EVENTS)
+            self._lift = span / (1 + len(context.history) / HALF_LIFT_EVENTS)
 
     def source(self) -> Source:
-        slots = self._trained.slots_of(Numbers(self._ranking.products))
-        scores = self._ranking.scores
+        slots, scores = Slots(self._ranking.slots), self._ranking.scores
         if not self._context.query.fallback:
-            is_tied = self._ranking.is_tied(self._ranking.products)
-            slots, scores = Slots(slots[is_tied]), scores[is_tied]
+            tied = is_tied(self._ranking, self._reasons, slots)
+            slots, scores = Slots(slots[tied]), scores[tied]
         top = self._new.promote(slots, scores) if self._new else (slots, scores)
         # An interest can lift any product above the ranker's candidates.
         return Source(self._score, self._explain, None if self._lift else top)
@@ -54,17 +55,19 @@ class PersonalRanking:
     @cached_property
     def _bottom(self) -> float:
         """A score below those of the trained products."""
-        weakest = self._ranking.score(self._trained.least_sold).min()
+        weakest = score(self._ranking, self._trained.least_sold).min()
         return float(self._ranking.scores[-1:].min(initial=weakest)) - 0.1
 
     def _score(self, slots: Slots) -> Scores:
         numbers = self._context.shop.numbers_of(slots)
         is_trained = numbers != NONE
         scores: Scores = np.full(len(slots), -np.inf)
-        trained = Numbers(numbers[is_trained])
-        scores[is_trained] = self._ranking.score(trained)
+        trained = slots[is_trained]
+        scores[is_trained] = score(self._ranking, trained)
         if not self._context.query.fallback:
-            scores[np.flatnonzero(is_trained)[~self._ranking.is_tied(trained)]] = -np.inf
+            scores[
+                np.flatnonzero(is_trained)[~is_tied(self._ranking, self._reasons, trained)]
+            ] = -np.inf
         is_new = ~is_trained | self._trained.model.ranker.is_new.take(numbers)
         if self._new is not None and is_new.any():
             scores[is_new] = self._new.rescore(Slots(slots[is_new]), scores[is_new])
@@ -78,13 +81,13 @@ class PersonalRanking:
         context, lifted = self._context, self._new.lifted if self._new else ()
         numbers = context.shop.numbers_of(slots)
         if not (lifted or self._lift or NONE in numbers.tolist()):
-            codes, because = self._ranking.explain(numbers)
+            codes, because = explain(self._ranking, self._reasons, slots)
             return codes.tolist(), self._trained.slots_of(because).tolist()
         is_alike = np.array([slot in lifted for slot in slots.tolist()], bool)
         is_ranked = (numbers != NONE) & ~is_alike
         reasons = np.full(len(slots), Reason.ALIKE.value, np.int8)
         causes = np.full(len(slots), NONE, np.int32)
-        reasons[is_ranked], because = self._ranking.explain(Numbers(numbers[is_ranked]))
+        reasons[is_ranked], because = explain(self._ranking, self._reasons, slots[is_ranked])
         causes[is_ranked] = self._trained.slots_of(because)
         if is_alike.any():
             alike = Slots(slots[is_alike])

@@ -1,17 +1,10 @@
 """Products by how much they sell, which is the same for everyone."""
 
-import numpy as np
-
 from app.model.reasons import Reason
 from app.serving.sources.shared import shared
 from app.serving.sources.source import Explanations, Source, always, logs, true_of
 from app.serving.state.shop import Shop
 from app.serving.state.slots import Slots
-
-TOP_SHARE = 0.05
-"""The reason calls this share of the products best sellers, or trending."""
-FEWEST_TOP, FULL_TOP = 10, 50
-"""In a smaller shop it is the better half of those that sell, within these bounds."""
 
 
 def popular(shop: Shop, by: str) -> Source:
@@ -21,11 +14,7 @@ def popular(shop: Shop, by: str) -> Source:
 
     def explain(slots: Slots) -> Explanations:
         """A filter or an offset can reach products that hardly sell, and they get no such title."""
-        own, selling = values.take(slots), int(np.count_nonzero(values))
-        count = max(FEWEST_TOP, min(selling // 2, FULL_TOP), int(TOP_SHARE * selling))
-        is_all_top = np.count_nonzero(values > own.min()) < count
-        least = 0 if is_all_top else np.partition(values, -count)[-count]
-        return true_of(own >= least, reason)
+        return true_of(values.take(slots) >= popularity.least_of_the_top(by), reason)
 
     source = Source(lambda slots: logs(values.take(slots)), explain, is_log=True, uses_totals=True)
     return shared(shop, reason.label, source)

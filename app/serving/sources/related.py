@@ -1,81 +1,68 @@
 """Sources about the products on the page: alternatives to them, and what goes with them."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from app.engine.arrays import Floats, Ints, Longs, Mask
+from app.model.lists import SIMILAR, TOGETHER
+from app.model.pipeline import Pipeline, Ranking
 from app.model.reasons import Reason
-from app.model.related.associations import kind_of, no_associations
-from app.model.related.evidence import (
-    Evidence,
-    Numbering,
-    PageProduct,
-    RoughWeights,
-    factor_similarity,
-    gather_evidence,
-)
-from app.model.related.scoring import RelatedModel, with_twins_held_back
+from app.model.related import embedding_cosines
+from app.model.request import Query
 from app.serving.context import RequestContext
-from app.serving.sources.source import Explanations, Scores, Source, logs
-from app.serving.state.shop import Shop
+from app.serving.sources.source import Explanations, Scores, Source, logs, only
 from app.serving.state.slots import Slots
 
 MOST_OF_A_CART = 20
 """A larger cart is represented by its last products."""
-RELEVANT_SPAN = math.log(3)
-"""A boost lifts only the products that score at least a third of the best one's score."""
+RELEVANT_SPAN = math.log(10)
+"""A boost lifts only the products that score at least a tenth of the best one's score."""
 CLEARLY_ALIKE = 0.25
 LEAST_FACTOR_SIMILARITY = 0.05
-_UNTRAINED = RelatedModel(no_associations())
-_NO_EMBEDDINGS = np.zeros((0, 1), np.float32)
-_NO_SLOTS = np.zeros(0, np.int32)
+TWIN = 0.4
 
 
 def similar(context: RequestContext) -> Source:
     """Alternatives to the page's last product."""
-    slot, scorer = int(context.page[-1]), _related(context.shop).similar
-    evidence = _evidence(context, slot, scorer.rough_weights)
+    slot = int(context.page[-1])
+    ranking = _rank(context, SIMILAR, slot)
 
-    def explain(row: int) -> tuple[Reason, int]:
-        by_content = scorer.content * evidence.content[row]
-        if by_content > max(scorer.views * evidence.views[row], CLEARLY_ALIKE):
-            return Reason.ALIKE, slot
-        return _plainest_reason(evidence, row), slot
+    def explain(slots: Slots) -> Explanations:
+        places = _places(ranking.slots, slots)
+        is_alike = ranking.feature("CONTENT").take(places) > CLEARLY_ALIKE
+        reasons = np.where(is_alike, Reason.ALIKE.value, _plainest_reasons(ranking).take(places))
+        return reasons.tolist(), [slot] * len(slots)
 
-    return _of_candidates(Slots(evidence.products), scorer.score(evidence), explain)
+    source = only(Slots(ranking.slots), ranking.log_chances, explain)
+    return replace(source, relevant_span=RELEVANT_SPAN)
 
 
 def bought_together(context: RequestContext) -> Source:
     """A cart's score for a product is the sum of its products' scores for it."""
-    related = _related(context.shop)
     cart = list(dict.fromkeys(context.page.tolist()))[-MOST_OF_A_CART:]
-    found = [_evidence(context, slot, related.together.rough_weights) for slot in cart]
-    pairs = found[0] if len(cart) == 1 else Evidence(*map(np.concatenate, zip(*found, strict=True)))
-    scores = related.together.score(pairs)
-    is_partner = (pairs.orders if related.associations.has_baskets else pairs.customers) > 0
+    rankings = [_rank(context, TOGETHER, slot) for slot in cart]
+    slots = np.concatenate([each.slots for each in rankings])
+    scores = np.exp(np.concatenate([each.log_chances for each in rankings]))
+    reasons = np.concatenate([_reasons_together(each) for each in rankings])
+    causes = np.repeat(cart, [len(each.slots) for each in rankings])
+    is_partner = reasons == Reason.BOUGHT_TOGETHER.value
     if len(cart) == 1:
-        scores = with_twins_held_back(scores, pairs.content, is_partner)
-        best_pairs = np.arange(len(scores))
+        scores = with_twins_held_back(scores, rankings[0].feature("CONTENT"), is_partner)
+        pairs = np.arange(len(scores))
     else:
-        scores, best_pairs = _summed(pairs.products, scores, is_partner)
+        scores, pairs = _summed(slots, scores, is_partner)
     if not context.query.fallback:
-        scores = scores * is_partner[best_pairs]
-    causes = np.repeat(cart, [len(each.products) for each in found])
+        scores, pairs = scores[is_partner[pairs]], pairs[is_partner[pairs]]
+    slots = slots[pairs]
 
-    def explain(row: int) -> tuple[Reason, int]:
-        pair = best_pairs[row]
-        if pairs.orders[pair] > 0:
-            reason = Reason.BOUGHT_TOGETHER
-        elif pairs.kinds[pair] > 0:
-            reason = Reason.GOES_WITH
-        else:
-            reason = _plainest_reason(pairs, pair)
-        return reason, int(causes[pair])
+    def explain(wanted: Slots) -> Explanations:
+        rows = pairs.take(_places(slots, wanted))
+        return reasons.take(rows).tolist(), causes.take(rows).tolist()
 
-    return _of_candidates(Slots(pairs.products[best_pairs]), scores, explain)
+    return replace(only(Slots(slots), logs(scores), explain), relevant_span=RELEVANT_SPAN)
 
 
 def loosely_related(context: RequestContext) -> Source:
@@ -83,19 +70,12 @@ def loosely_related(context: RequestContext) -> Source:
 
     A list comes this far only when a narrow filter has turned the candidates away.
     """
-    shop, slot = context.shop, int(context.page[-1])
-    associations, own = _related(shop).associations, int(shop.catalogue.numbers[slot])
-    content = partial(shop.content.around(slot)[0].take, mode="clip")
+    slot = int(context.page[-1])
+    request = _rank(context, SIMILAR, slot).request
+    content = partial(context.shop.content.index.around(slot).similarities.take, mode="clip")
 
     def score(slots: Slots) -> Scores:
-        factors = factor_similarity(
-            _embeddings(shop),
-            associations.lengths,
-            associations.trust,
-            own,
-            shop.numbers_of(slots),
-            context.query.metric == "euclidean",
-        )
+        factors = embedding_cosines(request, slots)[0]
         factors[factors < LEAST_FACTOR_SIMILARITY] = 0
         return logs(content(slots) / 2 + factors / 4)
 
@@ -106,27 +86,15 @@ def loosely_related(context: RequestContext) -> Source:
     return Source(score, explain, relevant=0, is_log=True)
 
 
-def _related(shop: Shop) -> RelatedModel:
-    return shop.trained.model.related if shop.trained else _UNTRAINED
+def _rank(context: RequestContext, pipeline: Pipeline, slot: int) -> Ranking:
+    page, is_euclidean = np.array([slot], np.int32), context.query.metric == "euclidean"
+    query = Query(context.history, context.own, page, is_euclidean=is_euclidean)
+    return context.shop.rank(pipeline, query)
 
 
-def _embeddings(shop: Shop) -> Floats:
-    return shop.trained.model.ranker.embeddings if shop.trained else _NO_EMBEDDINGS
-
-
-def _evidence(context: RequestContext, slot: int, rough_weights: RoughWeights) -> Evidence:
-    shop = context.shop
-    catalogue, associations = shop.catalogue, _related(shop).associations
-    content, matches = shop.content.around(slot)
-    page = PageProduct(
-        product=slot,
-        kind=kind_of(catalogue.entries[slot].categories, associations.kind_rows),
-        content=content,
-        matches=matches,
-        is_euclidean=context.query.metric == "euclidean",
-    )
-    numbering = Numbering(catalogue.numbers, shop.trained.slots if shop.trained else _NO_SLOTS)
-    return gather_evidence(associations, _embeddings(shop), numbering, page, rough_weights)
+def _places(slots: Ints, wanted: Slots) -> Longs:
+    places: Longs = (wanted[:, None] == slots).argmax(axis=1)
+    return places
 
 
 def _summed(products: Ints, scores: Floats, is_partner: Mask) -> tuple[Floats, Longs]:
@@ -136,30 +104,33 @@ def _summed(products: Ints, scores: Floats, is_partner: Mask) -> tuple[Floats, L
     return np.add.reduceat(scores[order], firsts), order[firsts]
 
 
-def _plainest_reason(evidence: Evidence, row: int) -> Reason:
-    if evidence.views[row] + evidence.customers[row] + evidence.orders[row] > 0:
-        return Reason.SIMILAR
-    return Reason.ALIKE if evidence.content[row] > 0 else Reason.SIMILAR_SHOPPERS
+def _reasons_together(ranking: Ranking) -> Longs:
+    reasons = _plainest_reasons(ranking)
+    reasons[ranking.feature("KIND_MATCH") > 0] = Reason.GOES_WITH.value
+    if ranking.request.tables.has_baskets:
+        reasons[ranking.feature("TOGETHER") > 0] = Reason.BOUGHT_TOGETHER.value
+    return reasons
 
 
-def _of_candidates(
-    slots: Slots, scores: Floats, explain: Callable[[int], tuple[Reason, int]]
-) -> Source:
-    """A source that offers those of `slots` whose score is positive, and nothing else."""
-    rows = np.flatnonzero(scores > 0)
-    slots, log_scores = Slots(slots[rows]), np.log(scores[rows], dtype=np.float64)
-    places = dict(zip(slots.tolist(), range(len(rows)), strict=True))
+def _plainest_reasons(ranking: Ranking) -> Longs:
+    is_alike = ranking.feature("CONTENT") > 0
+    reasons = np.where(is_alike, Reason.ALIKE.value, Reason.SIMILAR_SHOPPERS.value)
+    links = ranking.feature("NEXT") + ranking.feature("TOGETHER") + ranking.feature("VIEWED")
+    reasons[links > 0] = Reason.SIMILAR.value
+    return reasons
 
-    def score(wanted: Slots) -> Scores:
-        by_slot = np.full(max(wanted.max(initial=0), slots.max(initial=0)) + 1, -np.inf)
-        by_slot[slots] = log_scores
-        return by_slot.take(wanted)
 
-    def explain_all(wanted: Slots) -> Explanations:
-        found = [explain(rows[places[slot]]) for slot in wanted.tolist()]
-        return [reason for reason, _ in found], [cause for _, cause in found]
-
-    top = slots, log_scores
-    return Source(
-        score, explain_all, top, is_complete=True, relevant_span=RELEVANT_SPAN, is_log=True
-    )
+def with_twins_held_back(scores: Floats, content: Floats, is_partner: Mask) -> Floats:
+    """If there are other partners, keep all near-twins but the best two out of the top four."""
+    order = np.argsort(-scores)
+    is_twin = content[order] >= TWIN
+    late_twins, others = order[is_twin][2:], order[~is_twin]
+    partners = others[is_partner[others]]
+    if not len(partners) or not len(late_twins):
+        return scores
+    # With `fallback=false` only the partners are listed, so two of those must come first too.
+    ahead = np.append(others[:2], partners[:2])
+    ceilings = scores[ahead].min() * (1 - 1e-4 * np.arange(1, len(late_twins) + 1))
+    scores = scores.copy()
+    scores[late_twins] = np.minimum(scores[late_twins], ceilings)
+    return scores

@@ -47,6 +47,17 @@ class Picks(NamedTuple):
     scores: Doubles
 
 
+def only(slots: Slots, log_scores: Scores, explain: Callable[[Slots], Explanations]) -> Source:
+    """A source that offers these products and no others."""
+
+    def score(wanted: Slots) -> Scores:
+        by_slot = np.full(max(wanted.max(initial=0), slots.max(initial=0)) + 1, -np.inf)
+        by_slot[slots] = log_scores
+        return by_slot.take(wanted)
+
+    return Source(score, explain, (slots, log_scores), is_complete=True, is_log=True)
+
+
 def always(reason: Reason) -> Callable[[Slots], Explanations]:
     """The explanation of a source that has one reason and names no other product."""
     return lambda slots: ([reason] * len(slots), [NONE] * len(slots))

@@ -1,26 +1,17 @@
-"""Content similarity among the live catalogue's products. It needs no training."""
+"""Matching the live catalogue's products to a shopper by their content. It needs no training."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
-from scipy.sparse import csr_array
 
-from app.domain.products import PATH_SEPARATOR, Product, category_path
+from app.domain.products import Product, category_path
 from app.engine.arrays import Doubles, Floats, Ints, Mask
-from app.engine.cosine import (
-    best_matches,
-    centroid,
-    closest_on_a_ring,
-    cubed_similarities,
-    similarities,
-)
+from app.engine.cosine import best_matches, centroid, cubed_similarities, similarities
 from app.engine.sparse import SparseRows
-from app.model.content import Vectoriser, log_prices_of
+from app.model.content import ContentIndex, Vectoriser
 from app.model.history import NONE, Numbers
-from app.model.related.evidence import CONTENT_MATCHES
 from app.model.terms import label_term
 from app.serving.state.catalogue import TIE_BREAK, Catalogue
 from app.serving.state.slots import Slots
@@ -36,56 +27,28 @@ class ContentProfile(NamedTuple):
 
 
 @dataclass(frozen=True)
-class InvertedIndex:
-    """Some of the products, by term."""
-
-    slots: Slots
-    postings: SparseRows
-    log_prices: Floats
-
-    def similarities(self, profile: ContentProfile) -> Floats:
-        """One for each of `slots`."""
-        return similarities(self.postings, self.log_prices, *profile)
-
-
-@dataclass(frozen=True)
-class ContentIndex:
-    vectors: SparseRows
-    """By slot. One empty row follows, which stands for every slot given out since."""
-    everything: InvertedIndex
-    untrained: InvertedIndex
+class ContentMatcher:
+    index: ContentIndex
+    """By slot."""
+    untrained: Slots
     """The products that have terms and that the model does not know."""
+    untrained_postings: SparseRows
     term_numbers: Mapping[str, int]
-    ring: Doubles
-    """A place from 0 to 1 for each row, the same in every process."""
     scratch: Floats
-    _latest: dict[int, tuple[Floats, Slots]] = field(default_factory=dict)
-    """The last answer of `around`, since all the lists of a page ask about one product."""
 
     def profile(self, slots: Slots, weights: Floats) -> ContentProfile:
-        rows, log_prices = self._rows(slots), self.everything.log_prices
-        return ContentProfile(*centroid(self.vectors, log_prices, rows, weights, self.scratch))
+        vectors, log_prices, rows = self.index.vectors, self.index.log_prices, self._rows(slots)
+        return ContentProfile(*centroid(vectors, log_prices, rows, weights, self.scratch))
 
     def similarity(self, profile: ContentProfile, slots: Slots) -> Floats:
-        return self.everything.similarities(profile).take(slots, mode="clip")
-
-    def around(self, slot: int) -> tuple[Floats, Slots]:
-        """One product's similarity to each slot, and the slots where it is highest."""
-        row = min(slot, len(self.everything.slots) - 1)
-        if row not in self._latest:
-            terms, values = self.vectors.row(row)
-            profile = ContentProfile(terms, values, float(self.everything.log_prices[row]))
-            found = self.everything.similarities(profile)
-            self._latest.clear()
-            matches = closest_on_a_ring(found, row, self.ring, CONTENT_MATCHES)
-            self._latest[row] = found, Slots(matches)
-        return self._latest[row]
+        found = similarities(self.index.postings, self.index.log_prices, *profile)
+        return found.take(slots, mode="clip")
 
     def fits(self, slots: Slots, liked: Slots, weights: Floats) -> tuple[Floats, Slots]:
         """How well each slot matches some of `liked`, and the one that it matches best."""
-        rows, log_prices = self._rows(slots), self.everything.log_prices
+        rows, log_prices = self._rows(slots), self.index.log_prices
         fits, closest = cubed_similarities(
-            self.vectors, log_prices, rows, self._rows(liked), weights, self.scratch
+            self.index.vectors, log_prices, rows, self._rows(liked), weights, self.scratch
         )
         return fits, Slots(closest)
 
@@ -95,10 +58,10 @@ class ContentIndex:
         """The untrained products of the highest `fits`, best first."""
         slots, fits = np.empty(most, np.int32), np.empty(most)
         count = best_matches(
-            self.vectors,
-            self.everything.log_prices,
-            self.untrained.slots,
-            self.untrained.postings,
+            self.index.vectors,
+            self.index.log_prices,
+            self.untrained,
+            self.untrained_postings,
             eligible,
             self._rows(liked),
             weights,
@@ -110,7 +73,7 @@ class ContentIndex:
 
     def with_labels(self, labels: Iterable[str]) -> Slots:
         """The products in these categories or with these tags, once for each that they have."""
-        starts, slots, _ = self.everything.postings
+        starts, slots, _ = self.index.postings
         known = len(self.scratch)
         spellings = [form for each in labels for form in (each, category_path(each))]
         numbers = {self.term_numbers.get(label_term(each), known) for each in spellings}
@@ -118,7 +81,7 @@ class ContentIndex:
         return Slots(np.concatenate([slots[:0], *found]))
 
     def _rows(self, slots: Slots) -> Ints:
-        return np.minimum(slots, len(self.everything.slots) - 1)
+        return np.minimum(slots, len(self.index.ring) - 1)
 
 
 class ContentIndexer:
@@ -129,19 +92,15 @@ class ContentIndexer:
         self._encoded: list[bytes] = []
 
     def set_product(self, slot: int, product: Product) -> None:
-        # A shopper whose interest is "Tea" means "Drinks > Tea" too.
-        names = [name for path in product.categories for name in path.split(PATH_SEPARATOR)[1:]]
         self._encoded += [b""] * (slot + 1 - len(self._encoded))
-        self._encoded[slot] = self._vectoriser.encode(
-            replace(product, tags=(*product.tags, *names))
-        )
+        self._encoded[slot] = self._vectoriser.encode(product)
 
     def build(
         self, catalogue: Catalogue, numbers: Numbers, inferred: Mapping[str, tuple[str, ...]]
-    ) -> ContentIndex:
+    ) -> ContentMatcher:
         """`numbers` and `inferred` labels are those of the model that will be served beside it."""
         size, catalogue.content_changed = len(catalogue.ids), False
-        encoded = self._encoded + [b""] * (size + 1 - len(self._encoded))
+        encoded = self._encoded + [b""] * (size - len(self._encoded))
         for product_id, labels in inferred.items():
             slot = catalogue.slots[product_id]
             entry = catalogue.entries[slot]
@@ -150,22 +109,11 @@ class ContentIndexer:
         for variant in np.flatnonzero(catalogue.parents[:size] != np.arange(size)).tolist():
             encoded[variant] = b""
 
-        vectors = self._vectoriser.tf_idf(encoded)
-        term_numbers = self._vectoriser.term_numbers
-        matrix = vectors.to_csr(len(term_numbers))
-        log_prices = log_prices_of(np.append(catalogue.prices.lowest[:size], np.nan))
-        is_untrained = vectors.lengths > 0
+        ring, term_numbers = catalogue.tie_breaks[:size] / TIE_BREAK, self._vectoriser.term_numbers
+        index = self._vectoriser.index(encoded, catalogue.prices.lowest[:size], ring)
+        is_untrained = index.vectors.lengths > 0
         is_untrained[: len(numbers)] &= numbers[: size + 1] == NONE
-        return ContentIndex(
-            vectors,
-            _inverted(matrix, log_prices, np.arange(size + 1)),
-            _inverted(matrix, log_prices, np.flatnonzero(is_untrained)),
-            term_numbers,
-            np.append(catalogue.tie_breaks[:size] / TIE_BREAK, 0),
-            np.zeros(len(term_numbers), np.float32),
-        )
-
-
-def _inverted(matrix: csr_array, log_prices: Floats, slots: np.ndarray) -> InvertedIndex:
-    postings = SparseRows.from_csr(matrix[slots].tocsc())
-    return InvertedIndex(Slots(slots.astype(np.int32)), postings, log_prices[slots])
+        untrained = Slots(np.flatnonzero(is_untrained).astype(np.int32))
+        postings = SparseRows.from_csr(index.vectors.to_csr(len(term_numbers))[untrained].tocsc())
+        scratch = np.zeros(len(term_numbers), np.float32)
+        return ContentMatcher(index, untrained, postings, term_numbers, scratch)

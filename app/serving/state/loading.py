@@ -11,10 +11,12 @@ from app.domain.products import Product
 from app.domain.users import User
 from app.model.file import Unreadable, from_file
 from app.model.history import NONE, History, Numbers
+from app.model.lists import NEW
 from app.model.model import Model
-from app.model.ranker import Purpose
-from app.model.ranking import rank
+from app.model.personal.ranking import explain, score
 from app.model.ratings import predict_ratings
+from app.model.reasons import TrueReasons
+from app.model.request import Query
 from app.serving.lists import LISTS
 from app.serving.options import ServingOptions
 from app.serving.query import ListQuery
@@ -22,7 +24,6 @@ from app.serving.recommend import context_of, recommend
 from app.serving.sources.new_products import WORST_PENALTY, NewProducts
 from app.serving.state.shop import ServedModel, Shop
 from app.serving.state.shoppers import shopper_of
-from app.serving.state.slots import Slots
 from app.serving.steering import UNSTEERED
 from app.store.database import Database
 from app.store.models import Published, model_file, newest_model
@@ -62,9 +63,6 @@ def open_model(
         return None
     first = Numbers(np.zeros(1, np.int32))
     history = History(np.array([[0, Kind.RATING, 0, 0, NONE]], np.int64))
-    ranking = rank(model.ranker, history, first, Purpose.ANY)
-    ranking.score(first)
-    ranking.explain(first)
     if model.ratings is not None:
         predict_ratings(model.ratings, history, first)
     return model
@@ -78,10 +76,16 @@ def _compile_kernels(options: ServingOptions) -> None:
     shopper = shopper_of(User("u", (), [Event("u", "a", Kind.PURCHASE)]), shop.catalogue)
     for name in LISTS:
         recommend(shop, ListQuery(name, product_id=("a",)), shopper)
+    context = context_of(shop, ListQuery("recommendations"), shopper)
+    personal, no_slots = (
+        shop.rank(NEW, Query(context.history, context.own, context.page)),
+        context.page,
+    )
+    score(personal, no_slots)
+    explain(personal, TrueReasons(*np.zeros((2, 0), np.int8)), no_slots)
     shop.filters.passing(ListQuery("popular", tag=("any",)))
     listed = shop.catalogue.listed
     UNSTEERED.take_pins(shop.catalogue.parents, listed, 1)
-    UNSTEERED.blocks(Slots(np.zeros(1, np.int32)))
     scores = np.array([0, -2 * WORST_PENALTY], np.float32)
-    new = NewProducts(context_of(shop, ListQuery("recommendations"), shopper), scores)
+    new = NewProducts(context, scores)
     new.rescore(*new.promote(shop.catalogue.resolve(["a", "b"]), scores))

@@ -8,6 +8,7 @@ from app.domain.events import Scale
 from app.domain.totals import recency_of
 from app.engine.arrays import Doubles
 from app.model.model import Model
+from app.model.reasons import least_of_the_top
 from app.serving.state.catalogue import (
     EVENTS,
     RATING_COUNT,
@@ -34,6 +35,7 @@ class Popularity:
         self._totals, self._model, self._slots, self._scale = catalogue.totals, model, slots, scale
         self.tops: dict[str, tuple[Slots, np.ndarray]] = {}
         """The best products of each order that has been asked for, with their scores."""
+        self._least: dict[str, float] = {}
 
     @cached_property
     def sales(self) -> Doubles:
@@ -60,6 +62,11 @@ class Popularity:
         present = max(present, recency_of(1))
         trend[sold] += recency.clip(LEAST_WEIGHT * sales * present, sales * present) / present
         return trend
+
+    def least_of_the_top(self, by: str) -> float:
+        if by not in self._least:
+            self._least[by] = least_of_the_top(self.sales if by == "sales" else self.trending)
+        return self._least[by]
 
     @cached_property
     def prior(self) -> Doubles:

@@ -6,15 +6,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.products import Product
+from app.model import lists
 from app.model.history import NONE, Numbers
 from app.model.model import Model
+from app.model.personal.candidates import scorer_of
+from app.model.pipeline import Pipeline, Ranking, rank
+from app.model.request import CatalogueView, Query
+from app.model.tables import empty_tables
 from app.serving.filters import Filters
 from app.serving.options import ServingOptions
 from app.serving.rules import Rules
 from app.serving.state.catalogue import Catalogue
-from app.serving.state.content import ContentIndex, ContentIndexer
+from app.serving.state.content import ContentIndexer, ContentMatcher
 from app.serving.state.popularity import Popularity
 from app.serving.state.slots import Slots
+
+_NO_SLOTS = Slots(np.zeros(0, np.int32))
+_EMPTY_TABLES = empty_tables()
+_DEFAULTS = {
+    name: scorer_of(each, _EMPTY_TABLES, each.linear(each.defaults))
+    for name, each in lists.PIPELINES.items()
+}
 
 
 class ServedModel:
@@ -25,7 +37,7 @@ class ServedModel:
         # The extra entry maps NONE, which is -1, to NONE.
         self._slots = np.array([*slots, NONE], np.int32)
         least_sold = np.argsort(model.ranker.trend, kind="stable")[:8]
-        self.least_sold = Numbers(least_sold.astype(np.int32))
+        self.least_sold = Slots(self._slots[least_sold])
         """A few products whose scores show where a ranking ends."""
 
     @property
@@ -43,14 +55,14 @@ class Prepared:
 
     trained: ServedModel | None
     numbers: Numbers
-    content: ContentIndex
+    content: ContentMatcher
 
 
 class Shop:
     """Changed only between requests, by the thread that answers them."""
 
     trained: ServedModel | None = None
-    content: ContentIndex
+    content: ContentMatcher
 
     def __init__(self, options: ServingOptions) -> None:
         self.options = options
@@ -80,6 +92,20 @@ class Shop:
         self.trained, self.content = prepared.trained, prepared.content
         self.catalogue.numbers[: len(prepared.numbers)] = prepared.numbers
         self.catalogue.version += 1
+
+    def rank(self, pipeline: Pipeline, query: Query) -> Ranking:
+        """With no model, the list is made with its default weights."""
+        tables, scorers, slots = _EMPTY_TABLES, _DEFAULTS, _NO_SLOTS
+        if trained := self.trained:
+            ranker = trained.model.ranker
+            tables, scorers, slots = ranker.tables, ranker.scorers, trained.slots
+        catalogue = CatalogueView(
+            self.catalogue.numbers, slots, self.content.index, self._categories
+        )
+        return rank(pipeline, scorers[pipeline.name], tables, catalogue, query)
+
+    def _categories(self, slot: int) -> tuple[str, ...]:
+        return self.catalogue.entries[slot].categories
 
     def numbers_of(self, slots: Slots) -> Numbers:
         """NONE for the products that the model does not know."""

@@ -41,14 +41,14 @@ class Shopper(Struct, frozen=True, gc=False):
     """Identifies this state of this history in the cache of lists. 0 is an anonymous visitor."""
 
 
-NOBODY = Shopper(SlotHistory(np.zeros((0, COLUMNS), np.int64)))
+ANONYMOUS = Shopper(SlotHistory(np.zeros((0, COLUMNS), np.int64)))
 Cached = Shopper | str
 """A shopper, or for a merged id the id that it means."""
 
 
 def shopper_of(user: User, catalogue: Catalogue) -> Shopper:
     if not user.events and not user.interests:
-        return NOBODY
+        return ANONYMOUS
     orders: dict[str | None, int] = {None: NONE}
     cells: list[int] = []
     for event in user.events:

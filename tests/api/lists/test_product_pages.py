@@ -104,7 +104,7 @@ def test_a_boost_does_not_make_a_product_similar_to_everything(shop):
 
 def test_status_shows_both_lists_beside_their_plain_ones(shop):
     checks = shop.get("status")["model"]["report"]["validation"]
-    assert checks["similar"].keys() == {"questions", "model", "views"}
+    assert checks["similar"].keys() == {"questions", "model", "next", "content"}
     assert checks["together"]["model"] > 0.9 * checks["together"]["orders"] > 0
 
 

@@ -5,23 +5,21 @@ import numpy as np
 from app.engine.arrays import Floats, Mask
 from app.model.clock import UNDATED_DAYS, decay
 from app.model.event_weights import RATED
-from app.model.features import Feature
 from app.model.history import UNDATED
+from app.model.tables import Item
 from app.training.timeline import Timeline
 
-_HALF_LIVES = {Feature.SURGE: 1.5, Feature.TREND: 8, Feature.SEASON: 40}
+_HALF_LIVES = {Item.SURGE: 1.5, Item.TREND: 8, Item.SEASON: 40}
 """In active days."""
 _HALF_WARM, _NEW_DAYS = 3, 30
 _SHRINKAGE = 5
 """How many events a product needs before its own average counts as much as the shop's."""
 
 
-def item_features_of(
-    timeline: Timeline, shopper_counts: Floats, log_prices: Floats
-) -> dict[Feature, Floats]:
+def item_features_of(timeline: Timeline, shopper_counts: Floats) -> dict[Item, Floats]:
     """Each is relative to the shop's mean, which keeps the weights valid as the shop grows."""
     weights, per_product = timeline.sample_weights, timeline.per_product
-    features = {Feature.SHOPPER_COUNT: _log_ratio(shopper_counts), Feature.PRICE: log_prices}
+    features = {Item.SHOPPER_COUNT: _log_ratio(shopper_counts)}
 
     # Undated events count as if spread over the year before the first dated one, so that the
     # features do not jump when a first dated order follows them.
@@ -35,16 +33,13 @@ def item_features_of(
     repeats = np.maximum(totals - shopper_counts, 0)
     usual_rate = repeats.sum() / (totals.sum() + 1)
     rates = (repeats + _SHRINKAGE * usual_rate) / (totals + _SHRINKAGE)
-    features[Feature.REPEAT_RATE] = np.log((rates + 0.02) / (usual_rate + 0.02))
+    features[Item.REPEAT_RATE] = np.log((rates + 0.02) / (usual_rate + 0.02))
 
     oldest = np.zeros(timeline.product_count, np.float32)
     np.maximum.at(oldest, timeline.products, timeline.days)
-    features[Feature.AGE] = np.log((oldest + 1) / (oldest.max() + 1))
+    features[Item.AGE] = np.log((oldest + 1) / (oldest.max() + 1))
 
-    sizes = np.log(timeline.by_step.sizes)
-    above = per_product((sizes - sizes.mean()) * weights)
-    features[Feature.ORDER_SIZE] = above / (totals + _SHRINKAGE)
-    return features | {Feature.MEAN_RATING: _mean_ratings(timeline)}
+    return features | {Item.MEAN_RATING: _mean_ratings(timeline)}
 
 
 def coldness_of(shopper_counts: Floats) -> Floats:
@@ -62,7 +57,7 @@ def new_products_of(timeline: Timeline, coldness: Floats) -> Mask:
 
 def trend_of(timeline: Timeline) -> Floats:
     """The trending list's score."""
-    freshness = decay(timeline.days, _HALF_LIVES[Feature.TREND])
+    freshness = decay(timeline.days, _HALF_LIVES[Item.TREND])
     return timeline.per_product(_line_weights(timeline) * freshness)
 
 

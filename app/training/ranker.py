@@ -1,4 +1,4 @@
-"""Fit the ranker: tune its weights when that is due, then fit its features on all events."""
+"""Fit the ranker: learn each list's weights when that is due, then fit the tables on all events."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,23 +9,26 @@ from app.domain.products import Product
 from app.engine.arrays import Ints
 from app.engine.threads import serial_blas
 from app.model.clock import days_ago
-from app.model.features import FeatureStore
-from app.model.history import NONE, Numbers
-from app.model.ranker import Purpose, Ranker, Scorer, TunedOn
-from app.model.ranking import rank_with
-from app.model.reasons import Reason
-from app.training.features.content import ContentFeatures, describe
-from app.training.features.factors import STAGE, fit_factors
-from app.training.features.items import new_products_of, trend_of
-from app.training.features.reasons import link_reasons_of, popular_reasons_of
-from app.training.features.store import statistics_of, store_of
+from app.model.history import NONE, PRODUCT
+from app.model.lists import NEW, PIPELINES
+from app.model.personal.candidates import scorer_of
+from app.model.personal.ranking import explain
+from app.model.pipeline import Scorer, rank
+from app.model.ranker import Ranker, TunedOn
+from app.model.reasons import Reason, TrueReasons
+from app.model.request import Query
+from app.model.tables import Tables
+from app.training.answers import NO_PRODUCTS
 from app.training.floods import without_floods
 from app.training.metrics import TOP
 from app.training.options import Options, Progress, Step
-from app.training.ranker.tuning import Tuned, tune
-from app.training.ranker.weights import Weights, scorer_of
-from app.training.splits import NO_CONTEXT
+from app.training.tables.content import Content, describe
+from app.training.tables.factors import settings_for
+from app.training.tables.fit import fit_tables
+from app.training.tables.items import new_products_of, trend_of
+from app.training.tables.reasons import link_reasons_of, popular_reasons_of
 from app.training.timeline import Timeline
+from app.training.tuning import tune
 
 _DRIFT = 0.25
 """Tuning is due when the log or the catalogue has changed in size by this share."""
@@ -61,43 +64,39 @@ def fit_ranker(
             or _is_due(previous.tuned_on, tuned_on, timeline)
         ):
             progress(Step("Tuning the ranker"))
-            tuned = tune(timeline, content, options)
+            settings = settings_for(timeline, options)
+            weights, checks, start = tune(timeline, content, settings)
         else:
-            tuned_on = previous.tuned_on
-            weights = [Weights(each.pre_ranker, each.re_ranker) for each in previous.scorers]
-            start = previous.store.factors[previous_numbers] * (previous_numbers != NONE)[:, None]
-            tuned = Tuned(previous.settings, previous.checks, weights, start)
+            tuned_on, settings, checks = previous.tuned_on, previous.settings, previous.checks
+            weights = {name: each.weights for name, each in previous.scorers.items()}
+            start = previous.tables.arrays.factors[previous_numbers]
+            start[previous_numbers == NONE] = 0
 
         progress(Step("Product tables"))
-        statistics = statistics_of(timeline, content)
-        progress(Step(STAGE))
-        settings = tuned.settings
-        factors = fit_factors(statistics.interests, settings, options, tuned.factors, progress)
-        store = store_of(statistics, factors, settings)._replace(
-            link_reasons=link_reasons_of(timeline, statistics.links),
-            popular_reasons=popular_reasons_of(timeline),
-        )
-        scorers = tuple(scorer_of(store, each) for each in tuned.weights)
+        tables = fit_tables(timeline, content, settings, start, progress)
+        links = link_reasons_of(timeline, tables.arrays.links)
+        reasons = TrueReasons(links, popular_reasons_of(timeline))
+        scorers = {name: scorer_of(PIPELINES[name], tables, each) for name, each in weights.items()}
         return Ranker(
-            store=store,
+            tables=tables,
             scorers=scorers,
-            shopper_counts=statistics.shopper_counts,
+            checks=checks,
+            reasons=reasons,
             trend=trend_of(timeline),
-            is_new=new_products_of(timeline, store.coldness),
+            is_new=new_products_of(timeline, tables.arrays.coldness),
             settings=settings,
-            checks=tuned.checks,
-            reliance=_reliance(timeline, store, scorers[Purpose.NEW]),
+            reliance=_reliance(timeline, content, tables, reasons, scorers[NEW.name]),
             tuned_on=tuned_on,
         )
 
 
-def _shop_now(timeline: Timeline, content: ContentFeatures, options: Options) -> TunedOn:
+def _shop_now(timeline: Timeline, content: Content, options: Options) -> TunedOn:
     fixed = options.factors, options.regularization, options.alpha, options.iterations, options.seed
     return TunedOn(
         events=len(timeline),
         latest=int(timeline.times.max()),
         kinds=np.flatnonzero(np.bincount(timeline.kinds)).tolist(),
-        described=int(np.count_nonzero(content.terms.lengths)),
+        described=int(np.count_nonzero(content.catalogue.content.vectors.lengths)),
         options=repr((*fixed, timeline.scale)),
     )
 
@@ -111,13 +110,16 @@ def _is_due(then: TunedOn, now: TunedOn, timeline: Timeline) -> bool:
     )
 
 
-def _reliance(timeline: Timeline, store: FeatureStore, scorer: Scorer) -> dict[str, float]:
+def _reliance(
+    timeline: Timeline, content: Content, tables: Tables, true: TrueReasons, scorer: Scorer
+) -> dict[str, float]:
     """Each reason's share of the top tens of the 200 latest shoppers."""
     starts = timeline.by_shopper.starts
     counts: Counter[int] = Counter()
     for shopper in np.argsort(timeline.days[starts[1:] - 1])[:200]:
         history = timeline.history(starts[shopper], starts[shopper + 1])
-        ranking = rank_with(store, scorer, history, NO_CONTEXT, False)
-        reasons, _ = ranking.explain(Numbers(ranking.products[:TOP]))
+        query = Query(history, history[:, PRODUCT].astype(np.int32), NO_PRODUCTS)
+        ranking = rank(NEW, scorer, tables, content.catalogue, query)
+        reasons, _ = explain(ranking, true, ranking.slots[:TOP])
         counts.update(reasons.tolist())
     return {_REASON_TITLES[Reason(code)]: n / counts.total() for code, n in counts.most_common()}

@@ -2,20 +2,18 @@
 
 import numpy as np
 
-from app.engine.arrays import Codes, Floats, Ints, Longs, Mask
+from app.engine.arrays import Codes, Ints, Longs
 from app.engine.sparse import SparseRows
 from app.model.event_weights import PURCHASE
-from app.model.features import CONTENT_LINKS, LINK_TABLES, NEXT_LINKS, TOGETHER_LINKS
 from app.model.history import NONE, UNDATED
-from app.model.reasons import Reason
-from app.training.features.cooccurrence import later_purchases
-from app.training.features.items import trend_of
+from app.model.reasons import Reason, least_of_the_top
+from app.model.tables import CONTENT_LINKS, LINK_TABLES, NEXT_LINKS, TOGETHER_LINKS
+from app.training.tables.cooccurrence import MOST_LINKS, in_sequence
+from app.training.tables.items import trend_of
 from app.training.timeline import Timeline
 
 _LEAST_CONTENT_LINK = 0.004
 """That of a cosine of 0.2, which one common word can give."""
-_TOP_SHARE, _LEAST_TOP = 0.05, 3
-"""A best seller or a trending product is among this share of the products, or among this many."""
 
 
 def link_reasons_of(timeline: Timeline, links: SparseRows) -> Codes:
@@ -24,7 +22,9 @@ def link_reasons_of(timeline: Timeline, links: SparseRows) -> Codes:
     sources, tables = np.divmod(rows, LINK_TABLES)
     reasons = np.full(len(rows), Reason.SIMILAR, np.int8)
     # NEXT links also run backwards and through views, where "bought next" would be untrue.
-    later, is_next = later_purchases(timeline), np.flatnonzero(tables == NEXT_LINKS)
+    sales = timeline.part((timeline.kinds == PURCHASE) & (timeline.times != UNDATED))
+    later = in_sequence(sales, np.full(sales.product_count, MOST_LINKS // 2), is_forward=True)
+    is_next = np.flatnonzero(tables == NEXT_LINKS)
     true_pairs = _pairs(later.row_numbers, later.columns)
     pairs = _pairs(sources[is_next], links.columns[is_next])
     reasons[is_next[np.isin(pairs, true_pairs, assume_unique=True)]] = Reason.BOUGHT_NEXT
@@ -41,15 +41,11 @@ def popular_reasons_of(timeline: Timeline) -> Codes:
     """TRENDING or BEST_SELLER for the products that are, and POPULAR for the rest."""
     sales = timeline.part(timeline.kinds == PURCHASE)
     reasons = np.full(timeline.product_count, Reason.POPULAR, np.int8)
-    reasons[_is_top(np.bincount(sales.products, minlength=len(reasons)))] = Reason.BEST_SELLER
-    reasons[_is_top(trend_of(sales.part(sales.times != UNDATED)))] = Reason.TRENDING
+    counts = np.bincount(sales.products, minlength=len(reasons))
+    trend = trend_of(sales.part(sales.times != UNDATED))
+    reasons[counts >= least_of_the_top(counts)] = Reason.BEST_SELLER
+    reasons[trend >= least_of_the_top(trend)] = Reason.TRENDING
     return reasons
-
-
-def _is_top(values: Floats | Longs) -> Mask:
-    count = min(max(int(_TOP_SHARE * len(values)), _LEAST_TOP), len(values))
-    is_top: Mask = (values >= np.sort(values)[-count]) & (values > np.median(values))
-    return is_top
 
 
 def _pairs(sources: Ints | Longs, targets: Ints) -> Longs:

@@ -7,22 +7,14 @@ import numpy as np
 
 from app.engine.als.solver import solve_user
 from app.engine.arrays import Floats, Ints, Mask
+from app.engine.embeddings import UNIT
 from app.engine.jit import inlined, kernel
-from app.engine.simd import WIDTH, prefetch
 from app.model.event_weights import confidence_of, excludes
-from app.model.features import (
-    CONTENT_LINKS,
-    COSINE,
-    LINK,
-    LINK_TABLES,
-    OWN,
-    QUANTISED_UNIT,
-    TERM_BUCKETS,
-    Feature,
-    FeatureStore,
-)
 from app.model.history import KIND, NONE, PRODUCT, History
-from app.model.profile import FIRST_OWN, MOST_SOURCES, Columns, Profile, profile_of
+from app.model.personal.features import FIRST_COSINE, FIRST_LINK, FIRST_USER, Feature
+from app.model.personal.profile import FIRST_OWN, MOST_SOURCES, Columns, Profile, profile_of
+from app.model.request import Request
+from app.model.tables import CONTENT_LINKS, LINK_TABLES, Arrays
 
 RECENT, LONG_TERM, STRONG = range(3)
 _LINK_FEATURES = np.array(
@@ -52,31 +44,37 @@ class UserFeatures(NamedTuple):
     excluded: Mask
     """By column: whether the product must not be listed."""
     sparse_features: Floats
-    """A row for each feature of the OWN and LINK groups, before its logarithm is taken."""
+    """A row for each feature before FIRST_COSINE, whose logarithm is yet to be taken."""
     vectors: Floats
-    """A row for each COSINE feature, to be multiplied by a product's quantised embedding."""
-    terms: Floats
-    """The RECENT and LONG_TERM weight of each term."""
+    """A row for each feature from FIRST_COSINE on, to be multiplied by a product's embedding."""
+
+
+def user_features_of(request: Request) -> UserFeatures:
+    page = request.query.page
+    if len(page):
+        page = request.numbers_of(page)
+        page = page.compress(page != NONE)
+    return _user_features(
+        request.tables.arrays, request.query.history, page, request.allows_repeats
+    )
 
 
 @kernel
-def user_features_of(
-    store: FeatureStore, history: History, context: Ints, allow_repeats: bool
+def _user_features(
+    arrays: Arrays, history: History, context: Ints, allow_repeats: bool
 ) -> UserFeatures:
     """`context`, the products on the page, counts as the latest step."""
-    columns = np.zeros(len(store.factors), np.uint16)
-    profile = profile_of(store, history, context[:MOST_SOURCES], columns)
-    products, depths, sparse_features = _follow_links(store, profile, columns)
+    columns = np.zeros(len(arrays.items), np.uint16)
+    profile = profile_of(arrays, history, context[:MOST_SOURCES], columns)
+    products, depths, sparse_features = _follow_links(arrays, profile, columns)
     excluded = np.zeros(len(products), np.bool_)
     for row in range(len(history)):
         if history[row, PRODUCT] != NONE and excludes(history[row, KIND], allow_repeats):
             _exclude(history[row, PRODUCT], columns, excluded)
     for product in context:
         _exclude(product, columns, excluded)
-    vectors, terms = _vectors(store, profile), _terms(store, profile)
-    return UserFeatures(
-        profile, columns, products, depths, excluded, sparse_features, vectors, terms
-    )
+    vectors = _vectors(arrays, profile)
+    return UserFeatures(profile, columns, products, depths, excluded, sparse_features, vectors)
 
 
 @inlined
@@ -86,11 +84,9 @@ def _exclude(product: int, columns: Columns, excluded: Mask) -> None:
 
 
 @inlined
-def _follow_links(
-    store: FeatureStore, profile: Profile, columns: Columns
-) -> tuple[Ints, Ints, Floats]:
+def _follow_links(arrays: Arrays, profile: Profile, columns: Columns) -> tuple[Ints, Ints, Floats]:
     """Sum the links of the shopper's latest products, and give each target a column."""
-    starts, targets, values = store.links
+    starts, targets, values = arrays.links
     own, recent, long_term, disliked = profile[:4]
     sources = min(len(own), MOST_SOURCES)
     depths = np.empty((sources, LINK_TABLES), np.int32)
@@ -101,14 +97,11 @@ def _follow_links(
             row = LINK_TABLES * own[n] + table
             depths[n, table] = min(starts[row + 1] - starts[row], budget)
             capacity += depths[n, table]
-            for link in range(starts[row], starts[row] + depths[n, table], WIDTH):
-                prefetch(targets, link)
-                prefetch(values, link)
     capacity = min(capacity, FIRST_OWN + len(columns)) + 1
-    products, sums = np.empty(capacity, np.int32), np.zeros((LINK.stop, capacity), np.float32)
+    products, sums = np.empty(capacity, np.int32), np.zeros((FIRST_COSINE, capacity), np.float32)
     for n in range(len(own)):
         products[FIRST_OWN + n] = own[n]
-        for row in range(OWN.start, OWN.stop):
+        for row in range(FIRST_LINK):
             sums[row, FIRST_OWN + n] = profile.own_features[row, n]
     for table in range(LINK_TABLES):
         features = _LINK_FEATURES[table]
@@ -116,7 +109,7 @@ def _follow_links(
         for n in range(sources):
             first = starts[LINK_TABLES * own[n] + table]
             as_recent, as_long_term, as_disliked = recent[n], long_term[n], disliked[n]
-            as_cold = as_recent * store.coldness[own[n]] * np.float32(table == CONTENT_LINKS)
+            as_cold = as_recent * arrays.coldness[own[n]] * np.float32(table == CONTENT_LINKS)
             for link in range(np.uintp(first), np.uintp(first + depths[n, table])):
                 product, value = np.uintp(targets[link]), values[link]
                 # Arithmetic stands in for "if the product is new", a branch that is unpredictable.
@@ -136,10 +129,14 @@ def _follow_links(
 
 
 @inlined
-def _vectors(store: FeatureStore, profile: Profile) -> Floats:
-    embeddings, factors, width = store.embeddings, store.factors.shape[1], store.embeddings.shape[1]
+def _vectors(arrays: Arrays, profile: Profile) -> Floats:
+    embeddings, factors, width = (
+        arrays.embeddings,
+        arrays.factors.shape[1],
+        arrays.embeddings.shape[1],
+    )
     # Scoring reads four rows at a time.
-    vectors = np.zeros(((COSINE.stop - COSINE.start + 3) // 4 * 4, width), np.float32)
+    vectors = np.zeros(((FIRST_USER - FIRST_COSINE + 3) // 4 * 4, width), np.float32)
     for feature, weights, first, last in (
         (Feature.FACTOR_COSINE_RECENT, profile.recent, 0, factors),
         (Feature.FACTOR_COSINE_LONG_TERM, profile.long_term, 0, factors),
@@ -147,9 +144,9 @@ def _vectors(store: FeatureStore, profile: Profile) -> Floats:
         (Feature.GRAPH_COSINE_LONG_TERM, profile.long_term, factors, width),
         (Feature.DISLIKED_COSINE, profile.disliked, 0, width),
     ):
-        vector = vectors[feature.value - COSINE.start]
+        vector = vectors[feature.value - FIRST_COSINE]
         for n, product in enumerate(profile.products[:MOST_SOURCES]):
-            weight = np.float32(weights[n] / QUANTISED_UNIT**2)
+            weight = np.float32(weights[n] / UNIT**2)
             if weight > 0:
                 for f in range(np.uintp(first), np.uintp(last)):
                     vector[f] += weight * np.float32(embeddings[np.uintp(product), f])
@@ -157,23 +154,14 @@ def _vectors(store: FeatureStore, profile: Profile) -> Floats:
     solved = profile.products[:_MOST_SOLVED]
     confidences = np.zeros(len(solved), np.float32)
     for n in range(len(solved)):
-        confidences[n] = confidence_of(profile.interest[n], store.alpha)
-    user = solve_user(store.factors, store.eigenvalues, solved, confidences, store.regularization)
+        confidences[n] = confidence_of(profile.interest[n], arrays.alpha)
+    user = solve_user(
+        arrays.factors, arrays.eigenvalues, solved, confidences, arrays.regularization
+    )
     square = 1e-20
     for f in range(factors):
         square += user[f] * user[f]
-    unit = math.sqrt(square) * QUANTISED_UNIT
+    unit = math.sqrt(square) * UNIT
     for f in range(factors):
-        vectors[Feature.FACTOR_SCORE - COSINE.start, f] = user[f] / unit
+        vectors[Feature.FACTOR_SCORE - FIRST_COSINE, f] = user[f] / unit
     return vectors
-
-
-@inlined
-def _terms(store: FeatureStore, profile: Profile) -> Floats:
-    starts, terms, values = store.terms
-    weights = np.zeros((TERM_BUCKETS, 2), np.float32)
-    for n, product in enumerate(profile.products[:MOST_SOURCES]):
-        for entry in range(np.uintp(starts[product]), np.uintp(starts[product + 1])):
-            weights[np.uintp(terms[entry]), RECENT] += profile.recent[n] * values[entry]
-            weights[np.uintp(terms[entry]), LONG_TERM] += profile.long_term[n] * values[entry]
-    return weights

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from app.domain.products import Product, enclosing
 from app.engine.arrays import Ints
 from app.engine.sparse import SparseRows, best_first
+from app.model.event_weights import PURCHASE
 from app.model.history import NONE
-from app.model.related.associations import kind_of
-from app.training.related.cooccurrence import Occurrences, in_orders
-from app.training.timeline import runs
+from app.training.tables.orders import in_orders
+from app.training.timeline import Timeline, runs
 
 _PAIRS_OF_A_KIND = 128
 _BEST_SELLERS = 12
@@ -28,35 +29,26 @@ def kind_rows_of(products: Sequence[Product]) -> dict[str, int]:
     return {path: row for row, path in enumerate(ordered)}
 
 
-def matching_kinds(
-    lines: Occurrences, products: Sequence[Product], kind_rows: dict[str, int]
-) -> SparseRows:
+def kind_partners_of(timeline: Timeline, kinds: Ints, paths: list[str]) -> SparseRows:
     """For each kind, the best sellers of the kinds that clearly share orders with it."""
-    kinds = np.array([kind_of(product.categories, kind_rows) for product in products], np.int32)
-    if not kind_rows:
-        return best_first(kinds[:0], kinds[:0], lines.weights[:0], 0)
-    partners = _partners(_by_kind(lines, kinds, len(kind_rows)), list(kind_rows))
-    best_sellers = _best_sellers(lines, kinds, len(kind_rows))
-    found = SparseRows.from_csr(partners.to_csr(len(kind_rows)) @ best_sellers.to_csr(len(kinds)))
-    ordered = best_first(found.row_numbers, found.columns, found.values, len(kind_rows))
+    if not paths:
+        return best_first(kinds[:0], kinds[:0], timeline.ratings[:0], 0)
+    lines = timeline.part((timeline.kinds == PURCHASE) & (kinds[timeline.products] != NONE))
+    partners = _partners(_by_kind(lines, kinds, len(paths)), paths)
+    best_sellers = _best_sellers(lines, kinds, len(paths))
+    found = SparseRows.from_csr(partners.to_csr(len(paths)) @ best_sellers.to_csr(len(kinds)))
+    ordered = best_first(found.row_numbers, found.columns, found.values, len(paths))
     return ordered.first_of_each_row(_LONGEST_ROW)
 
 
-def _by_kind(lines: Occurrences, kinds: Ints, kind_count: int) -> Occurrences:
-    """Each kind once in an order."""
-    known = np.flatnonzero(kinds[lines.items] != NONE)
-    keys = lines.steps[known].astype(np.int64) * kind_count + kinds[lines.items[known]]
-    rows = known[np.unique(keys, return_index=True)[1]]
-    return Occurrences(
-        kinds[lines.items[rows]],
-        lines.shoppers[rows],
-        lines.steps[rows],
-        lines.weights[rows],
-        kind_count,
-    )
+def _by_kind(lines: Timeline, kinds: Ints, kind_count: int) -> Timeline:
+    """The same orders, with each kind once in place of its products."""
+    keys = lines.steps.astype(np.int64) * kind_count + kinds[lines.products]
+    lines = lines.part(np.unique(keys, return_index=True)[1])
+    return replace(lines, products=kinds[lines.products], product_count=kind_count)
 
 
-def _partners(lines: Occurrences, paths: list[str]) -> SparseRows:
+def _partners(lines: Timeline, paths: list[str]) -> SparseRows:
     counts = in_orders(lines, np.full(len(paths), _PAIRS_OF_A_KIND, np.int64))
     pairs, expected = counts.pairs, counts.expected
     excess = pairs.values - _LEAST_LIFT * expected - np.sqrt(expected) / 2
@@ -66,11 +58,11 @@ def _partners(lines: Occurrences, paths: list[str]) -> SparseRows:
     return found._replace(values=np.tanh(found.values / _STRONG))
 
 
-def _best_sellers(lines: Occurrences, kinds: Ints, kind_count: int) -> SparseRows:
+def _best_sellers(lines: Timeline, kinds: Ints, kind_count: int) -> SparseRows:
     """Each kind's, with a weight that falls slowly so that several kinds share a list."""
-    buyers = np.bincount(lines.items, 1 / lines.repeats, lines.item_count) * (kinds != NONE)
-    numbers = np.arange(lines.item_count, dtype=np.int32)
-    found = best_first(kinds, numbers, buyers.astype(np.float32), kind_count)
+    buyers = lines.per_product(1 / lines.repeats)
+    numbers = np.arange(lines.product_count, dtype=np.int32)
+    found = best_first(kinds, numbers, buyers, kind_count)
     found = found.first_of_each_row(_BEST_SELLERS)
     ranks = runs(found.row_numbers).places + 1
     return found._replace(values=ranks.astype(np.float32) ** -0.25)

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.products import Product
-from app.engine.arrays import Floats
+from app.engine.arrays import Floats, Ints
 from app.engine.cooccurrence import Entries, neighbours, within
 from app.engine.cosine import price_affinity
 from app.engine.sparse import SparseRows, best_first
 from app.model.content import Vectoriser
-from app.model.features import TERM_BUCKETS
+from app.model.history import Numbers
+from app.model.related import kind_of
+from app.model.request import CatalogueView
+from app.training.tables.kinds import kind_rows_of
 from app.training.timeline import runs
 
 _MOST_TERMS = 16
@@ -25,32 +28,39 @@ _PRICE_STEPS = 20
 
 
 @dataclass(frozen=True)
-class ContentFeatures:
-    terms: SparseRows
+class Content:
+    catalogue: CatalogueView
     links: SparseRows
-    log_prices: Floats
-    """The log of each price over the shop's median, and 0 if it is unknown."""
+    kind_rows: dict[str, int]
+    kinds: Ints
 
 
-def describe(products: Sequence[Product]) -> ContentFeatures:
-    prices = np.array([product.price or 0 for product in products], np.float32)
-    if (priced := prices > 0).any():
-        ratios = np.log(prices[priced]) - np.log(np.median(prices[priced]))
-        prices[priced] = ratios.clip(-_WIDEST_PRICE, _WIDEST_PRICE)
+def describe(products: Sequence[Product]) -> Content:
     vectoriser = Vectoriser()
-    vectors = _telling_terms(vectoriser.tf_idf(list(map(vectoriser.encode, products))))
-    hashed = vectors._replace(columns=vectors.columns % TERM_BUCKETS)
-    return ContentFeatures(hashed, _neighbours(vectors, prices), prices)
+    encoded, numbers = (
+        list(map(vectoriser.encode, products)),
+        np.arange(len(products), dtype=np.int32),
+    )
+    prices = np.array([product.price or 0 for product in products], float)
+    ring = np.random.default_rng(0).random(len(products))
+    index = vectoriser.index(encoded, prices, ring)
+    catalogue = CatalogueView(Numbers(numbers), numbers, index, lambda n: products[n].categories)
+    log_prices = index.log_prices[:-1].copy()
+    if (prices > 0).any():
+        log_prices -= np.nanmedian(log_prices)
+    log_prices = np.nan_to_num(log_prices).clip(-_WIDEST_PRICE, _WIDEST_PRICE)
+    vectors = _telling_terms(index.vectors.part(0, len(products)))
+    kind_rows = kind_rows_of(products)
+    kinds = np.array([kind_of(product.categories, kind_rows) for product in products], np.int32)
+    return Content(catalogue, _neighbours(vectors, log_prices), kind_rows, kinds)
 
 
 def _telling_terms(vectors: SparseRows) -> SparseRows:
-    """Each product's heaviest terms that another product shares, numbered from the commonest."""
+    """Each product's heaviest terms that another product shares."""
     counts = np.bincount(vectors.columns)
     shared = vectors.values * (counts[vectors.columns] > 1)
     kept = best_first(vectors.row_numbers, vectors.columns, shared, len(vectors.lengths))
-    kept = kept.first_of_each_row(_MOST_TERMS)
-    numbers = np.argsort(np.argsort(-counts, kind="stable")).astype(np.int32)
-    return kept._replace(columns=numbers[kept.columns])
+    return kept.first_of_each_row(_MOST_TERMS)
 
 
 def _neighbours(vectors: SparseRows, prices: Floats) -> SparseRows:
@@ -69,6 +79,11 @@ def _neighbours(vectors: SparseRows, prices: Floats) -> SparseRows:
     room = min(max(_FULL_CATALOGUE / len(prices), 0.1), 1) ** 0.5
     ranges = within(by_term.first, by_term.last, round(_REACH * room**2) + 32)
     entries = Entries(owners[order], values, values, *ranges, levels[order], by_gap)
-    found = neighbours(entries, np.full(len(prices), round(_LONGEST_ROW * room), np.int64))
+    longest = round(_LONGEST_ROW * room)
+    found = neighbours(entries, np.full(len(prices), longest))
     # Squaring favours close matches, and a tenth brings them to the size of co-occurrence values.
-    return found._replace(values=0.1 * found.values**2)
+    values, rows = 0.1 * found.values**2, found.row_numbers
+    # A full row was cut off among products that match about as well, so only a lead counts.
+    is_full = found.lengths[rows] == longest
+    values -= is_full * values[found.starts[1:][rows] - 1]
+    return best_first(rows, found.columns, values, len(prices))

@@ -10,7 +10,6 @@ from app.engine.arrays import Floats, Ints
 from app.engine.jit import inlined
 from app.model.clock import UNDATED_DAYS, days_ago
 from app.model.event_weights import VETO, VIEW, event_weight, is_owned, same_step
-from app.model.features import FEATURE_COUNT, ITEM, OWN, Feature, FeatureStore
 from app.model.history import (
     KIND,
     NONE,
@@ -22,6 +21,8 @@ from app.model.history import (
     UNDATED,
     History,
 )
+from app.model.personal.features import FEATURE_COUNT, FIRST_LINK, Feature
+from app.model.tables import Arrays, Item
 
 Columns = NDArray[np.uint16]
 """Maps a product's number to its column in a shopper's arrays; 0 if they have no tie to it."""
@@ -47,18 +48,18 @@ class Profile(NamedTuple):
     interest: Floats
     """The sum of a product's event weights, which is negative if it was turned down."""
     own_features: Floats
-    """A row for each feature of the OWN group."""
+    """A row for each feature before FIRST_LINK."""
     user_features: Floats
-    """Indexed by `Feature`. Only the USER group is filled."""
+    """Indexed by `Feature`. Only those from FIRST_USER on are filled."""
 
 
 @inlined
-def profile_of(store: FeatureStore, history: History, page: Ints, columns: Columns) -> Profile:
+def profile_of(arrays: Arrays, history: History, page: Ints, columns: Columns) -> Profile:
     """Walk back through the steps, from the `page` if there is one. This fills in `columns`."""
     capacity = min(len(history), MOST_EVENTS) + len(page)
     products, weights = np.empty(capacity, np.int32), np.zeros((4, capacity), np.float32)
     recent, long_term, disliked, interest = weights[0], weights[1], weights[2], weights[3]
-    own = np.zeros((OWN.stop, capacity), np.float32)
+    own = np.zeros((FIRST_LINK, capacity), np.float32)
     user = np.zeros(FEATURE_COUNT, np.float32)
     count = steps = events = bought = bought_again = 0
     recent_left = long_term_left = own_left = 1.0
@@ -69,8 +70,8 @@ def profile_of(store: FeatureStore, history: History, page: Ints, columns: Colum
         if not is_page:
             begin, kind = _step_start(history, end), history[end - 1, KIND]
             rating = history[end - 1, RATING] / RATING_STEP
-            weight = event_weight(kind, rating, store.lowest_rating, store.highest_rating)
-            days = days_ago(store.clock, history[end - 1, TIME])
+            weight = event_weight(kind, rating, arrays.lowest_rating, arrays.highest_rating)
+            days = days_ago(arrays.clock, history[end - 1, TIME])
         share, events_before = weight / math.sqrt(end - begin), events
         freshness = math.exp(-days / _OWN_DAYS) if days < UNDATED_DAYS else 0.0
         for row in range(begin, end):
@@ -94,7 +95,7 @@ def profile_of(store: FeatureStore, history: History, page: Ints, columns: Colum
                 recent[n] += share * recent_left
                 long_term[n] += share * long_term_left
                 interest[n] += weight
-                # The small units suit the logarithm that these share with the LINK features.
+                # The small units suit the logarithm that these share with the link features.
                 if is_owned(kind):
                     bought += 1
                     bought_again += own[Feature.BOUGHT, n] > 0
@@ -128,9 +129,7 @@ def profile_of(store: FeatureStore, history: History, page: Ints, columns: Colum
     user[Feature.REPEAT_SHARE] = bought_again / (bought + 3)
     user[Feature.ON_A_PAGE] = len(page) > 0
     for n in range(sources):
-        item = store.item_features[products[n]]
-        user[Feature.PRICE_LEVEL] += long_term[n] * item[Feature.PRICE - ITEM.start]
-        user[Feature.MAINSTREAM] += recent[n] * item[Feature.SHOPPER_COUNT - ITEM.start]
+        user[Feature.MAINSTREAM] += recent[n] * arrays.items[products[n], Item.SHOPPER_COUNT]
     return Profile(products[:count], recent, long_term, disliked, interest, own, user)
 
 

@@ -1,6 +1,4 @@
-"""The ALS factors of a timeline, and the settings that are tried for them."""
-
-from typing import Any
+"""The ALS factors of a timeline, and their settings."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,6 +15,8 @@ from app.training.timeline import Timeline
 STAGE = "Preference factors"
 _COLD_ITERATIONS, _WARM_ITERATIONS = 6, 3
 _LEAST_INTEREST = 0.02
+_SMALL = 2_000
+"""With fewer products than this, more factors would only fit noise."""
 _DENSE = 120
 """Data is dense with so many events for each shopper and for each product."""
 _MOST_HELD_OUT = 2_000
@@ -34,49 +34,39 @@ def interests_of(timeline: Timeline) -> csr_array:
     return interests
 
 
-def first_settings(timeline: Timeline, options: Options) -> FactorSettings:
+def settings_for(timeline: Timeline, options: Options) -> FactorSettings:
     """What the options fix, and for the rest a guess from the shop's size."""
     penalty = round(min(0.15 * len(timeline) ** 0.5, 12.0), 1)
+    most_factors, alpha = 48 if timeline.product_count < _SMALL else 64, 2
     # Dense data can fill more factors, and needs more confidence to do so.
-    rows = max(len(timeline.by_shopper.starts) - 1, timeline.product_count)
-    most_factors, alpha = (96, 6) if len(timeline) > _DENSE * rows else (64, 2)
+    if len(timeline) > _DENSE * max(len(timeline.by_shopper.starts) - 1, timeline.product_count):
+        most_factors, alpha = 96, 6
     return FactorSettings(
         options.factors or min(max(timeline.product_count // 3, 4), most_factors),
         penalty if options.regularization is None else options.regularization,
         round(alpha / timeline.usual_weight, 1) if options.alpha is None else options.alpha,
-        options.iterations or _COLD_ITERATIONS,
+        options.iterations,
+        options.seed,
     )
-
-
-def changes_to_try(first: FactorSettings, options: Options) -> list[dict[str, Any]]:
-    """The likeliest to matter come first."""
-    changes = [
-        ("regularization", first.regularization * 3),
-        ("alpha", round(first.alpha * 3, 1)),
-        ("factors", first.factors // 2),
-        ("regularization", round(first.regularization / 3, 2)),
-        ("alpha", first.alpha / 4),
-    ]
-    return [{name: value} for name, value in changes if getattr(options, name) is None]
 
 
 def fit_factors(
     interests: csr_array,
     settings: FactorSettings,
-    options: Options,
     start: Floats | None,
-    progress: Progress | None = None,
+    progress: Progress | None,
 ) -> Factors:
     """With `progress`, a few pairs are held out, to report a validation loss."""
     # The shoppers' vectors are a training's largest arrays, and do not reuse what it has freed.
     release_freed_memory()
     values = _confidences(interests.data, float(settings.alpha))
     confidence = csr_array((values, interests.indices, interests.indptr), interests.shape)
-    iterations = settings.iterations if start is None else options.iterations or _WARM_ITERATIONS
-    als = AlsSettings(settings.factors, settings.regularization, iterations, options.seed)
+    iterations = settings.iterations or (_COLD_ITERATIONS if start is None else _WARM_ITERATIONS)
+    als = AlsSettings(settings.factors, settings.regularization, iterations, settings.seed)
     if progress is None:
         return fit_als(confidence, als, start=start)
-    confidence, held_out = _hold_out(confidence, options.seed)
+    progress(Step(STAGE))
+    confidence, held_out = _hold_out(confidence, settings.seed)
     return fit_als(
         confidence,
         als,

@@ -1,0 +1,148 @@
+"""Every learned list, as a row of the one pipeline. docs/models.md defines the features."""
+
+from dataclasses import replace
+
+from app.engine.arrays import Floats, Ints
+from app.model import related, reorder
+from app.model.personal import candidates, features
+from app.model.pipeline import Answers, FeatureGroup, Pipeline
+from app.model.request import Request
+from app.model.tables import Item
+
+
+def item_features(request: Request, slots: Ints) -> Floats:
+    return request.tables.arrays.items.take(request.numbers_of(slots), axis=0).T
+
+
+ITEM_FEATURES = FeatureGroup(Item.__members__, item_features)
+SHOPPER_FEATURES = FeatureGroup(features.Feature.__members__, candidates.shopper_features)
+PAGE_FEATURES = FeatureGroup(related.Feature.__members__, related.page_features)
+REORDER_FEATURES = FeatureGroup(reorder.Feature.__members__, reorder.reorder_features)
+
+NEW = Pipeline(
+    name="new",
+    title="Something new to them",
+    sources=(candidates.pre_ranked,),
+    features=(SHOPPER_FEATURES, ITEM_FEATURES),
+    answers=Answers.NEXT_STEPS,
+    defaults={
+        "BOUGHT": 0.6,
+        "BOUGHT_IN_RECENT_STEPS": 0.3,
+        "BOUGHT_IN_RECENT_DAYS": 0.3,
+        "SEEN": 1,
+        "NEXT_RECENT": 0.15,
+        "NEXT_LONG_TERM": 0.05,
+        "NEXT_STRONG": 1,
+        "TOGETHER_RECENT": 0.05,
+        "TOGETHER_LONG_TERM": 0.05,
+        "TOGETHER_STRONG": 1,
+        "CONTENT_LINK_RECENT": 0.2,
+        "CONTENT_LINK_LONG_TERM": 0.3,
+        "CONTENT_LINK_COLD": 2,
+        "DISLIKED_LINK": -0.1,
+        "FACTOR_SCORE": 1.5,
+        "FACTOR_COSINE_RECENT": 0.7,
+        "FACTOR_COSINE_LONG_TERM": 0.7,
+        "GRAPH_COSINE_RECENT": 0.5,
+        "GRAPH_COSINE_LONG_TERM": 0.5,
+        "DISLIKED_COSINE": -0.5,
+        "SURGE": 0.15,
+        "TREND": 0.6,
+        "SEASON": 0.15,
+        "SHOPPER_COUNT": 0.1,
+        "MEAN_RATING": 0.5,
+    },
+    baselines={"trending": {"TREND": 1}, "best_sellers": {"SHOPPER_COUNT": 1}},
+    # No shop's data may make a dislike attract, and cold products are too rare to learn from.
+    fixed=("DISLIKED_LINK", "DISLIKED_COSINE", "CONTENT_LINK_COLD"),
+    allows_repeats=False,
+    has_pre_ranker=True,
+)
+
+ANY = replace(
+    NEW,
+    name="any",
+    title="Next order, with repeats",
+    baselines=NEW.baselines | {"favourites": {"BOUGHT": 1, "BOUGHT_IN_RECENT_STEPS": 0.001}},
+    allows_repeats=True,
+)
+
+BASKET = replace(
+    NEW,
+    name="basket",
+    title="Completing a cart",
+    answers=Answers.REST_OF_ORDER,
+    defaults=NEW.defaults
+    | {
+        "NEXT_RECENT": 0.05,
+        "TOGETHER_RECENT": 0.2,
+        "TOGETHER_LONG_TERM": 0.2,
+        "TOGETHER_STRONG": 3,
+    },
+)
+
+AGAIN = Pipeline(
+    name="again",
+    title="Buy again",
+    sources=(reorder.bought_before,),
+    features=(REORDER_FEATURES, ITEM_FEATURES),
+    answers=Answers.REORDERS,
+    defaults={
+        "COUNT": 0.2,
+        "COUNT_IN_3_TRIPS": 0.1,
+        "COUNT_IN_12_TRIPS": 0.25,
+        "COUNT_IN_20_DAYS": 0.05,
+        "COUNT_IN_120_DAYS": 0.35,
+        "SHARE_OF_TRIPS": 0.15,
+        "DAYS_SINCE": -0.05,
+        "EARLY": -0.1,
+        "EARLY_AND_REGULAR": -0.8,
+        "OVERDUE": -0.3,
+        "REPEAT_RATE": 0.5,
+        "TREND": 0.4,
+        "SEASON": -0.35,
+    },
+    baselines={"favourites": {"COUNT": 1, "TRIPS_SINCE": -0.001}},
+)
+
+_PAGE_PENALTY = 30
+"""A product's lists learn from few queries, and must also suit the products that gave none."""
+
+SIMILAR = Pipeline(
+    name="similar",
+    title="Similar products",
+    sources=(related.linked, related.alike),
+    features=(PAGE_FEATURES,),
+    answers=Answers.ALTERNATIVES,
+    defaults={
+        "CONTENT": 8,
+        "VIEWED": 0.8,
+        "NEXT": 0.2,
+        "NEXT_HOPS": 0.3,
+        "FACTOR_COSINE": 0.5,
+        "GRAPH_COSINE": 2,
+    },
+    baselines={"next": {"NEXT": 1}, "content": {"CONTENT": 1}},
+    penalty=_PAGE_PENALTY,
+)
+
+TOGETHER = Pipeline(
+    name="together",
+    title="Bought together",
+    sources=(related.linked, related.alike, related.of_matching_kinds),
+    features=(PAGE_FEATURES,),
+    answers=Answers.COMPLEMENTS,
+    defaults={
+        "TOGETHER": 0.6,
+        "TOGETHER_HOPS": 0.3,
+        "FACTOR_COSINE": 1,
+        "GRAPH_COSINE": 1.5,
+        "CONTENT": 2,
+        "KIND_MATCH": 5,
+    },
+    fixed=("KIND_MATCH",),
+    baselines={"orders": {"TOGETHER": 1}},
+    penalty=_PAGE_PENALTY,
+)
+
+PIPELINES = {each.name: each for each in (NEW, ANY, BASKET, AGAIN, SIMILAR, TOGETHER)}

@@ -1,0 +1,1 @@
+"""The candidates, features and reasons that come from a shopper's history."""

@@ -1,0 +1,172 @@
+"""The candidates and features that come from the product on a page."""
+
+from collections.abc import Iterable
+from enum import auto
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.engine.arrays import Floats, Ints
+from app.engine.embeddings import UNIT, dot_products
+from app.engine.jit import inlined, kernel
+from app.engine.sparse import SparseRows
+from app.engine.topk import best
+from app.model.history import NONE
+from app.model.request import Request
+from app.model.tables import LINK_TABLES, NEXT_LINKS, TOGETHER_LINKS, Item, Names
+
+_CANDIDATES = 96
+_SEEDS, _LINKS_OF_A_SEED = 16, 32
+"""A hop follows so many links of each of so many of the page's closest neighbours."""
+
+
+class Feature(Names):
+    NEXT = auto()
+    TOGETHER = auto()
+    NEXT_HOPS = auto()
+    TOGETHER_HOPS = auto()
+    VIEWED = auto()
+    KIND_MATCH = auto()
+    FACTOR_COSINE = auto()
+    GRAPH_COSINE = auto()
+    CONTENT = auto()
+    SHOPPER_COUNT = auto()
+    PAGE_SHOPPER_COUNT = auto()
+    SAME_KIND = auto()
+
+
+_LINK_FEATURES = Feature.KIND_MATCH + 1
+
+
+class _Neighbourhood(NamedTuple):
+    columns: NDArray[np.uint16]
+    """By number, a product's column in `sums`. Column 0 is for products with no link."""
+    sums: Floats
+    """A row for each feature up to KIND_MATCH."""
+    closest: Ints
+
+
+def linked(request: Request) -> Ints:
+    """The products most strongly linked to the page's, directly or by a hop."""
+    return request.catalogue.slots.take(request.once(_neighbourhood).closest)
+
+
+def alike(request: Request) -> Ints:
+    """The products whose catalogue entries are most like the page's."""
+    return request.catalogue.content.around(int(request.query.page[0])).closest
+
+
+def of_matching_kinds(request: Request) -> Ints:
+    """The best sellers of the kinds of product that share orders with the page's kind."""
+    slots = request.catalogue.slots.take(request.once(_kind_partners)[0])
+    return slots.compress(slots != request.query.page[0])
+
+
+def page_features(request: Request, slots: Ints) -> Floats:
+    page, numbers = request.query.page, request.numbers_of(slots)
+    columns, sums, _ = request.once(_neighbourhood)
+    matrix = np.empty((len(Feature), len(slots)), np.float32)
+    matrix[:_LINK_FEATURES] = sums.take(columns.take(numbers), axis=1)
+    matrix[: Feature.KIND_MATCH] = np.log1p(300 * matrix[: Feature.KIND_MATCH])
+    matrix[Feature.FACTOR_COSINE : Feature.CONTENT] = embedding_cosines(request, slots)
+    similarities = request.catalogue.content.around(int(page[0])).similarities
+    matrix[Feature.CONTENT] = similarities.take(slots, mode="clip")
+    own = request.catalogue.numbers[page[0]]
+    counts = request.tables.arrays.items[:, Item.SHOPPER_COUNT]
+    matrix[Feature.SHOPPER_COUNT], matrix[Feature.PAGE_SHOPPER_COUNT] = counts[numbers], counts[own]
+    kinds = request.tables.kinds
+    matrix[Feature.SAME_KIND] = (kinds.take(numbers) == kinds[own]) & (kinds[own] != NONE)
+    return matrix
+
+
+def embedding_cosines(request: Request, slots: Ints) -> Floats:
+    """The cosine to the page's product among the factors, and among the graph embeddings."""
+    factors, embeddings = request.tables.arrays.factors, request.tables.arrays.embeddings
+    own, numbers = request.catalogue.numbers[request.query.page[0]], request.numbers_of(slots)
+    vectors, width = np.zeros((4, embeddings.shape[1]), np.float32), factors.shape[1]
+    vectors[0, :width], vectors[1, width:] = embeddings[own, :width], embeddings[own, width:]
+    cosines = dot_products(embeddings, numbers, vectors)[:2] / np.float32(UNIT**2)
+    if request.query.is_euclidean and own != NONE:
+        # This is 1 − distance² / 2‖own‖², which equals the cosine for equal lengths.
+        distances = ((factors[numbers] - factors[own]) ** 2).sum(axis=1)
+        nearness = 1 - distances / (2 * factors[own] @ factors[own] + 1e-9)
+        cosines[0] = np.where(numbers == NONE, 0, np.maximum(nearness, -1))
+    return cosines
+
+
+def _kind_partners(request: Request) -> tuple[Ints, Floats]:
+    tables, categories = request.tables, request.catalogue.categories(int(request.query.page[0]))
+    kind = kind_of(categories, tables.kind_rows)
+    partners = tables.kind_partners
+    return (partners.columns[:0], partners.values[:0]) if kind == NONE else partners.row(kind)
+
+
+def kind_of(categories: Iterable[str], kind_rows: dict[str, int]) -> int:
+    """A product's kind is its most specific category, or NONE."""
+    paths = map(str.casefold, categories)
+    return min((kind_rows[path] for path in paths if path in kind_rows), default=NONE)
+
+
+def _neighbourhood(request: Request) -> _Neighbourhood:
+    tables, own = request.tables, int(request.catalogue.numbers[request.query.page[0]])
+    partners = request.once(_kind_partners)
+    return _Neighbourhood(*_follow_links(tables.arrays.links, tables.viewed, own, *partners))
+
+
+@kernel
+def _follow_links(
+    links: SparseRows, viewed: SparseRows, own: int, partners: Ints, matches: Floats
+) -> tuple[NDArray[np.uint16], Floats, Ints]:
+    """A hop's value is the mean of the seeds' links, weighted by the page's link to each seed."""
+    starts, targets, values = links
+    capacity = 1 + len(partners) + 2 * _SEEDS * _LINKS_OF_A_SEED
+    first_view = last_view = 0
+    if own != NONE:
+        first_view, last_view = viewed.starts[own], viewed.starts[own + 1]
+        capacity += starts[LINK_TABLES * (own + 1)] - starts[LINK_TABLES * own]
+        capacity += last_view - first_view
+    columns, products = np.zeros(len(viewed.starts), np.uint16), np.empty(capacity, np.int32)
+    sums, count = np.zeros((_LINK_FEATURES, capacity), np.float32), 1
+    for table, direct, hops in (
+        (NEXT_LINKS, Feature.NEXT.value, Feature.NEXT_HOPS.value),
+        (TOGETHER_LINKS, Feature.TOGETHER.value, Feature.TOGETHER_HOPS.value),
+    ):
+        if own == NONE:
+            break
+        first, last = starts[LINK_TABLES * own + table], starts[LINK_TABLES * own + table + 1]
+        for link in range(first, last):
+            count = _give_column(targets[link], columns, products, count)
+            sums[direct, columns[targets[link]]] = values[link]
+        last_seed = min(last, first + _SEEDS)
+        # The constant keeps one faint neighbour from passing its whole row on.
+        total = values[first:last_seed].sum() + 0.1
+        for seed in range(first, last_seed):
+            row, share = LINK_TABLES * targets[seed] + table, values[seed] / total
+            for link in range(starts[row], min(starts[row + 1], starts[row] + _LINKS_OF_A_SEED)):
+                if targets[link] != own:
+                    count = _give_column(targets[link], columns, products, count)
+                    sums[hops, columns[targets[link]]] += share * values[link]
+    for link in range(first_view, last_view):
+        count = _give_column(viewed.columns[link], columns, products, count)
+        sums[Feature.VIEWED, columns[viewed.columns[link]]] = viewed.values[link]
+    strengths = np.zeros(count - 1, np.float32)
+    for row in range(Feature.KIND_MATCH.value):
+        for column in range(1, count):
+            strengths[column - 1] += sums[row, column]
+    closest = best(strengths, min(_CANDIDATES, len(strengths)))
+    for n in range(len(closest)):
+        closest[n] = products[closest[n] + 1]
+    for n, partner in enumerate(partners):
+        count = _give_column(partner, columns, products, count)
+        sums[Feature.KIND_MATCH, columns[partner]] = matches[n]
+    return columns, sums, closest
+
+
+@inlined
+def _give_column(product: int, columns: NDArray[np.uint16], products: Ints, count: int) -> int:
+    """Give the product a column unless it has one, and return the new count of columns."""
+    if columns[product]:
+        return count
+    columns[product], products[count] = count, product
+    return count + 1

@@ -1,1 +1,0 @@
-"""What goes with a product, and what could take its place."""

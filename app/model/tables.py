@@ -1,0 +1,97 @@
+"""What training fits for the features to be read from.
+
+A row is a product's number. `embeddings`, `items`, `gaps` and `kinds` end with one more row, for a
+product that the model does not know, so they can be indexed with NONE.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from app.engine.arrays import Codes, Floats, Ints
+from app.engine.sparse import SparseRows
+from app.model.clock import Clock
+
+NEXT_LINKS, TOGETHER_LINKS, CONTENT_LINKS = range(LINK_TABLES := 3)
+UNKNOWN_GAP = np.array([[np.log(60), 0.05]], np.float32)
+
+
+class Names(IntEnum):
+    """The features of one group. Their values number the rows of its matrix."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
+        return count
+
+
+class Item(Names):
+    """The features that are the same for every request. `training.tables.items` defines them."""
+
+    SURGE = auto()
+    TREND = auto()
+    SEASON = auto()
+    SHOPPER_COUNT = auto()
+    REPEAT_RATE = auto()
+    AGE = auto()
+    MEAN_RATING = auto()
+    FACTOR_NORM = auto()
+
+
+class Arrays(NamedTuple):
+    """The tables that kernels read."""
+
+    factors: Floats
+    eigenvalues: Floats
+    regularization: float
+    alpha: float
+    """These four solve a shopper's own factors, as ALS would."""
+    embeddings: Codes
+    """The direction of a product's factors, followed by its graph embedding."""
+    links: SparseRows
+    """A product's strongest links in each table, in row `LINK_TABLES * product + table`."""
+    items: Floats
+    """A column for each `Item` feature."""
+    coldness: Floats
+    """From 1 for a product that hardly anybody has chosen, to 0 once its own sales say enough."""
+    clock: Clock
+    lowest_rating: float
+    highest_rating: float
+
+
+@dataclass(frozen=True)
+class Tables:
+    arrays: Arrays
+    has_baskets: bool
+    viewed: SparseRows
+    """The NEXT links among views alone, which a long history of orders would otherwise drown."""
+    gaps: Floats
+    """The log of the usual days between a shopper's purchases of the product, and how many of one
+    shopper's own gaps that estimate is worth."""
+    kind_rows: dict[str, int]
+    """Each category's row in `kind_partners`. More specific categories have lower rows."""
+    kinds: Ints
+    """Each product's row in `kind_partners`, or NONE."""
+    kind_partners: SparseRows
+    """The best sellers of the kinds of product that share orders with a kind."""
+
+
+def empty_tables() -> Tables:
+    """The tables of a shop that has no model yet."""
+    nothing = np.zeros(0, np.float32)
+    no_rows = SparseRows(np.zeros(1, np.int32), np.zeros(0, np.int32), nothing)
+    arrays = Arrays(
+        factors=np.zeros((0, 0), np.float32),
+        eigenvalues=nothing,
+        regularization=0.0,
+        alpha=0.0,
+        embeddings=np.zeros((1, 0), np.int8),
+        links=no_rows,
+        items=np.zeros((1, len(Item)), np.float32),
+        coldness=nothing,
+        clock=np.zeros((0, 3), np.int64),
+        lowest_rating=0.0,
+        highest_rating=0.0,
+    )
+    return Tables(arrays, False, no_rows, UNKNOWN_GAP, {}, np.array([-1], np.int32), no_rows)

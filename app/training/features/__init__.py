@@ -1,1 +1,0 @@
-"""Fitting the arrays that the features are read from."""

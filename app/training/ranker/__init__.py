@@ -1,1 +1,0 @@
-"""Learning how the ranker weighs its features. `fit` is the way in."""

@@ -1,1 +1,0 @@
-"""Fitting and tuning the lists about a product: `similar` and `bought-together`."""

@@ -1,0 +1,75 @@
+"""Fit all the `Tables` of a timeline."""
+
+import numpy as np
+
+from app.engine.arrays import Floats
+from app.engine.embeddings import UNIT
+from app.model.history import NONE
+from app.model.ranker import FactorSettings
+from app.model.tables import Arrays, Item, Tables
+from app.training.options import Progress
+from app.training.tables.content import Content
+from app.training.tables.cooccurrence import graph_embeddings, links_of, viewed_links_of
+from app.training.tables.factors import fit_factors, interests_of
+from app.training.tables.gaps import gaps_of
+from app.training.tables.items import coldness_of, item_features_of
+from app.training.tables.kinds import kind_partners_of
+from app.training.timeline import Timeline
+
+
+def fit_tables(
+    timeline: Timeline,
+    content: Content,
+    settings: FactorSettings,
+    start: Floats | None = None,
+    progress: Progress | None = None,
+) -> Tables:
+    """`start` has earlier factors for ALS to go on from."""
+    interests, links = interests_of(timeline), links_of(timeline, content.links)
+    liked = interests.indices[interests.data > 0]
+    shopper_counts = np.bincount(liked, minlength=timeline.product_count).astype(np.float32)
+    factors = fit_factors(interests, settings, start, progress)
+    directions, norms = _directions(factors.products)
+    in_graph, _ = _directions(graph_embeddings(links, directions))
+    embeddings = np.rint(UNIT * np.hstack((directions, in_graph))).astype(np.int8)
+    items = item_features_of(timeline, shopper_counts)
+    items[Item.FACTOR_NORM] = np.log(norms / norms.mean())
+    columns = np.stack([items[feature] for feature in Item], axis=1, dtype=np.float32)
+    arrays = Arrays(
+        factors=factors.products,
+        eigenvalues=factors.eigenvalues,
+        regularization=float(settings.regularization),
+        alpha=float(settings.alpha),
+        embeddings=np.pad(embeddings, ((0, 1), (0, 0))),
+        links=links,
+        items=np.vstack((columns, _unknown_product(columns))),
+        coldness=coldness_of(shopper_counts),
+        clock=timeline.clock,
+        lowest_rating=float(timeline.scale.low),
+        highest_rating=float(timeline.scale.high),
+    )
+    partners = kind_partners_of(timeline, content.kinds, list(content.kind_rows))
+    return Tables(
+        arrays,
+        timeline.has_baskets,
+        viewed_links_of(timeline),
+        gaps_of(timeline),
+        content.kind_rows,
+        np.append(content.kinds, NONE),
+        partners,
+    )
+
+
+def _unknown_product(items: Floats) -> Floats:
+    """It sells as little as any product, and is average in all else."""
+    row = np.zeros(len(Item), np.float32)
+    sales = [Item.SURGE, Item.TREND, Item.SEASON, Item.SHOPPER_COUNT]
+    row[sales] = items[:, sales].min(axis=0)
+    return row
+
+
+def _directions(vectors: Floats) -> tuple[Floats, Floats]:
+    """Vectors at nearly length 1, and their norms. One that is close to 0 stays short."""
+    norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    norms += 0.05 * norms.mean() + 1e-6
+    return vectors / norms[:, None], norms
