@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.engine.arrays import Floats, Ints
+from app.engine.distinct import distinct
 from app.engine.mlp import Mlp, linear_mlp, predict
 from app.engine.topk import best
 from app.model.request import CatalogueView, PreRanker, Query, Request
@@ -84,7 +85,7 @@ class Pipeline:
         if len(self.sources) == 1:
             return self.sources[0](request).astype(np.int32, copy=False)
         offered = np.concatenate([source(request) for source in self.sources], dtype=np.int32)
-        return np.unique(offered)
+        return distinct(offered)[0]
 
     def feature_matrix(self, request: Request, slots: Ints) -> Floats:
         groups = [group.compute(request, slots) for group in self.features]
@@ -123,11 +124,11 @@ class Ranking(NamedTuple):
         return values
 
     @property
-    def log_chances(self) -> Floats:
-        """The log of each candidate's chance of being the one that is chosen."""
-        relative = self.scores - self.scores[:1]
-        chances: Floats = relative - np.log(max(np.exp(relative).sum(), 1))
-        return chances
+    def chances(self) -> Floats:
+        """Each candidate's chance of being the one that is chosen."""
+        odds: Floats = np.exp(self.scores - self.scores[:1])
+        odds /= odds.sum()
+        return odds
 
 
 def rank(

@@ -7,16 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.engine.arrays import Floats, Ints
+from app.engine.arrays import Codes, Floats, Ints
 from app.engine.embeddings import UNIT, dot_products
 from app.engine.jit import inlined, kernel
 from app.engine.sparse import SparseRows
 from app.engine.topk import best
 from app.model.history import NONE
+from app.model.pipeline import Ranking
+from app.model.reasons import Reason
 from app.model.request import Request
-from app.model.tables import LINK_TABLES, NEXT_LINKS, TOGETHER_LINKS, Item, Names
+from app.model.tables import LINK_TABLES, NEXT_LINKS, TOGETHER_LINKS, Arrays, Item, Names, squashed
 
 _CANDIDATES = 96
+_CLEARLY_ALIKE = 0.25
 _SEEDS, _LINKS_OF_A_SEED = 16, 32
 """A hop follows so many links of each of so many of the page's closest neighbours."""
 
@@ -36,7 +39,7 @@ class Feature(Names):
     SAME_KIND = auto()
 
 
-_LINK_FEATURES = Feature.KIND_MATCH + 1
+_LINK_FEATURES, _FEATURE_COUNT = Feature.KIND_MATCH + 1, len(Feature)
 
 
 class _Neighbourhood(NamedTuple):
@@ -64,35 +67,86 @@ def of_matching_kinds(request: Request) -> Ints:
 
 
 def page_features(request: Request, slots: Ints) -> Floats:
-    page, numbers = request.query.page, request.numbers_of(slots)
+    page, tables, catalogue = int(request.query.page[0]), request.tables, request.catalogue
     columns, sums, _ = request.once(_neighbourhood)
-    matrix = np.empty((len(Feature), len(slots)), np.float32)
-    matrix[:_LINK_FEATURES] = sums.take(columns.take(numbers), axis=1)
-    matrix[: Feature.KIND_MATCH] = np.log1p(300 * matrix[: Feature.KIND_MATCH])
-    matrix[Feature.FACTOR_COSINE : Feature.CONTENT] = embedding_cosines(request, slots)
-    similarities = request.catalogue.content.around(int(page[0])).similarities
-    matrix[Feature.CONTENT] = similarities.take(slots, mode="clip")
-    own = request.catalogue.numbers[page[0]]
-    counts = request.tables.arrays.items[:, Item.SHOPPER_COUNT]
-    matrix[Feature.SHOPPER_COUNT], matrix[Feature.PAGE_SHOPPER_COUNT] = counts[numbers], counts[own]
-    kinds = request.tables.kinds
-    matrix[Feature.SAME_KIND] = (kinds.take(numbers) == kinds[own]) & (kinds[own] != NONE)
+    return _features(
+        tables.arrays,
+        tables.kinds,
+        columns,
+        sums,
+        catalogue.content.around(page).similarities.take(slots, mode="clip"),
+        catalogue.numbers.item(page),
+        catalogue.numbers.take(slots),
+        request.query.is_euclidean,
+    )
+
+
+@kernel
+def _features(
+    arrays: Arrays,
+    kinds: Ints,
+    columns: NDArray[np.uint16],
+    sums: Floats,
+    content: Floats,
+    own: int,
+    products: Ints,
+    is_euclidean: bool,
+) -> Floats:
+    factors, embeddings, width = arrays.factors, arrays.embeddings, arrays.factors.shape[1]
+    vectors = np.zeros((4, embeddings.shape[1]), np.float32)
+    for f in range(embeddings.shape[1]):
+        vectors[int(f >= width), f] = embeddings[own, f] / UNIT**2
+    cosines = dot_products(embeddings, products, vectors)
+    matrix = np.empty((_FEATURE_COUNT, len(products)), np.float32)
+    for n, product in enumerate(products):
+        for row in range(Feature.KIND_MATCH.value):
+            matrix[row, n] = squashed(sums[row, columns[product]])
+        matrix[Feature.KIND_MATCH, n] = sums[Feature.KIND_MATCH, columns[product]]
+        if is_euclidean and own != NONE and product != NONE:
+            cosines[0, n] = _nearness(factors[own], factors[product])
+        matrix[Feature.FACTOR_COSINE, n] = cosines[0, n]
+        matrix[Feature.GRAPH_COSINE, n] = cosines[1, n]
+        matrix[Feature.CONTENT, n] = content[n]
+        matrix[Feature.SHOPPER_COUNT, n] = arrays.items[product, Item.SHOPPER_COUNT]
+        matrix[Feature.PAGE_SHOPPER_COUNT, n] = arrays.items[own, Item.SHOPPER_COUNT]
+        matrix[Feature.SAME_KIND, n] = kinds[own] != NONE and kinds[product] == kinds[own]
     return matrix
 
 
-def embedding_cosines(request: Request, slots: Ints) -> Floats:
-    """The cosine to the page's product among the factors, and among the graph embeddings."""
-    factors, embeddings = request.tables.arrays.factors, request.tables.arrays.embeddings
-    own, numbers = request.catalogue.numbers[request.query.page[0]], request.numbers_of(slots)
-    vectors, width = np.zeros((4, embeddings.shape[1]), np.float32), factors.shape[1]
-    vectors[0, :width], vectors[1, width:] = embeddings[own, :width], embeddings[own, width:]
-    cosines = dot_products(embeddings, numbers, vectors)[:2] / np.float32(UNIT**2)
-    if request.query.is_euclidean and own != NONE:
-        # This is 1 − distance² / 2‖own‖², which equals the cosine for equal lengths.
-        distances = ((factors[numbers] - factors[own]) ** 2).sum(axis=1)
-        nearness = 1 - distances / (2 * factors[own] @ factors[own] + 1e-9)
-        cosines[0] = np.where(numbers == NONE, 0, np.maximum(nearness, -1))
-    return cosines
+@inlined
+def _nearness(own: Floats, other: Floats) -> float:
+    """1 − distance² / 2‖own‖², which equals the cosine for equal lengths."""
+    distance, length = 0.0, 1e-9
+    for f in range(len(own)):
+        distance += (own[f] - other[f]) ** 2
+        length += own[f] ** 2
+    return max(1 - distance / (2 * length), -1.0)
+
+
+def related_reasons(ranking: Ranking, is_together: bool) -> Codes:
+    """A true `Reason` for each of the ranking's slots."""
+    features = ranking.features[ranking.pipeline.rows[Feature(0).name] :]
+    return _reasons(features, ranking.columns, is_together, ranking.request.tables.has_baskets)
+
+
+@kernel
+def _reasons(features: Floats, columns: Ints, is_together: bool, has_baskets: bool) -> Codes:
+    reasons = np.empty(len(columns), np.int8)
+    for n, column in enumerate(columns):
+        of = features[:, column]
+        if is_together and has_baskets and of[Feature.TOGETHER]:
+            reasons[n] = Reason.BOUGHT_TOGETHER.value
+        elif is_together and of[Feature.KIND_MATCH]:
+            reasons[n] = Reason.GOES_WITH.value
+        elif not is_together and of[Feature.CONTENT] > _CLEARLY_ALIKE:
+            reasons[n] = Reason.ALIKE.value
+        elif of[Feature.NEXT] or of[Feature.TOGETHER] or of[Feature.VIEWED]:
+            reasons[n] = Reason.SIMILAR.value
+        elif of[Feature.CONTENT]:
+            reasons[n] = Reason.ALIKE.value
+        else:
+            reasons[n] = Reason.SIMILAR_SHOPPERS.value
+    return reasons
 
 
 def _kind_partners(request: Request) -> tuple[Ints, Floats]:

@@ -5,8 +5,9 @@ from enum import auto
 import numpy as np
 
 from app.domain.values import DAY, HOUR
-from app.engine.arrays import Doubles, Floats, Ints, Longs
-from app.model.clock import UNDATED_DAYS, decay
+from app.engine.arrays import Floats, Ints, Longs
+from app.engine.distinct import distinct
+from app.model.clock import UNDATED_DAYS
 from app.model.event_weights import PURCHASE
 from app.model.history import KIND, NONE, ORDER, PRODUCT, TIME, UNDATED
 from app.model.request import Request
@@ -14,6 +15,7 @@ from app.model.tables import Names
 
 SAME_TRIP = 12 * HOUR
 """Purchases this close together count as one shopping trip."""
+_HALF_LIVES = np.array([[3], [12], [20], [120]], np.float32)
 
 
 class Feature(Names):
@@ -42,11 +44,11 @@ def bought_before(request: Request) -> Ints:
 def reorder_features(request: Request, slots: Ints) -> Floats:
     """A product that the shopper never bought has zeros."""
     bought, features = request.once(_purchases)
-    if not len(bought):
-        return np.zeros((len(Feature), len(slots)), np.float32)
-    columns = np.searchsorted(bought, slots)
-    found: Floats = features.take(columns, axis=1, mode="clip")
-    found *= bought.take(columns, mode="clip") == slots
+    if slots is bought:
+        return features
+    found = np.zeros((len(Feature), len(slots)), np.float32)
+    is_bought = np.isin(slots, bought)
+    found[:, is_bought] = features[:, np.searchsorted(bought, slots[is_bought])]
     return found
 
 
@@ -60,8 +62,10 @@ def _purchases(request: Request) -> tuple[Ints, Floats]:
     trips = _trips_of(rows[:, TIME], rows[:, ORDER])
     # From here on there is one entry for each product and trip, sorted in that order.
     pairs, kept = np.unique(keys[is_purchase].astype(np.int64) << 32 | trips, return_index=True)
-    bought, first, owners = np.unique(pairs >> 32, return_index=True, return_inverse=True)
-    last = np.append(first[1:], len(pairs)) - 1
+    bought, owners = distinct((pairs >> 32).astype(np.int32))
+    counts = np.bincount(owners)
+    last = counts.cumsum() - 1
+    first = last - counts + 1
     is_dated, trips_ago = rows[kept, TIME] != UNDATED, (trips[-1] - trips[kept]).astype(np.float32)
     days = np.maximum(now - rows[kept, TIME], 0).astype(np.float32) / DAY
     days[~is_dated] = days[is_dated].max(initial=0) + UNDATED_DAYS
@@ -76,18 +80,16 @@ def _purchases(request: Request) -> tuple[Ints, Floats]:
     scatter = gap_squares - gap_sum**2 / np.maximum(gap_count, 1)
     regularity = gap_count / (gap_count + 1 + 10 * scatter)
     log_due = (np.log(days[last] + 1) - log_gap) * is_dated[last]
-    counts = last - first + 1
 
-    def log_count(ages: Floats, half_life: float) -> Doubles:
-        logs: Doubles = np.log(np.bincount(owners, decay(ages, half_life)) + 0.03)
-        return logs
+    ages = np.array([trips_ago, trips_ago, days - days.min(), days - days.min()])
+    faded = np.log(np.add.reduceat(np.exp2(-ages / _HALF_LIVES), first, axis=1) + 0.03)
 
     features = {
         Feature.COUNT: np.log(counts),
-        Feature.COUNT_IN_3_TRIPS: log_count(trips_ago, 3),
-        Feature.COUNT_IN_12_TRIPS: log_count(trips_ago, 12),
-        Feature.COUNT_IN_20_DAYS: log_count(days - days.min(), 20),
-        Feature.COUNT_IN_120_DAYS: log_count(days - days.min(), 120),
+        Feature.COUNT_IN_3_TRIPS: faded[0],
+        Feature.COUNT_IN_12_TRIPS: faded[1],
+        Feature.COUNT_IN_20_DAYS: faded[2],
+        Feature.COUNT_IN_120_DAYS: faded[3],
         Feature.SHARE_OF_TRIPS: np.log(counts / (trips_ago[first] + 3)),
         Feature.DAYS_SINCE: np.log1p(days[last]),
         Feature.TRIPS_SINCE: np.log1p(trips_ago[last]),
@@ -98,7 +100,7 @@ def _purchases(request: Request) -> tuple[Ints, Floats]:
         Feature.TRIP_COUNT: np.full(len(bought), np.log1p(trips[-1])),
         Feature.IDLE_DAYS: np.full(len(bought), np.log1p(days.min())),
     }
-    return bought.astype(np.int32), np.array([features[each] for each in Feature], np.float32)
+    return bought, np.array([features[each] for each in Feature], np.float32)
 
 
 def _trips_of(times: Longs, orders: Ints | Longs) -> Longs:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.engine.arrays import Codes, Floats, Ints
+from app.engine.jit import inlined
 from app.engine.sparse import SparseRows
 from app.model.clock import Clock
 
@@ -75,6 +76,16 @@ class Tables:
     """Each product's row in `kind_partners`, or NONE."""
     kind_partners: SparseRows
     """The best sellers of the kinds of product that share orders with a kind."""
+
+
+@inlined
+def squashed(value: np.float32) -> np.float32:
+    """A sum of links as a feature: about ln(1 + 300x).
+
+    It is read off the bits of the float, because the library's log does not vectorise.
+    """
+    bits = np.float32(np.float32(1) + np.float32(300) * value).view(np.int32)
+    return np.float32(np.int32(bits - np.int32(127 << 23))) * np.float32(0.6931472 / (1 << 23))
 
 
 def empty_tables() -> Tables:

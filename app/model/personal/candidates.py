@@ -11,7 +11,7 @@ from app.model.personal.profile import FIRST_OWN
 from app.model.personal.user_features import UserFeatures, user_features_of
 from app.model.pipeline import Pipeline, Scorer, Weights
 from app.model.request import PreRanker, Request
-from app.model.tables import LINK_TABLES, Arrays, Item, Tables
+from app.model.tables import LINK_TABLES, Arrays, Item, Tables, squashed
 
 CANDIDATES = 192
 PRE_RANKED = {feature.name for feature in (*list(Feature)[:FIRST_USER], *Item)}
@@ -21,13 +21,6 @@ _LARGE = 30
 """A catalogue is large at this many times its popular products."""
 _SEEDS, _DEPTH = 32, 20
 """In a large catalogue, so many of the best candidates each have so many links followed."""
-
-
-@inlined
-def _fast_log(value: np.float32) -> np.float32:
-    """About ln(1 + 300x), read off the bits of the float: the library's log does not vectorise."""
-    bits = np.float32(np.float32(1) + np.float32(300) * value).view(np.int32)
-    return np.float32(np.int32(bits - np.int32(127 << 23))) * np.float32(0.6931472 / (1 << 23))
 
 
 def scorer_of(pipeline: Pipeline, tables: Tables, weights: Weights) -> Scorer:
@@ -66,7 +59,7 @@ def feature_matrix(arrays: Arrays, user: UserFeatures, products: Ints) -> Floats
             matrix[row, n] = sparse_features[row, column]
     for row in range(FIRST_COSINE):
         for n in range(len(products)):
-            matrix[row, n] = _fast_log(matrix[row, n])
+            matrix[row, n] = squashed(matrix[row, n])
     cosines = dot_products(arrays.embeddings, products, user.vectors)
     for row in range(FIRST_COSINE, FIRST_USER):
         for n in range(len(products)):
@@ -87,7 +80,7 @@ def pre_rank(arrays: Arrays, pre_ranker: PreRanker, user: UserFeatures, products
     for row in range(FIRST_COSINE):
         weight = weights[row]
         for column in range(len(by_column)):
-            by_column[column] += weight * _fast_log(sparse_features[row, column])
+            by_column[column] += weight * squashed(sparse_features[row, column])
     vector = np.zeros(arrays.embeddings.shape[1], np.float32)
     for row in range(FIRST_COSINE, FIRST_USER):
         for f in range(len(vector)):

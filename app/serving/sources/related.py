@@ -1,16 +1,18 @@
 """Sources about the products on the page: alternatives to them, and what goes with them."""
 
 import math
-from functools import partial
+from bisect import bisect
+from itertools import accumulate
 
 import numpy as np
 from msgspec.structs import replace
 
 from app.engine.arrays import Floats, Ints, Longs, Mask
+from app.engine.distinct import distinct
 from app.model.lists import SIMILAR, TOGETHER
 from app.model.pipeline import Pipeline, Ranking
 from app.model.reasons import Reason
-from app.model.related import embedding_cosines
+from app.model.related import Feature, page_features, related_reasons
 from app.model.request import Query
 from app.serving.context import RequestContext
 from app.serving.sources.source import Explanations, Scores, Source, logs, only
@@ -20,7 +22,6 @@ MOST_OF_A_CART = 20
 """A larger cart is represented by its last products."""
 RELEVANT_SPAN = math.log(10)
 """A boost lifts only the products that score at least a tenth of the best one's score."""
-CLEARLY_ALIKE = 0.25
 LEAST_FACTOR_SIMILARITY = 0.05
 TWIN = 0.4
 
@@ -31,12 +32,10 @@ def similar(context: RequestContext) -> Source:
     ranking = _rank(context, SIMILAR, slot)
 
     def explain(slots: Slots) -> Explanations:
-        places = _places(ranking.slots, slots)
-        is_alike = ranking.feature("CONTENT").take(places) > CLEARLY_ALIKE
-        reasons = np.where(is_alike, Reason.ALIKE.value, _plainest_reasons(ranking).take(places))
+        reasons = related_reasons(ranking, is_together=False).take(_places(ranking.slots, slots))
         return reasons.tolist(), [slot] * len(slots)
 
-    source = only(Slots(ranking.slots), ranking.log_chances, explain)
+    source = only(Slots(ranking.slots), logs(ranking.chances), explain)
     return replace(source, relevant_span=RELEVANT_SPAN)
 
 
@@ -44,23 +43,22 @@ def bought_together(context: RequestContext) -> Source:
     """A cart's score for a product is the sum of its products' scores for it."""
     cart = list(dict.fromkeys(context.page.tolist()))[-MOST_OF_A_CART:]
     rankings = [_rank(context, TOGETHER, slot) for slot in cart]
-    slots = np.concatenate([each.slots for each in rankings])
-    scores = np.exp(np.concatenate([each.log_chances for each in rankings]))
-    reasons = np.concatenate([_reasons_together(each) for each in rankings])
-    causes = np.repeat(cart, [len(each.slots) for each in rankings])
+    # These arrays have an entry for each pair of a product in the cart and a candidate.
+    offered = np.concatenate([each.slots for each in rankings])
+    chances = np.concatenate([each.chances for each in rankings])
+    reasons = np.concatenate([related_reasons(each, is_together=True) for each in rankings])
     is_partner = reasons == Reason.BOUGHT_TOGETHER.value
     if len(cart) == 1:
-        scores = with_twins_held_back(scores, rankings[0].feature("CONTENT"), is_partner)
-        pairs = np.arange(len(scores))
-    else:
-        scores, pairs = _summed(slots, scores, is_partner)
+        chances = with_twins_held_back(chances, rankings[0].feature("CONTENT"), is_partner)
+    slots, places = distinct(offered)
+    scores = np.bincount(places, chances)
     if not context.query.fallback:
-        scores, pairs = scores[is_partner[pairs]], pairs[is_partner[pairs]]
-    slots = slots[pairs]
+        scores *= np.bincount(places, is_partner) > 0
 
     def explain(wanted: Slots) -> Explanations:
-        rows = pairs.take(_places(slots, wanted))
-        return reasons.take(rows).tolist(), causes.take(rows).tolist()
+        pairs = ((wanted[:, None] == offered) * (1 + chances + is_partner)).argmax(axis=1)
+        ends = list(accumulate(len(each.slots) for each in rankings))
+        return reasons.take(pairs).tolist(), [cart[bisect(ends, pair)] for pair in pairs.tolist()]
 
     return replace(only(Slots(slots), logs(scores), explain), relevant_span=RELEVANT_SPAN)
 
@@ -72,15 +70,15 @@ def loosely_related(context: RequestContext) -> Source:
     """
     slot = int(context.page[-1])
     request = _rank(context, SIMILAR, slot).request
-    content = partial(context.shop.content.index.around(slot).similarities.take, mode="clip")
 
     def score(slots: Slots) -> Scores:
-        factors = embedding_cosines(request, slots)[0]
-        factors[factors < LEAST_FACTOR_SIMILARITY] = 0
-        return logs(content(slots) / 2 + factors / 4)
+        features = page_features(request, slots)
+        content, factors = features[Feature.CONTENT], features[Feature.FACTOR_COSINE]
+        return logs(content / 2 + factors * (factors >= LEAST_FACTOR_SIMILARITY) / 4)
 
     def explain(slots: Slots) -> Explanations:
-        reasons = np.where(content(slots) > 0, Reason.ALIKE.value, Reason.SIMILAR_SHOPPERS.value)
+        is_alike = page_features(request, slots)[Feature.CONTENT] > 0
+        reasons = np.where(is_alike, Reason.ALIKE.value, Reason.SIMILAR_SHOPPERS.value)
         return reasons.tolist(), [slot] * len(slots)
 
     return Source(score, explain, relevant=0, is_log=True)
@@ -97,36 +95,17 @@ def _places(slots: Ints, wanted: Slots) -> Longs:
     return places
 
 
-def _summed(products: Ints, scores: Floats, is_partner: Mask) -> tuple[Floats, Longs]:
-    """For each distinct product, the sum of its pairs' scores and the pair that explains it."""
-    order = np.lexsort((-scores, ~is_partner, products))
-    firsts = np.flatnonzero(np.diff(products[order], prepend=-1))
-    return np.add.reduceat(scores[order], firsts), order[firsts]
-
-
-def _reasons_together(ranking: Ranking) -> Longs:
-    reasons = _plainest_reasons(ranking)
-    reasons[ranking.feature("KIND_MATCH") > 0] = Reason.GOES_WITH.value
-    if ranking.request.tables.has_baskets:
-        reasons[ranking.feature("TOGETHER") > 0] = Reason.BOUGHT_TOGETHER.value
-    return reasons
-
-
-def _plainest_reasons(ranking: Ranking) -> Longs:
-    is_alike = ranking.feature("CONTENT") > 0
-    reasons = np.where(is_alike, Reason.ALIKE.value, Reason.SIMILAR_SHOPPERS.value)
-    links = ranking.feature("NEXT") + ranking.feature("TOGETHER") + ranking.feature("VIEWED")
-    reasons[links > 0] = Reason.SIMILAR.value
-    return reasons
-
-
 def with_twins_held_back(scores: Floats, content: Floats, is_partner: Mask) -> Floats:
-    """If there are other partners, keep all near-twins but the best two out of the top four."""
-    order = np.argsort(-scores)
-    is_twin = content[order] >= TWIN
-    late_twins, others = order[is_twin][2:], order[~is_twin]
+    """If there are other partners, keep all near-twins but the best two out of the top four.
+
+    The `scores` are in falling order.
+    """
+    is_twin = content >= TWIN
+    if np.count_nonzero(is_twin) <= 2:
+        return scores
+    late_twins, others = np.flatnonzero(is_twin)[2:], np.flatnonzero(~is_twin)
     partners = others[is_partner[others]]
-    if not len(partners) or not len(late_twins):
+    if not len(partners):
         return scores
     # With `fallback=false` only the partners are listed, so two of those must come first too.
     ahead = np.append(others[:2], partners[:2])
