@@ -40,6 +40,9 @@ $(BIN)/python:
 	$(INSTALL) .
 	touch $@
 
+# implicit is compiled from source on Python 3.15, and the benchmarks use no GPU.
+.venv/has-peers: export IMPLICIT_DISABLE_CUDA = 1
+
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[$*]'
 	touch $@

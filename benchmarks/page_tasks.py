@@ -73,7 +73,7 @@ def _partners(lines, items, most, may_pair=lambda a, b: True):
     buyers = customers.diagonal()
     found = pd.DataFrame({"a": names[a], "b": names[b], "cosine": count / np.sqrt(buyers[b])})
     found = found[(a != b) & (count >= LEAST_CUSTOMERS) & is_clear]
-    found = found[list(map(may_pair, found.a, found.b))]
+    found = found[list(map(may_pair, found.a, found.b, strict=True))]
     best = found.sort_values("cosine", ascending=False).groupby("a").head(most)
     return best.groupby("a").b.agg(set).to_dict()
 

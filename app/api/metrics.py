@@ -84,7 +84,7 @@ class Metrics:
         for file in Path(folder).glob("gauge_live*.db"):
             try:
                 os.kill(int(file.stem.rpartition("_")[2]), 0)
-            except (ProcessLookupError, PermissionError):
+            except ProcessLookupError, PermissionError:
                 file.unlink(missing_ok=True)
         return multiprocess.MultiProcessCollector(None)  # type: ignore[no-untyped-call]
 

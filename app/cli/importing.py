@@ -97,7 +97,7 @@ def _parse_map(option: str) -> tuple[str, str]:
 def _parse_zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise Invalid(f"{name!r} is not a zone such as Europe/Berlin", "--timezone") from None
 
 

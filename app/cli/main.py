@@ -53,7 +53,7 @@ def main() -> None:
         sys.exit(f"Error: {error.strerror or error}{place}")
 
 
-def _settings(*, is_daemon: bool = False) -> "Settings":
+def _settings(*, is_daemon: bool = False) -> Settings:
     """Reads the settings, clears what killed commands left behind, and prints which store is used.
 
     `serve` and `worker` report their store themselves, because their standard error is a JSON log.

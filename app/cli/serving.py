@@ -87,7 +87,7 @@ def address_of(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def application(is_demo: bool = False) -> "ASGIApp":
+def application(is_demo: bool = False) -> ASGIApp:
     """Runs once in each API process."""
     from threadpoolctl import threadpool_limits
 
@@ -110,7 +110,7 @@ def application(is_demo: bool = False) -> "ASGIApp":
     return app
 
 
-def demo_application() -> "ASGIApp":
+def demo_application() -> ASGIApp:
     return application(is_demo=True)
 
 

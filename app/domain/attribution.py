@@ -46,7 +46,7 @@ class Credit(Struct, array_like=True):
     def is_empty(self) -> bool:
         return not (self.served or self.clicks or self.orders or self.revenue)
 
-    def add(self, other: "Credit", sign: int = 1) -> None:
+    def add(self, other: Credit, sign: int = 1) -> None:
         self.served += sign * other.served
         self.clicks += sign * other.clicks
         self.orders += sign * other.orders

@@ -86,7 +86,7 @@ class EventColumns(Struct, frozen=True):
     recommendation_ids: list[str | None] | None = None
     visitor_ids: list[str | None] | None = None
 
-    def where(self, wanted: Sequence[bool]) -> "EventColumns":
+    def where(self, wanted: Sequence[bool]) -> EventColumns:
         return EventColumns(*(cells and list(compress(cells, wanted)) for cells in astuple(self)))
 
     def events(self) -> list[Event]:

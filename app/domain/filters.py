@@ -42,7 +42,7 @@ class Filter(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
         return self.min_price is not None or self.max_price is not None
 
     @property
-    def price_range(self) -> "Range":
+    def price_range(self) -> Range:
         """The bounds, with the lowest or highest possible price for one that is not given."""
         return Range(
             self.min_price or 0, LARGEST_NUMBER if self.max_price is None else self.max_price

@@ -77,7 +77,7 @@ def parse_number(value: object) -> float:
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise ValueError
         number = float(value)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise Invalid(f"{shown(value)} is not a number") from None
     if not math.isfinite(number) or abs(number) > LARGEST_NUMBER:
         raise Invalid(f"{shown(value)} is out of range")
@@ -111,7 +111,7 @@ def parse_moment(value: object, zone: tzinfo) -> int | None:
         return None
     try:
         seconds = _seconds(value, zone)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         raise Invalid(
             f"{shown(value)} is not a time; write 2026-03-01T14:00:00Z, "
             "2026-03-01 14:00:00 or Unix seconds"

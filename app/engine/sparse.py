@@ -19,7 +19,7 @@ class SparseRows(NamedTuple):
     values: Floats
 
     @classmethod
-    def from_csr(cls, matrix: csr_array) -> "SparseRows":
+    def from_csr(cls, matrix: csr_array) -> SparseRows:
         return cls(
             matrix.indptr.astype(np.int32, copy=False),
             matrix.indices.astype(np.int32, copy=False),
@@ -27,14 +27,12 @@ class SparseRows(NamedTuple):
         )
 
     @classmethod
-    def from_lengths(cls, lengths: Ints | Longs, columns: Ints, values: Floats) -> "SparseRows":
+    def from_lengths(cls, lengths: Ints | Longs, columns: Ints, values: Floats) -> SparseRows:
         """From entries that already stand row after row."""
         return cls(np.append(0, np.cumsum(lengths)).astype(np.int32), columns, values)
 
     @classmethod
-    def from_entries(
-        cls, rows: Ints, columns: Ints, values: Floats, row_count: int
-    ) -> "SparseRows":
+    def from_entries(cls, rows: Ints, columns: Ints, values: Floats, row_count: int) -> SparseRows:
         """From entries in any order."""
         entries = np.arange(len(rows) + 1, dtype=np.int32)
         # Transposing a matrix with one entry in each row is a counting sort.
@@ -55,12 +53,12 @@ class SparseRows(NamedTuple):
         entries = slice(self.starts[number], self.starts[number + 1])
         return self.columns[entries], self.values[entries]
 
-    def first_of_each_row(self, most: int) -> "SparseRows":
+    def first_of_each_row(self, most: int) -> SparseRows:
         kept = np.arange(len(self.columns)) - self.starts[self.row_numbers] < most
         lengths = np.minimum(self.lengths, most)
         return SparseRows.from_lengths(lengths, self.columns[kept], self.values[kept])
 
-    def part(self, first: int, last: int) -> "SparseRows":
+    def part(self, first: int, last: int) -> SparseRows:
         """The rows from `first` up to `last`, without a copy."""
         return SparseRows(self.starts[first : last + 1], self.columns, self.values)
 

@@ -29,7 +29,7 @@ def cpu_count(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     for names in _QUOTA_FILES:
         try:
             quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             continue
         if quota > 0:
             return min(cores or 1, math.ceil(quota / period))
@@ -48,7 +48,7 @@ def row_ranges(starts: Ints | Longs, row_cost: int = 1, least: int = 50_000) -> 
     return list(pairwise([0, *np.unique(cuts).tolist(), len(starts) - 1]))
 
 
-def over_ranges(work: Callable[[int, int], Result], ranges: list[RowRange]) -> list[Result]:
+def over_ranges[Result](work: Callable[[int, int], Result], ranges: list[RowRange]) -> list[Result]:
     """Call `work(first, last)` for each range, side by side. Results keep the ranges' order."""
     helpers = min(cpu_count(), len(ranges)) - 1
     if helpers < 1:

@@ -45,7 +45,7 @@ def to_bytes(tree: object) -> bytes:
     return safetensors.numpy.save(tensors, {"format": FORMAT, "outline": outline})
 
 
-def from_file(path: Path, kind: type[Tree]) -> Tree:
+def from_file[Tree](path: Path, kind: type[Tree]) -> Tree:
     try:
         with path.open("rb") as file:
             # A private mapping shares its pages between processes as a read-only one does, and

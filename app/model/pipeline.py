@@ -76,7 +76,7 @@ class Pipeline:
             raise ValueError(f"two features of {self.name} have the same name")
         return {name: row for row, name in enumerate(names)}
 
-    def linear(self, by_name: dict[str, float]) -> "Weights":
+    def linear(self, by_name: dict[str, float]) -> Weights:
         weights = np.zeros(len(self.rows), np.float32)
         weights[[self.rows[name] for name in by_name]] = list(by_name.values())
         return Weights(weights, linear_mlp(weights))

@@ -63,7 +63,7 @@ class Request:
     def numbers_of(self, slots: Ints) -> Numbers:
         return Numbers(self.catalogue.numbers.take(slots))
 
-    def once(self, compute: Callable[["Request"], Result]) -> Result:
+    def once(self, compute: Callable[[Request], Result]) -> Result:
         """`compute(self)`, kept so that a source and a feature can share the work."""
         if compute not in self._results:
             self._results[compute] = compute(self)

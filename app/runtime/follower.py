@@ -228,7 +228,7 @@ async def _adopt(shop: Shop, trained: ServedModel | None) -> None:
     shop.adopt(await asyncio.to_thread(shop.prepare, trained))
 
 
-async def _in_slices(
+async def _in_slices[Item](
     use: Callable[[Sequence[Item]], object], items: Sequence[Item], size: int
 ) -> None:
     for start in range(0, len(items), size):

@@ -25,7 +25,7 @@ during a commit, the next commit waits for more writes, which leaves the process
 Result = TypeVar("Result")
 
 
-async def in_time(pending: Awaitable[Result]) -> Result:
+async def in_time[Result](pending: Awaitable[Result]) -> Result:
     """A frozen database never answers, so waiting too long counts as an outage."""
     try:
         async with asyncio.timeout(WAIT_SECONDS):

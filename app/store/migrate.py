@@ -81,7 +81,7 @@ def _upgrade(connection: Connection, target: str) -> None:
     command.upgrade(config, target)
 
 
-def alembic_config() -> "Config":
+def alembic_config() -> Config:
     from alembic.config import Config
 
     # The wheel carries the migrations inside the package; a checkout has them beside it.

@@ -86,7 +86,7 @@ def _validate(pipeline: Pipeline, folds: Sequence[Fold], weights: Weights) -> Ch
     for fold in folds:
         fold = fold._replace(examples=[e for e in fold.examples if e.subject % _VALIDATED == 0])
         for method, tops in lists_by_method(pipeline, fold, weights).items():
-            ndcgs[method] += map(ndcg, tops, fold.examples)
+            ndcgs[method] += map(ndcg, tops, fold.examples, strict=True)
     return check_of(ndcgs)
 
 

@@ -109,7 +109,7 @@ def _holding(database: Database, token: str) -> Iterator[None]:
     is_stopping = False
     try:
         yield
-    except (SystemExit, KeyboardInterrupt):
+    except SystemExit, KeyboardInterrupt:
         is_stopping = True  # There is only time to give the lease back. The next training sweeps.
         raise
     finally:

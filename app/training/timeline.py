@@ -67,11 +67,11 @@ class Timeline(Log):
         return ages(self.clock, self.times)
 
     @cached_property
-    def by_step(self) -> "Runs":
+    def by_step(self) -> Runs:
         return runs(self.steps)
 
     @cached_property
-    def by_shopper(self) -> "Runs":
+    def by_shopper(self) -> Runs:
         return runs(self.shoppers)
 
     @cached_property

@@ -59,7 +59,7 @@ def daily_looks(market: Market, random: np.random.Generator) -> Iterator[Look]:
     def by_day(in_group: np.ndarray) -> Iterator[Spending]:
         totals = np.bincount(days, amounts * in_group, market.days).cumsum()
         squares = np.bincount(days, square_steps * in_group, market.days).cumsum()
-        return map(Spending, totals.round(6).tolist(), squares.round(6).tolist())
+        return map(Spending, totals.round(6).tolist(), squares.round(6).tolist(), strict=True)
 
     is_treated = orders.is_treated[steps]
     sizes = np.bincount(orders.days, minlength=market.days).cumsum().tolist()

@@ -19,7 +19,7 @@ def shortened(answer, like):
     if isinstance(like, dict):
         return {name: shortened(answer.get(name), value) for name, value in like.items()}
     if isinstance(like, list) and len(like) == len(answer):
-        return list(map(shortened, answer, like))
+        return list(map(shortened, answer, like, strict=True))
     return answer
 
 

@@ -27,7 +27,7 @@ class Interval:
     low: float | None = None
     high: float | None = None
 
-    def rounded(self) -> "Interval":
+    def rounded(self) -> Interval:
         return Interval(*(figure and round(figure, 4) for figure in astuple(self)))
 
 

@@ -21,7 +21,7 @@ class Spending(Struct, frozen=True):
     squares: float = 0
 
     @classmethod
-    def of(cls, amounts: Collection[float]) -> "Spending":
+    def of(cls, amounts: Collection[float]) -> Spending:
         return cls(float(sum(amounts)), float(sum(amount**2 for amount in amounts)))
 
 

@@ -24,7 +24,7 @@ class AlsSide:
     """XᵀX of the vectors X, as of the last `update_gram`, `transform` or `improve`."""
 
     @classmethod
-    def of(cls, matrix: csr_array, factors: int, regularization: float) -> "AlsSide":
+    def of(cls, matrix: csr_array, factors: int, regularization: float) -> AlsSide:
         """The rows of `matrix`, with zero vectors."""
         rows = csr_array(matrix, dtype=np.float32)
         return cls(
@@ -51,7 +51,7 @@ class AlsSide:
         over_ranges(multiply, self.ranges)
         self.gram = matrix.T @ self.gram @ matrix
 
-    def sum_from(self, other: "AlsSide") -> None:
+    def sum_from(self, other: AlsSide) -> None:
         """Set the vectors to the matrix of positive confidences times the other side's vectors."""
 
         def add(first: int, last: int) -> None:
@@ -60,7 +60,7 @@ class AlsSide:
         over_ranges(add, self.ranges)
 
     def improve(
-        self, fixed: "AlsSide", eigenvalues: Floats, basis: Doubles, relaxation: float, steps: int
+        self, fixed: AlsSide, eigenvalues: Floats, basis: Doubles, relaxation: float, steps: int
     ) -> float:
         """Multiply the vectors by `basis`, and move each `steps` times. Returns the whole loss.
 

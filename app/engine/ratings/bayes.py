@@ -47,7 +47,7 @@ class _GibbsSide:
     prior_covariance: Doubles
 
     @classmethod
-    def of(cls, ratings: SparseRows, features: Floats, rng: np.random.Generator) -> "_GibbsSide":
+    def of(cls, ratings: SparseRows, features: Floats, rng: np.random.Generator) -> _GibbsSide:
         gram = features.T @ features + _FEATURE_PENALTY * np.eye(features.shape[1])
         root = np.linalg.inv(np.linalg.cholesky(gram)).T.astype(np.float64)
         rows = _START_DEVIATION * rng.standard_normal((len(features), SIZE), np.float32)

@@ -39,7 +39,7 @@ class Cost:
     by_product: SparseRows
 
     @classmethod
-    def of(cls, users: Ints, products: Ints, values: Floats, shape: tuple[int, int]) -> "Cost":
+    def of(cls, users: Ints, products: Ints, values: Floats, shape: tuple[int, int]) -> Cost:
         return cls(
             SparseRows.from_entries(users, products, values, shape[0]),
             SparseRows.from_entries(products, users, values, shape[1]),

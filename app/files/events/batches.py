@@ -165,7 +165,7 @@ def _returns(workspace: Workspace, table: str) -> Batches:
     yield from paced(workspace.records(Return, sql), list)
 
 
-def paced(
+def paced[T](
     rows: Iterator[T],
     records: Callable[[list[T]], Sequence[Record]],
     belong_together: Callable[[T, T], bool] = lambda one, other: False,

@@ -287,5 +287,5 @@ def _repeat(cell: str) -> int:
     return int(cell)
 
 
-def _unless_empty(parse: Callable[[str], T]) -> Callable[[str], T | None]:
+def _unless_empty[T](parse: Callable[[str], T]) -> Callable[[str], T | None]:
     return lambda cell: None if cell.strip() in NULLS or cell in NOT_GIVEN else parse(cell)

@@ -164,7 +164,7 @@ def _share_not_refunded(copy: _Order) -> float:
     return 1
 
 
-def _if_valid(parse: Callable[[object], T], value: object) -> T | None:
+def _if_valid[T](parse: Callable[[object], T], value: object) -> T | None:
     with suppress(Invalid):
         return parse(value)
     return None

@@ -46,7 +46,7 @@ _DATES = ("created_at", "sale_starts", "sale_ends")
 class ProductRow:
     """One row's cells by field. A reader gives None for a cell that is empty or not there."""
 
-    sheet: "ProductSheet"
+    sheet: ProductSheet
     line: int
     cells: dict[str, str]
 
@@ -59,7 +59,7 @@ class ProductRow:
     def note(self, remark: str) -> None:
         self.sheet.findings.note(remark, self.line)
 
-    def with_cells(self, **cells: str) -> "ProductRow":
+    def with_cells(self, **cells: str) -> ProductRow:
         return ProductRow(self.sheet, self.line, self.cells | cells)
 
     def read(self, name: str, reader: Callable[[str], T]) -> T | None:
@@ -84,7 +84,7 @@ class ProductRow:
             return None
         return self.read(name, lambda cell: self.sheet.numbers.read(cell, parse))
 
-    def once(self, name: str, reader: Callable[["ProductRow", str], T]) -> T:
+    def once(self, name: str, reader: Callable[[ProductRow, str], T]) -> T:
         """Caches the value of a cell that many rows share, such as a brand."""
         cache, key = self.sheet.cache, (reader, name, self.cells[name])
         if key not in cache:

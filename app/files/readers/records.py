@@ -64,7 +64,7 @@ def _json_lines(file: IO[str]) -> NumberedRecords:
         try:
             if not text.isspace():
                 yield line, _flattened(msgspec.json.decode(text))
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             yield line, None
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from shlex import quote
-from typing import Generic, TypeVar
+from typing import TypeVar
 from unicodedata import normalize
 
 from app.domain.errors import Invalid
@@ -34,14 +34,14 @@ def word_key(word: str) -> str:
 
 
 @dataclass(frozen=True)
-class Vocabulary(Generic[T]):
+class Vocabulary[T]:
     name: str
     meanings: Mapping[str, T]
     """By the key of each word."""
     usual: tuple[str, ...]
     """One word for each meaning, to offer to a user whose file has another."""
 
-    def with_words(self, words: Iterable[tuple[str, str]]) -> "Vocabulary[T]":
+    def with_words(self, words: Iterable[tuple[str, str]]) -> Vocabulary[T]:
         """Adds each word that is paired with a word which this vocabulary knows."""
         keys = ((word_key(word), word_key(meaning)) for word, meaning in words)
         added = {word: self.meanings[meaning] for word, meaning in keys if meaning in self.meanings}
@@ -66,7 +66,7 @@ class Vocabulary(Generic[T]):
         )
 
 
-def _vocabulary(name: str, words: Mapping[T, str]) -> Vocabulary[T]:
+def _vocabulary[T](name: str, words: Mapping[T, str]) -> Vocabulary[T]:
     meanings = {word_key(word): meaning for meaning, some in words.items() for word in some.split()}
     return Vocabulary(name, meanings, tuple(some.split()[0] for some in words.values()))
 

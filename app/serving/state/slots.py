@@ -16,7 +16,7 @@ SlotHistory = NewType("SlotHistory", Longs)
 """Event rows whose products are the slots of the ids as they were sent, variants included."""
 
 
-def grown(array: Array, size: int, blank: float = 0) -> Array:
+def grown[Array: np.ndarray[Any, Any]](array: Array, size: int, blank: float = 0) -> Array:
     """The array with blank entries added, so that it has one for each of `size` slots."""
     spare = np.full((size - len(array), *array.shape[1:]), blank, array.dtype)
     return cast(Array, np.concatenate([array, spare]))

@@ -49,7 +49,7 @@ class Database:
         self._driver_error = self.engine.dialect.loaded_dbapi.Error
         self.compiled = lru_cache(maxsize=512)(self._compile)
 
-    def __enter__(self) -> "Database":
+    def __enter__(self) -> Database:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -73,7 +73,7 @@ class Database:
         return self._file.lock() if self._file else nullcontext()
 
     @contextmanager
-    def session(self) -> Iterator["Session"]:
+    def session(self) -> Iterator[Session]:
         """A connection for reading. Each statement sees what was committed before it began."""
         self.check_file()
         connection = check_out(self.engine)
@@ -82,7 +82,7 @@ class Database:
         except self._driver_error as error:
             self._discard(connection)
             raise explain(error, self.engine.url) from None
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt, SystemExit:
             # A signal may have cut a statement short, and the next would read its answer.
             self._discard(connection)
             raise
@@ -97,12 +97,12 @@ class Database:
         connection.invalidate()
 
     @contextmanager
-    def transaction(self) -> Iterator["Session"]:
+    def transaction(self) -> Iterator[Session]:
         with self.file_lock(), self.session() as session:
             session.cursor.execute(self.dialect.begin)
             try:
                 yield session
-            except (self._driver_error, KeyboardInterrupt, SystemExit):
+            except self._driver_error, KeyboardInterrupt, SystemExit:
                 raise  # the connection is discarded, which rolls back
             except BaseException:
                 session.cursor.execute("ROLLBACK")

@@ -37,7 +37,7 @@ def parse_url(text: str) -> URL:
         url = make_url(text)
         scheme = url.get_backend_name().lower()
         url = url.set(drivername=DIALECTS[_SCHEMES.get(scheme, scheme)].driver)
-    except (ArgumentError, KeyError, ValueError):
+    except ArgumentError, KeyError, ValueError:
         url = None
     if url is None or url.database in (None, "", ":memory:") or "@" in (url.host or ""):
         raise Invalid(

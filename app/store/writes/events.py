@@ -253,7 +253,7 @@ def _insert(write: WriteTransaction, batch: EventColumns) -> None:
         nths = [nth if event_id is None else nth_of(event_id) for nth, event_id in pairs]
     quantities, present = batch.quantities, set(kinds)
     if Kind.PURCHASE in present:
-        quantities = list(map(_quantity, kinds, quantities or [None] * len(kinds)))
+        quantities = list(map(_quantity, kinds, quantities or [None] * len(kinds), strict=True))
         sales = zip(kinds, batch.product_ids, quantities, batch.times, strict=True)
         for kind, product_id, quantity, at in sales:
             if kind == _PURCHASE:
