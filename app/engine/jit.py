@@ -9,11 +9,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _APP = Path(__file__).parents[1]
 _CONFIGURED_CACHE = numba.config.CACHE_DIR

@@ -40,7 +40,7 @@ class Batch:
     def effective_size(self, queries: Longs) -> int:
         """How many queries of equal weight would say as much as these (Kish's formula)."""
         weights = self.labels.sum(axis=1, dtype=np.float64)[queries]
-        return round(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0
+        return round(float(weights.sum() ** 2 / (weights @ weights))) if weights.any() else 0
 
 
 def linear_mlp(weights: Floats) -> Mlp:

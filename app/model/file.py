@@ -7,7 +7,7 @@ its tensor's name.
 import hashlib
 import mmap
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -20,7 +20,6 @@ _LAYOUT = [each.rows for each in PIPELINES.values()], msgspec.inspect.type_info(
 FORMAT = hashlib.sha256(repr(_LAYOUT).encode()).hexdigest()[:16]
 """Changes with the features and the model's fields. A model of another format is retrained."""
 
-Tree = TypeVar("Tree")
 _KINDS = {"F": "float", "I": "int", "U": "uint", "B": "bool"}
 
 

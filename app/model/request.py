@@ -7,14 +7,12 @@ the two are the same.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from app.engine.arrays import Floats, Ints
 from app.model.content import ContentIndex
 from app.model.history import History, Numbers
 from app.model.tables import Tables
-
-Result = TypeVar("Result")
 
 
 class CatalogueView(NamedTuple):
@@ -63,7 +61,7 @@ class Request:
     def numbers_of(self, slots: Ints) -> Numbers:
         return Numbers(self.catalogue.numbers.take(slots))
 
-    def once(self, compute: Callable[[Request], Result]) -> Result:
+    def once[Result](self, compute: Callable[[Request], Result]) -> Result:
         """`compute(self)`, kept so that a source and a feature can share the work."""
         if compute not in self._results:
             self._results[compute] = compute(self)

@@ -12,7 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from app.domain.errors import Unavailable
 from app.domain.products import Product
@@ -44,7 +43,6 @@ EVENTS_WARMED_AT_ONCE = 2_000
 FETCHING_SHARE = 0.1
 """Of a core, for fetching a model while another is served. Pages need the rest."""
 
-Item = TypeVar("Item")
 log = logging.getLogger(__name__)
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from app.domain.errors import StoreError
 from app.runtime.background import Task, repeat
@@ -26,9 +26,6 @@ from app.store.writes.expiry import expire_events
 
 POLL_SECONDS = 0.1
 FLUSH_SECONDS = 2
-Arguments = ParamSpec("Arguments")
-Key = TypeVar("Key")
-Result = TypeVar("Result")
 
 
 class Service:
@@ -71,7 +68,7 @@ class Service:
             with suppress(StoreError):
                 await asyncio.to_thread(rewrite_after_erasures, self.database)
 
-    async def ask(
+    async def ask[**Arguments, Result](
         self,
         query: Callable[Concatenate[Database, Arguments], Result],
         *args: Arguments.args,
@@ -81,7 +78,7 @@ class Service:
         work = partial(query, self.database, *args, **kwargs)
         return await in_time(asyncio.get_running_loop().run_in_executor(self._threads, work))
 
-    async def change(self, write: Callable[..., Result], *args: object) -> Result:
+    async def change[Result](self, write: Callable[..., Result], *args: object) -> Result:
         """Like `ask`, for a function that writes. This process shows the change when it returns."""
         result = await self.ask(write, *args)
         await self.follower.show_commit()
@@ -99,7 +96,7 @@ class Service:
             await self._flush(self.impressions.served, count_served)
             await self._flush(self.impressions.by_group, count_group_lists)
 
-    async def _flush(
+    async def _flush[Key](
         self, counts: Counter[Key], add: Callable[[Database, Mapping[Key, int]], None]
     ) -> None:
         """Lists go on being counted meanwhile, and counts that are not stored are put back."""

@@ -1,8 +1,6 @@
 """How the service is doing, for the status call and the dashboard."""
 
-from typing import Any
-
-from typing_extensions import TypedDict
+from typing import Any, TypedDict
 
 from app.domain.values import as_rfc3339
 from app.runtime.service import Service

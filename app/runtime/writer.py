@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Awaitable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from app.domain.errors import Unavailable
 from app.domain.records import Record
@@ -22,7 +22,6 @@ MOST_WAITING_RECORDS = 200_000
 FEW_RECORDS, GATHER_SECONDS = 10, 0.005
 """A commit costs about the same for one view as for ten. So when lists and a few writes arrive
 during a commit, the next commit waits for more writes, which leaves the processor to lists."""
-Result = TypeVar("Result")
 
 
 async def in_time[Result](pending: Awaitable[Result]) -> Result:

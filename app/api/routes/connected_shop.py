@@ -1,10 +1,9 @@
 """Which shop is connected, so that a copy of it or a second shop cannot write by accident."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Body
 from pydantic import Field, with_config
-from typing_extensions import TypedDict
 
 from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.fields import FORBID_EXTRA

@@ -1,9 +1,9 @@
 """The summary that a plugin shows the shop's owner. Unlike a report, it needs only a write key."""
 
 import time
+from typing import TypedDict
 
 from fastapi import APIRouter
-from typing_extensions import TypedDict
 
 from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.openapi import answers

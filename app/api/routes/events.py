@@ -1,12 +1,11 @@
 """The calls that tell what shoppers did: events, orders and ratings."""
 
 from functools import partial
-from typing import Annotated, Any, Required
+from typing import Annotated, Any, Required, TypedDict
 
 from fastapi import APIRouter, Body, Path, Query, Response
 from fastapi.responses import JSONResponse
 from pydantic import AfterValidator, Field, with_config
-from typing_extensions import TypedDict
 
 from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.fields import (

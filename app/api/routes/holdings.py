@@ -1,11 +1,10 @@
 """What the store holds, so that a shop's plugin can send whatever is missing or out of date."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Body, HTTPException, Query, Request
 from pydantic import Field, with_config
-from typing_extensions import TypedDict
 
 from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.fields import FLAG, FORBID_EXTRA, Id, OptionalId, Parameters, records

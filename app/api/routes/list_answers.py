@@ -1,12 +1,11 @@
 """From a list's parameters to its answer: empty for a control group, interleaved, or cached."""
 
 import asyncio
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 import msgspec
 from fastapi import Response
 from pydantic import GetPydanticSchema
-from typing_extensions import TypedDict
 
 from app.api.fields import Parsed, current_settings
 from app.api.routes import list_parameters as takes

@@ -1,10 +1,9 @@
 """The calls that a shop page makes."""
 
 from collections.abc import Awaitable, Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from fastapi import APIRouter, Body, Query, Response
-from typing_extensions import TypedDict
 
 from app.api.dependencies import READ_CHECKS, ServiceDep
 from app.api.openapi import answers

@@ -1,11 +1,10 @@
 """The calls for whoever runs the service."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
-from typing_extensions import TypedDict
 
 from app.api.dependencies import ADMIN_CHECKS, READ_CHECKS, ServiceDep, key_scope
 from app.api.openapi import answers

@@ -1,13 +1,12 @@
 """The calls that keep the catalogue."""
 
 from datetime import tzinfo
-from typing import Annotated, Any, Required
+from typing import Annotated, Any, Required, TypedDict
 
 import msgspec
 from fastapi import APIRouter, Body, Path, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field, with_config
-from typing_extensions import TypedDict
 
 from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.fields import (

@@ -1,12 +1,11 @@
 """What the lists earned."""
 
 from datetime import tzinfo
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 from fastapi import APIRouter, Query
 from msgspec.structs import asdict
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from app.api.dependencies import ADMIN_CHECKS, ServiceDep, SettingsDep
 from app.api.fields import Parameters, Parsed, choice, in_shop_zone

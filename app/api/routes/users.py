@@ -1,10 +1,9 @@
 """The calls about one shopper: interests, logins and privacy requests."""
 
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from fastapi import APIRouter, Body, Path
 from pydantic import with_config
-from typing_extensions import TypedDict
 
 from app.api.dependencies import WRITE_CHECKS, ServiceDep
 from app.api.fields import FORBID_EXTRA, OBJECT, Id, LabelList

@@ -1,9 +1,7 @@
 """What every write answers."""
 
 from collections.abc import Sequence
-from typing import NotRequired
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict
 
 from app.domain.records import Record
 from app.runtime.service import Service

@@ -41,7 +41,7 @@ def side_features_of(
     users = rated @ embeddings
     whitening = _whitening(users)
     users = np.column_stack([np.log(user_counts), users @ whitening])
-    centre = users.sum(axis=0) / np.float32(everyone)
+    centre = users.sum(axis=0, dtype=np.float32) / np.float32(everyone)
 
     products = rated.T @ users[:, 1:] / counts**0.5
     products = np.column_stack([np.log(counts), products @ _whitening(products)])

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import compress, islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from app.domain.events import Event, EventColumns, Kind, gather
 from app.domain.orders import Order, Return
@@ -25,7 +25,6 @@ TURN_SECONDS = 0.12
 """How long a batch should take to store, which is how long a live write waits behind it."""
 FEWEST_ROWS, MOST_ROWS = 2_000, 50_000
 
-T = TypeVar("T")
 
 # The SQL for each field of `EventColumns`.
 _KEY = {

@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Callable
 from functools import cache, partial
-from typing import TypeVar
 
 import msgspec
 
@@ -23,8 +22,6 @@ from app.files.values.cells import NOT_GIVEN, NULLS, WHOLE_NUMBER, read_id, read
 from app.files.values.dates import DateReader
 from app.files.values.numbers import NumberReader
 from app.files.values.words import STATUSES, TRUTHS, TYPES, RowType, word_key
-
-T = TypeVar("T")
 
 # An id that `read_id` would return unchanged.
 _IS_PLAIN_ID = (

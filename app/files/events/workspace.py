@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, islice, starmap
-from typing import Any, TypeVar
+from typing import Any
 
 import duckdb
 import msgspec
@@ -21,8 +21,6 @@ memory for each row, so the limit grows for a file of over twenty million rows."
 _ROWS_AT_ONCE = 20_000
 _MOST_DISTINCT = 2_000
 IS_EMPTY = "{} IN (" + ", ".join(f"'{null}'" for null in sorted(NULLS - {ABSENT})) + ", chr(0))"
-
-T = TypeVar("T")
 
 
 class Workspace:
@@ -48,7 +46,7 @@ class Workspace:
         cursor = _execute(self._connection.cursor(), sql, ())
         return chain.from_iterable(iter(partial(cursor.fetchmany, _ROWS_AT_ONCE), []))
 
-    def records(self, kind: type[T], sql: str) -> Iterator[T]:
+    def records[T](self, kind: type[T], sql: str) -> Iterator[T]:
         """The rows of a result as records, whose fields its columns name."""
         texts = self.stream(f"SELECT to_json(record) FROM ({sql}) AS record")
         return starmap(msgspec.json.Decoder(kind).decode, texts)

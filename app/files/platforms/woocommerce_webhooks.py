@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -25,8 +25,6 @@ from app.domain.values import (
     parse_number,
     parse_time,
 )
-
-T = TypeVar("T")
 
 _COPIES = ("created", "updated", "restored", "published")
 """The actions whose body is a whole order or product."""

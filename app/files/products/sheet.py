@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from app.domain.errors import Invalid
 from app.domain.products import AttributeValue, parse_attribute_value, parse_field
@@ -32,8 +32,6 @@ from app.files.values.dates import DateReader
 from app.files.values.labels import separator_of, structured_labels
 from app.files.values.numbers import NumberReader, as_number
 from app.files.values.words import TRUTHS
-
-T = TypeVar("T")
 
 SWITCHES = ("available", "published", "status", "visibility", "in_stock")
 """The fields that can each take a product off sale by saying no."""
@@ -62,7 +60,7 @@ class ProductRow:
     def with_cells(self, **cells: str) -> ProductRow:
         return ProductRow(self.sheet, self.line, self.cells | cells)
 
-    def read(self, name: str, reader: Callable[[str], T]) -> T | None:
+    def read[T](self, name: str, reader: Callable[[str], T]) -> T | None:
         """A cell's value. An error names the column's header."""
         cell = self.cells.get(name, "")
         try:
@@ -84,12 +82,12 @@ class ProductRow:
             return None
         return self.read(name, lambda cell: self.sheet.numbers.read(cell, parse))
 
-    def once(self, name: str, reader: Callable[[ProductRow, str], T]) -> T:
+    def once[T](self, name: str, reader: Callable[[ProductRow, str], T]) -> T:
         """Caches the value of a cell that many rows share, such as a brand."""
         cache, key = self.sheet.cache, (reader, name, self.cells[name])
         if key not in cache:
             cache[key] = reader(self, name)
-        return cast("T", cache[key])
+        return cast(T, cache[key])
 
     def truth(self, name: str) -> bool | None:
         column = self.sheet.distinct(name)
@@ -197,7 +195,7 @@ class ProductSheet:
         for name in names:
             yield from dict.fromkeys([row.cells.get(name, "") for row in self.rows])
 
-    def each(self, rows: Iterable[ProductRow], read: Callable[[ProductRow], T]) -> list[T]:
+    def each[T](self, rows: Iterable[ProductRow], read: Callable[[ProductRow], T]) -> list[T]:
         """The results of `read`. A row for which it raises `Invalid` is recorded as bad."""
         values = []
         for row in rows:

@@ -7,14 +7,11 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from shlex import quote
-from typing import TypeVar
 from unicodedata import normalize
 
 from app.domain.errors import Invalid
 from app.domain.events import Kind
 from app.domain.values import shown
-
-T = TypeVar("T")
 
 
 class RowType(IntEnum):

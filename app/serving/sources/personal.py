@@ -38,7 +38,7 @@ class PersonalRanking:
         self._new: NewProducts | None = None
         if len(context.shop.content.untrained):
             self._new = NewProducts(context, self._ranking.scores)
-        self._lift = 0.0
+        self._lift = np.float32(0)
         if context.shopper.interests:
             span = self._ranking.scores.max(initial=self._bottom) - self._bottom
             self._lift = span / (1 + len(context.history) / HALF_LIFT_EVENTS)

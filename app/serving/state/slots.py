@@ -4,13 +4,12 @@ Each product id that a process has met has a *slot* in the catalogue's arrays. S
 swaps, so a cached history stays valid. A model numbers its products in its own way, as `Numbers`.
 """
 
-from typing import Any, NewType, TypeVar, cast
+from typing import Any, NewType, cast
 
 import numpy as np
 
 from app.engine.arrays import Ints, Longs
 
-Array = TypeVar("Array", bound=np.ndarray[Any, Any])
 Slots = NewType("Slots", Ints)
 SlotHistory = NewType("SlotHistory", Longs)
 """Event rows whose products are the slots of the ids as they were sent, variants included."""

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from functools import lru_cache
 from itertools import starmap
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -35,7 +35,6 @@ _USED_BYTES = (
     " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
 )
 Keys = Iterable[str | int]
-Named = TypeVar("Named")
 
 
 class Database:
@@ -140,7 +139,7 @@ class Database:
         with self.session() as session:
             return session.rows(statement, **values)
 
-    def load(
+    def load[Named](
         self, row_type: Callable[..., Named], statement: ClauseElement, **values: Any
     ) -> list[Named]:
         with self.session() as session:
@@ -187,12 +186,14 @@ class Session:
         self.run(statement, **values)
         return self.cursor.fetchall()  # type: ignore[no-any-return]
 
-    def load(
+    def load[Named](
         self, row_type: Callable[..., Named], statement: ClauseElement, **values: Any
     ) -> list[Named]:
         return list(starmap(row_type, self.rows(statement, **values)))
 
-    def find(self, row_type: Callable[..., Named], column: Column[Any], keys: Keys) -> list[Named]:
+    def find[Named](
+        self, row_type: Callable[..., Named], column: Column[Any], keys: Keys
+    ) -> list[Named]:
         """The whole rows in which `column` holds one of the keys."""
         return self.load(row_type, _select_by(column), keys=keys)
 

@@ -39,7 +39,7 @@ def in_orders(lines: Timeline, longest: Longs) -> OrderCounts:
     by_order, products = lines.by_step, lines.products
     weights: Floats = lines.event_weights * (by_order.sizes * lines.repeats) ** np.float32(-0.25)
     first, last = within(by_order.first, by_order.last, _REACH)
-    norms = np.sqrt(lines.per_product(weights * weights) + np.float32(_SHRINKAGE))
+    norms: Floats = np.sqrt(lines.per_product(weights * weights) + np.float32(_SHRINKAGE))
     same_step = np.ones(1, np.float32)
     entries = Entries(
         products, weights, weights / norms[products], first, last, lines.steps, same_step
@@ -48,7 +48,8 @@ def in_orders(lines: Timeline, longest: Longs) -> OrderCounts:
     # By chance, two products would meet in proportion to how many other lines each one meets.
     running = np.append(0, np.cumsum(weights, dtype=np.float64))
     company = lines.per_product(weights * (running[last] - running[first] - weights))
-    expected = company[found.row_numbers] * company[found.columns] / max(company.sum(), 1e-9)
+    total = max(float(company.sum()), 1e-9)
+    expected = company[found.row_numbers] * company[found.columns] / total
     pairs = found._replace(values=found.values * norms[found.columns])
     return OrderCounts(pairs, expected, norms)
 
