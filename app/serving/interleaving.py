@@ -67,9 +67,22 @@ def interleave(
         ]
     if LISTS[query.list].reorders:
         # Each variant that was given has a place, and more places would draw more clicks.
-        places = Counter(catalogue.parent_id(each.product_id) for each in products)
+        places = Counter(_parents(catalogue, products))
         pairs = [pair for pair in pairs if places[pair.ours] == places[pair.shop]]
+    if query.max_drop is not None:
+        # The bound may hold one product of a pair in place, and then no coin chose their order.
+        parents = _parents(catalogue, products)
+        pairs = [
+            pair
+            for pair in pairs
+            if _parents(catalogue, page_of(pair.swapped_in(draft.order)))
+            == pair.swapped_in(parents)
+        ]
     return Interleaved(products, pairs)
+
+
+def _parents(catalogue: Catalogue, products: Sequence[Listed]) -> list[str]:
+    return [catalogue.parent_id(each.product_id) for each in products]
 
 
 def _toss() -> bool:

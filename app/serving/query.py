@@ -22,6 +22,8 @@ class ListQuery(Filter, frozen=True, gc=False):
     details: bool = False
     placement: str | None = None
     """None stands for the list's name."""
+    max_drop: int | None = None
+    """Only for a list that reorders `only`."""
 
 
 class Listed(Struct, gc=False):

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from app.engine.arrays import Mask
 from app.model.history import NONE
 from app.model.reasons import Reason
+from app.serving.bounded_drop import with_bounded_drop
 from app.serving.context import RequestContext
 from app.serving.lists import LISTS
 from app.serving.query import Detailed, Listed, ListQuery
@@ -67,6 +68,8 @@ def recommend(
     listed = _page(catalogue, picks, pins, query.offset, wanted)
     if definition.reorders:
         listed = _as_given(catalogue, listed, query.only or ())
+    if query.max_drop is not None:
+        listed = with_bounded_drop(listed, query.only or (), query.max_drop)
     if query.details:
         prices = shop.filters.narrowed_prices(query, [each.product_id for each in listed])
         listed = [_detailed(catalogue, each, prices) for each in listed]

@@ -1,6 +1,7 @@
 """Interleaving, through the HTTP API."""
 
 import itertools
+import random
 import time
 from collections import Counter
 
@@ -196,6 +197,20 @@ def test_a_reranked_product_gains_nothing_from_its_many_variants(shop, monkeypat
     given = ["red", "shop-0", "ours-3", "ours-1", "ours-0"]
     entry = {"list": "rerank", "only": given, "against": given}
     assert credits_by_place(shop, monkeypatch, [entry]) == ({}, 2 * 2**5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_limit_on_the_drop_favours_neither_side_in_any_place(shop, monkeypatch, seed):
+    chance, credited = random.Random(seed), 0
+    for _ in range(12):
+        given = chance.sample([*OURS[:5], "shop-0", "red", "unknown"], 6)
+        against = chance.choice([given, chance.sample(given, 5)])
+        entry = {"list": "rerank", "only": given, "against": against}
+        entry["max_drop"] = chance.randint(1, 3)
+        leads, count = credits_by_place(shop, monkeypatch, [entry])
+        assert leads == {}
+        credited += count
+    assert credited
 
 
 def test_a_guest_and_the_customer_that_they_become_have_one_vote(shop):

@@ -162,6 +162,11 @@ class Rerank(ListParameters):
 
     user_id: Annotated[OptionalId, _USER] = None
     only: Annotated[Ids, _field("The products to order.", ["example-mug", "example-teapot"])]
+    max_drop: Annotated[
+        int | None,
+        whole_number(0, MOST_VALUES),
+        _field("No product ends more than this many places below its place in `only`."),
+    ] = None
 
 
 class ProductsToRate(Parameters):

@@ -115,7 +115,10 @@ async def recently_viewed(
     _example(Reason.SIMILAR_SHOPPERS),
 )
 async def rerank(service: ServiceDep, query: Annotated[takes.Rerank, Query()]) -> Response:
-    """For a category or search page. Every id comes back once, with unlisted ones last."""
+    """For a category or search page. Every id comes back once, with unlisted ones last.
+
+    For search results, add `max_drop`, which also limits how far an unlisted one falls.
+    """
     return await answer_one(service, query)
 
 
