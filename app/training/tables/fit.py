@@ -55,7 +55,7 @@ def fit_tables(
         viewed_links_of(timeline),
         gaps_of(timeline),
         content.kind_rows,
-        np.append(content.kinds, NONE),
+        np.append(content.kinds, np.int32(NONE)),
         partners,
     )
 
