@@ -131,7 +131,7 @@ def test_a_malformed_event_is_named_and_nothing_of_the_call_is_stored(api, chang
         (b"", "json_encode"),
         (b"{", "not JSON"),
         (b'"\xe9"', "UTF-8"),
-        (b"[" * 9_000, "nested"),
+        pytest.param(b"[" * 90_000, "nested", id="nested"),
         (b"3", "object"),
     ],
 )
