@@ -9,6 +9,7 @@ from typer import Argument, Context, Exit, Option, Typer
 
 from app.cli.processor import check_processor
 from app.domain.errors import Problem
+from app.domain.filters import MOST_DAYS
 
 if TYPE_CHECKING:
     from app.settings import Settings
@@ -194,6 +195,9 @@ def export_recommendations(
     exclude: Repeated = None,
     min_price: Annotated[float | None, Option(min=0)] = None,
     max_price: Annotated[float | None, Option(min=0)] = None,
+    newer_than: Annotated[
+        int | None, Option(min=1, max=MOST_DAYS, help="Created at most this many days ago.")
+    ] = None,
     max_per_category: Annotated[int | None, Option(min=1)] = None,
     fallback: Annotated[bool, Option(help="Pad short lists with popular products.")] = True,
     placement: Annotated[str | None, Option(help="Apply the rules for this placement.")] = None,

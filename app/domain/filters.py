@@ -11,6 +11,7 @@ from app.domain.products import LONGEST_ATTRIBUTE_NAME, LONGEST_LABEL
 from app.domain.values import LARGEST_NUMBER, parse_number, shown
 
 MOST_VALUES = 1_000
+MOST_DAYS = 3_650
 LONGEST_CONDITION = LONGEST_ATTRIBUTE_NAME + 1 + LONGEST_LABEL
 _RANGE = re.compile(r"([-+\d.,\s]*?)\.\.([-+\d.,\s]*)")
 
@@ -32,6 +33,8 @@ class Filter(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     min_price: float | None = None
     """Both bounds hold on the variant that meets the conditions on attributes."""
     max_price: float | None = None
+    newer_than: int | None = None
+    """In days since `created_at`. A variant's own date does not count."""
 
     @property
     def has_attributes(self) -> bool:

@@ -125,7 +125,7 @@ class Follower:
     async def _follow(self) -> None:
         started = time.time()
         if self._position is not None:
-            self.memory.shop.catalogue.update_sale_prices(started)
+            self.memory.shop.catalogue.advance_to(started)
         page, products, totals = await self._read_with_alarm()
         if page.changes is None:
             await self._reload()

@@ -46,7 +46,7 @@ class AnswerCache:
 
     def get(self, query: ListQuery, shopper: Shopper) -> Answer:
         catalogue, rules, now = self._shop.catalogue, self._shop.rules, time.time()
-        catalogue.update_sale_prices(now)
+        catalogue.advance_to(now)
         key, stamp = (query, shopper.serial), (catalogue.version, rules.version, rules.period(now))
         if self._stamp != stamp:
             self._kept, self._bytes, self._stamp = OrderedDict(), 0, stamp

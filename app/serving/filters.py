@@ -27,7 +27,7 @@ class _Matches(NamedTuple):
 
 
 class Filters:
-    """Caches the products that match each recent filter on labels, and retests changed ones.
+    """Caches the products that match each recent filter on labels or age, and retests changed ones.
 
     Filters on ids and prices differ from page to page and are quick to test, so are not cached.
     """
@@ -54,6 +54,7 @@ class Filters:
             exclude_tag=query.exclude_tag,
             attribute=query.attribute,
             exclude_attribute=query.exclude_attribute,
+            newer_than=query.newer_than,
         )
         if labels != EVERY_PRODUCT:
             passing &= self._matching(labels)

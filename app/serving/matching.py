@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from app.domain.filters import Filter, Range, parse_attribute_condition
 from app.domain.products import category_path
 from app.domain.values import LARGEST_NUMBER
-from app.engine.arrays import Doubles, Ints, Mask
+from app.engine.arrays import Doubles, Ints, Longs, Mask
 from app.engine.jit import kernel
 from app.model.history import NONE
 from app.serving.state.catalogue import Catalogue
@@ -26,8 +26,8 @@ Bits = NDArray[np.uint32]
 WORD = 32
 Records = NDArray[Any]
 
-_ID, _PRICE = -10, -11
-"""Ids and prices are tested like labels with these names. An id's key is its slot."""
+_ID, _PRICE, _AGE = -10, -11, -12
+"""Ids, prices and ages are tested like labels with these names. An id's key is its slot."""
 _NO_VALUE = -math.inf
 """The key of an attribute that a product lacks. No range of numbers reaches down to it."""
 _NO_PRICES = np.zeros(0)
@@ -91,6 +91,8 @@ class CompiledFilters:
             families.next_variants,
             catalogue.in_stock,
             catalogue.prices.asked,
+            catalogue.created_at,
+            catalogue.ages.now,
         )
 
 
@@ -109,6 +111,10 @@ def conditions_of(wanted: Filter, catalogue: Catalogue) -> Iterator[Condition]:
     ):
         if keys := list(map(text_key, texts)):
             yield Condition(name, excludes, _points(keys))
+    if wanted.newer_than is not None:
+        # A date that is ahead comes from a wrong time zone, and its product is new all the same.
+        ages = Range(-math.inf, catalogue.ages.watch(wanted.newer_than))
+        yield Condition(_AGE, False, _ranges([ages]))
     if wanted.has_price:
         yield Condition(_PRICE, False, _ranges([wanted.price_range]))
     yield from _attribute_conditions(wanted.attribute, excludes=False)
@@ -155,6 +161,8 @@ def _test(
     next_variants: Slots,
     in_stock: Mask,
     prices: Doubles,
+    created_at: Longs,
+    now: int,
 ) -> None:
     """Fills `cheapest`, or `bits` if `cheapest` is empty.
 
@@ -183,6 +191,9 @@ def _test(
     def family_has(parent: int, condition: Any) -> bool:
         """Any variant's id counts as its parent's, and so does the tag of a variant in stock."""
         name, member = condition["name"], parent
+        if name == _AGE:
+            # An unknown date is 0, which is longer ago than any limit.
+            return within(now - created_at[parent], condition)
         while member != NONE:
             if name == _ID:
                 if within(member, condition):

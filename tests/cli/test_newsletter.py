@@ -35,6 +35,17 @@ def test_a_newsletter_takes_filters_and_obeys_rules(shop):
     assert next(row["product_id"] for row in listed if row["user_id"] == "owner") == "tool1"
 
 
+def test_a_newsletter_can_hold_only_new_products(shop):
+    with Api(shop.data_dir) as api:
+        api.post("products", {"product_id": "novelty", "title": "Novelty"})
+    listed = exported(shop, "recommendations", "--newer-than", 7)
+    assert {row["product_id"] for row in listed} == {"novelty"}
+    assert (
+        "--newer-than"
+        in shop.run("export", "recommendations", "--newer-than=0", check=False).stderr
+    )
+
+
 def test_an_audience_is_of_those_who_like_such_products_and_lack_this_one(shop):
     audience = exported(shop, "audience", "--product", "tea3", "-k", 1000)
     assert all(row["user_id"].startswith("tea-fan") for row in audience[:10])

@@ -95,6 +95,26 @@ def test_a_campaign_is_set_up_previewed_served_and_ended(shop, open_tab, screen)
     shows(tab, "There are no rules yet")
 
 
+@pytest.mark.parametrize("screen", SCREENS)
+def test_new_products_are_chosen_by_their_age(shop, open_tab, screen):
+    yesterday = datetime.now(UTC) - timedelta(days=1)
+    lid = {"product_id": "lid", "created_at": yesterday.isoformat()}
+    shop.client.post("/v1/products", json=lid).raise_for_status()
+    tab = open_tab(shop, ROOT, ignore_https_errors=True, **SCREENS[screen])
+    tab.goto("rules/edit")
+    tab.locator("[name=action][value=block]").check()
+    tab.locator("#products summary").click()
+    tab.locator("#products").get_by_label("Added in the last").fill("30")
+    press(tab, "Preview")
+    shows(tab, "The rule fits 1 product")
+    expect(tab.locator("#products").get_by_label("Added in the last")).to_be_visible()
+    press(tab, "Save")
+    shows(tab, "Hide products added in the last 30 days")
+    assert listed(shop, "home") == ["pan", "mug", "pot"]
+    press(tab, "End now")
+    press(tab, "Delete")
+
+
 def test_a_form_from_another_site_changes_nothing(shop, open_tab):
     tab = open_tab(shop, ROOT, may_be_refused=True, ignore_https_errors=True)
     fields = {"rule_id": "x", "action": "block", "products-only": "pan", "save": "1"}

@@ -76,6 +76,7 @@ def test_saving_a_rule_untouched_keeps_every_field(api, staff):
         "exclude_attribute": ["colour:red"],
         "min_price": 0,
         "max_price": 1234567.25,
+        "newer_than": 30,
     }
     rule = {"action": "boost", "strength": 0.125, "products": filters, "page": filters}
     rule |= {"name": "All", "lists": ["similar", "rerank"], "placements": ["a, b", "home"]}
@@ -95,6 +96,7 @@ def test_saving_a_rule_untouched_keeps_every_field(api, staff):
         ({"action": "boost", "strength": "11"}, "Give a number from 0.1 to 10."),
         ({"page-attribute": "size"}, "needs a name and a value"),
         ({"products-max_price": "1,000"}, "is not a number"),
+        ({"products-newer_than": "0"}, "Give a whole number from 1 to 3650."),
         ({"ends-day": "next Sunday"}, "Give a day such as"),
         ({"ends-time": "18:00"}, "Give the day as well"),
         ({"ends-day": "2020-01-01"}, "has already passed"),
@@ -108,6 +110,19 @@ def test_a_wrong_entry_is_explained_and_kept(api, staff, typed, told):
     kept = fields_of(answer.text)
     assert all("".join(kept.get(name, [])) == "".join(text) for name, text in typed.items())
     assert api.get("rules") == {"rules": []}
+
+
+@pytest.mark.parametrize(
+    ("products", "told"),
+    [
+        ({"newer_than": 1}, "added in the last 24 hours"),
+        ({"attribute": ["size:M", "size:"]}, "with size M or not given"),
+        ({"exclude_attribute": ["size:M", "size:"]}, "with any size and without size M"),
+    ],
+)
+def test_a_rule_on_age_or_a_missing_size_is_put_into_words(api, staff, products, told):
+    api.ok("PUT", "rules", {"action": "block", "products": products}, id="a")
+    assert f"Hide products {told}" in staff.client.get("/rules").text
 
 
 def test_a_search_offers_categories_and_brands_to_add(api, staff):

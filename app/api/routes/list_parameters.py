@@ -27,7 +27,7 @@ from app.api.fields import (
     whole_number,
 )
 from app.domain.attribution import LONGEST_PLACEMENT, parse_placement
-from app.domain.filters import LONGEST_CONDITION, MOST_VALUES, parse_attribute_condition
+from app.domain.filters import LONGEST_CONDITION, MOST_DAYS, MOST_VALUES, parse_attribute_condition
 from app.domain.values import as_list, parse_id, parse_text
 
 MOST_K = 200
@@ -63,11 +63,19 @@ class FilterParameters(Parameters):
     exclude_tag: Annotated[Names, _field("With none of these tags.")] = ()
     attribute: Annotated[
         Conditions,
-        _field("`size:M`, or a range such as `margin:0.3..`. One variant must meet every name."),
+        _field(
+            "`size:M`, a range such as `margin:0.3..`, or `size:` for no size. "
+            "One variant must meet every name."
+        ),
     ] = ()
     exclude_attribute: Annotated[Conditions, _field("That variant has none of these.")] = ()
     min_price: Annotated[Amount, _field("A product with no price fails a price filter.")] = None
     max_price: Amount = None
+    newer_than: Annotated[
+        int | None,
+        whole_number(1, MOST_DAYS),
+        _field("Created at most this many days ago. A product with no `created_at` fails."),
+    ] = None
     exclude: Annotated[Ids, _field("Never these products.")] = ()
     only: Annotated[
         tuple[str, ...] | None,

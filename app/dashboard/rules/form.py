@@ -12,7 +12,7 @@ from wtforms.validators import StopValidation
 
 from app.domain.attribution import parse_placement
 from app.domain.errors import Invalid
-from app.domain.filters import MOST_VALUES, Filter, parse_attribute_condition
+from app.domain.filters import MOST_DAYS, MOST_VALUES, Filter, parse_attribute_condition
 from app.domain.products import LONGEST_LABEL
 from app.domain.rules import LAST_POSITION, LONGEST_NAME, STRONGEST, WEAKEST, Action, Rule
 from app.domain.values import parse_amount, parse_id, parse_number, parse_text
@@ -85,9 +85,9 @@ def _parse_decimal(text: str) -> float:
     return parse_amount(f"{whole}.{fraction}" if comma and len(fraction) != 3 else text)
 
 
-def _parse_position(text: str) -> int:
-    if (number := parse_number(text)) not in range(1, LAST_POSITION + 1):
-        raise Invalid(f"Give a whole number from 1 to {LAST_POSITION}")
+def _parse_count(text: str, most: int) -> int:
+    if (number := parse_number(text)) not in range(1, most + 1):
+        raise Invalid(f"Give a whole number from 1 to {most}")
     return int(number)
 
 
@@ -135,6 +135,7 @@ class FilterForm(Form):
     exclude_attribute = TextField(_parse_attributes)
     min_price = TextField(_parse_decimal)
     max_price = TextField(_parse_decimal)
+    newer_than = TextField(lambda text: _parse_count(text, MOST_DAYS))
 
     def choices(self, name: str) -> ChoicesField:
         return cast(ChoicesField, self[name])
@@ -149,6 +150,7 @@ class FilterForm(Form):
             exclude_attribute=self.exclude_attribute.data or (),
             min_price=self.min_price.data,
             max_price=self.max_price.data,
+            newer_than=self.newer_than.data,
         )
 
 
@@ -174,7 +176,7 @@ class RuleForm(Form):
     rule_id = TextField(parse_id)
     name = TextField(lambda text: parse_text(text, LONGEST_NAME))
     action = RadioField(choices=list(Action), coerce=Action)
-    position = TextField(_parse_position)
+    position = TextField(lambda text: _parse_count(text, LAST_POSITION))
     strength = TextField(_parse_strength)
     products = FormField(FilterForm)
     lists = ChoicesField(parse_list_name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, tzinfo
 
 from app.dashboard.cards import card
-from app.dashboard.wording import day, moment, number, ordinal
+from app.dashboard.wording import counted, day, moment, number, ordinal
 from app.domain.filters import Filter, Range, parse_attribute_condition
 from app.domain.rules import Action, Rule
 from app.serving.state.catalogue import Catalogue
@@ -101,6 +101,8 @@ def _products(given: Filter, catalogue: Catalogue, conjunction: str) -> str:
 
 
 def _conditions(given: Filter, catalogue: Catalogue) -> Iterator[str]:
+    # Leaving out the products that have no size is asking for any size.
+    excluded = {text: parse_attribute_condition(text) for text in given.exclude_attribute}
     for words, values, conjunction in (
         ("in", given.category, "or"),
         ("not in", given.exclude_category, "or"),
@@ -108,7 +110,8 @@ def _conditions(given: Filter, catalogue: Catalogue) -> Iterator[str]:
         ("tagged", given.tag, "or"),
         ("not tagged", given.exclude_tag, "or"),
         ("with", _attributes(given.attribute), "and"),
-        ("without", _attributes(given.exclude_attribute), "or"),
+        ("with any", [name for name, value in excluded.values() if not value], "and"),
+        ("without", _attributes([text for text, (_, value) in excluded.items() if value]), "or"),
     ):
         if values:
             yield f"{words} {_join_first_few(values, conjunction)}"
@@ -116,6 +119,8 @@ def _conditions(given: Filter, catalogue: Catalogue) -> Iterator[str]:
         yield f"priced from {number(given.min_price, 2)}"
     if given.max_price is not None:
         yield f"priced up to {number(given.max_price, 2)}"
+    if (days := given.newer_than) is not None:
+        yield f"added in the last {'24 hours' if days == 1 else counted(days, 'day')}"
     if given.exclude:
         yield f"other than {_names(given.exclude, catalogue, 'and')}"
 

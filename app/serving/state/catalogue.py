@@ -19,6 +19,7 @@ from app.domain.products import Product
 from app.domain.totals import Totals
 from app.engine.arrays import Doubles, Longs, Mask
 from app.model.history import NONE, Numbers
+from app.serving.state.ages import Ages
 from app.serving.state.coverage import Coverage
 from app.serving.state.entries import CatalogueEntries
 from app.serving.state.families import Families
@@ -73,7 +74,7 @@ class Catalogue:
     changed_at: NDArray[np.uint32]
     """The `clock` at the last change of any sort to the product's family."""
     restocked_at: NDArray[np.uint32]
-    """The `clock` when the family last came into stock or went out of it."""
+    """The `clock` when the family last came into stock, went out of it or stopped being new."""
     _posted: Mask
     """Whether the shop has sent this very id as a product."""
     deleted: Mask
@@ -96,7 +97,7 @@ class Catalogue:
         self.ids: list[str] = []
         self.slots: dict[str, int] = {}
         self.entries, self.families, self.labels = CatalogueEntries(), Families(), Labels()
-        self.prices = Prices()
+        self.prices, self.ages = Prices(), Ages()
         self.catalogue_only = catalogue_only is True
         self.hides_free = False
         """Whether some products cost 0 while most have a price, as gifts and samples do."""
@@ -188,11 +189,14 @@ class Catalogue:
             self._relist(slice(None))
         return reworded
 
-    def update_sale_prices(self, now: float) -> None:
-        """Start and end the sales that are due."""
+    def advance_to(self, now: float) -> None:
+        """Start and end the sales that are due, and stamp the products that are no longer new."""
         if now >= self.prices.next_change:
             self.clock += 1
             self._sum_up_families(self.prices.advance(now))
+        if len(aged := self.ages.advance(int(now), self.created_at)):
+            self.clock += 1
+            self.changed_at[aged] = self.restocked_at[aged] = self.clock
 
     def _set_words(self, slot: int, product: Product) -> bool:
         """Sets all but the price and the stock. Returns whether words or labels changed."""
@@ -203,6 +207,7 @@ class Catalogue:
             self.created_at.item(slot),
         ):
             self.log_boosts[slot], self.created_at[slot] = ranking
+            self.ages.next_change = 0
             self.titled[slot] = product.title is not None
             self.version += 1
         labels = product.categories, product.tags, product.brand, product.attributes
