@@ -3,16 +3,20 @@
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Context, Exit, Option, Typer
 
 from app.cli.processor import check_processor
 from app.domain.errors import Problem
 from app.domain.filters import MOST_DAYS
-
-if TYPE_CHECKING:
-    from app.settings import Settings
+lazy from app.cli import backup, evaluate, exporting, importing, keys, newsletter, serving, training
+lazy from app.cli.demo import command as demo_command
+lazy from app.cli.stores import describe_store, open_store
+lazy from app.scratch import clear_abandoned
+lazy from app.settings import Settings, read_settings
+lazy from app.shared_settings import command_settings
+lazy from app.store.migrate import SCHEMA
 
 
 def _group(purpose: str) -> Typer:
@@ -59,11 +63,6 @@ def _settings(*, is_daemon: bool = False) -> Settings:
 
     `serve` and `worker` report their store themselves, because their standard error is a JSON log.
     """
-    from app.cli.stores import describe_store
-    from app.scratch import clear_abandoned
-    from app.settings import read_settings
-    from app.shared_settings import command_settings
-
     settings = read_settings() if is_daemon else command_settings()
     clear_abandoned()
     clear_abandoned(settings.data_dir)
@@ -101,20 +100,14 @@ def serve(
 ) -> None:
     """Migrate, serve HTTP, and train in the background."""
     if demo:
-        from app.cli.demo import command
-
-        command.serve(host, port, workers, with_worker=not no_worker)
+        demo_command.serve(host, port, workers, with_worker=not no_worker)
     else:
-        from app.cli import serving
-
         serving.serve(_settings(is_daemon=True), host, port, workers, with_worker=not no_worker)
 
 
 @cli.command()
 def worker(with_parent: Annotated[bool, Option("--with-parent", hidden=True)] = False) -> None:
     """Run the training process alone."""
-    from app.cli import training
-
     training.worker(_settings(is_daemon=True), with_parent)
 
 
@@ -146,8 +139,6 @@ def import_files(
     ] = None,
 ) -> None:
     """Load events or products from CSV, TSV, Excel, JSON or a product feed."""
-    from app.cli import importing
-
     importing.run(
         _settings(),
         files,
@@ -165,16 +156,12 @@ def import_files(
 @export_commands.command("events")
 def export_events(output: Output = None) -> None:
     """Every event, as `import` reads it back. This is not a backup."""
-    from app.cli import exporting
-
     exporting.events(_settings(), output)
 
 
 @export_commands.command("products")
 def export_products(output: Output = None) -> None:
     """The catalogue, as `import` reads it back."""
-    from app.cli import exporting
-
     exporting.products(_settings(), output)
 
 
@@ -203,8 +190,6 @@ def export_recommendations(
     placement: Annotated[str | None, Option(help="Apply the rules for this placement.")] = None,
 ) -> None:
     """Each customer's best products, for a newsletter. The filters are those of the API's lists."""
-    from app.cli import newsletter
-
     newsletter.recommendations(_settings(), users, context.params, output)
 
 
@@ -216,32 +201,24 @@ def export_audience(
     output: Output = None,
 ) -> None:
     """The customers who are likeliest to buy a product."""
-    from app.cli import newsletter
-
     newsletter.audience(_settings(), product, users, k, output)
 
 
 @cli.command()
 def train() -> None:
     """Train and publish a model now."""
-    from app.cli import training
-
     training.train_once(_settings())
 
 
-@cli.command()
-def evaluate(as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
+@cli.command("evaluate")
+def evaluate_model(as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
     """Show how the model and plain lists do on the shop's latest orders."""
-    from app.cli import evaluate
-
     evaluate.run(_settings(), as_json)
 
 
 @cli.command("backup")
 def back_up(file: Annotated[Path, Argument(help="- is standard output.")]) -> None:
     """Save everything but the models to one file, while the service runs."""
-    from app.cli import backup
-
     backup.back_up(_settings(), file)
 
 
@@ -255,17 +232,12 @@ def restore(
     ] = False,
 ) -> None:
     """Check a backup, then replace the store with it. Erasures and revoked keys still hold."""
-    from app.cli import backup
-
     backup.restore(_settings(), file, is_confirmed=yes, resume=resume_experiment)
 
 
 @cli.command()
 def migrate() -> None:
     """Create or upgrade the database's schema."""
-    from app.cli.stores import open_store
-    from app.store.migrate import SCHEMA
-
     with open_store(_settings()):
         print(f"The database has schema {SCHEMA}, the newest.")
 
@@ -279,16 +251,12 @@ def create_key(
     name: Annotated[str, Option(help="What it is for.")] = "",
 ) -> None:
     """Print a new key. It cannot be shown again."""
-    from app.cli import keys
-
     keys.create(_settings(), scope, name)
 
 
 @key_commands.command("list")
 def list_keys() -> None:
     """Show each stored key's id, scope and name."""
-    from app.cli import keys
-
     keys.show(_settings())
 
 
@@ -297,6 +265,4 @@ def revoke_key(
     key: Annotated[str, Argument(metavar="ID", help="Its id, or the key itself.")],
 ) -> None:
     """Stop a key from working, everywhere."""
-    from app.cli import keys
-
     keys.revoke(_settings(), key)

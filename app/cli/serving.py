@@ -12,9 +12,10 @@ import sys
 import threading
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 import uvicorn
+lazy from starlette.types import ASGIApp
+lazy from threadpoolctl import threadpool_limits
 
 from app.cli.exiting import exit_on_sigterm, force_exit_after
 from app.cli.logs import start_logging
@@ -25,9 +26,8 @@ from app.settings import Settings, read_settings
 from app.shared_settings import sharing_settings
 from app.store.database import Database
 from app.store.keys import create_key, read_keys
-
-if TYPE_CHECKING:
-    from starlette.types import ASGIApp
+lazy from app.api.app import create_app
+lazy from app.dashboard.site import add_dashboard
 
 SHUTDOWN_SECONDS = 9
 """How long requests that are under way may take to finish."""
@@ -89,20 +89,16 @@ def address_of(host: str, port: int) -> str:
 
 def application(is_demo: bool = False) -> ASGIApp:
     """Runs once in each API process."""
-    from threadpoolctl import threadpool_limits
-
-    from app.api.app import create_app
-    from app.dashboard.site import add_dashboard
-
     threading.Thread(target=_end_with_parent, daemon=True).start()
     settings = read_settings()
     start_logging(settings.log_level)
     sys.setswitchinterval(SWITCH_SECONDS)
-    # A list's matrix product is so small that waking a second thread would take longer.
-    threadpool_limits(1, "blas")
     on_stop = partial(force_exit_after, EXIT_SECONDS)
     app = create_app(settings, Database(database_url(settings)), is_demo, on_stop)
     add_dashboard(app, is_demo)
+    # A list's matrix product is so small that waking a second thread would take longer.
+    # The limit reaches only libraries that are loaded, which `create_app` has just seen to.
+    threadpool_limits(1, "blas")
     # Requests wait during a garbage collection. So exempt the libraries' objects from collections,
     # and keep the short-lived records of one large write from starting a collection.
     gc.freeze()

@@ -2,17 +2,15 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, column, inspect, select, table
+lazy from alembic import command
+lazy from alembic.config import Config
 
 from app.domain.errors import Problem, StoreError
 from app.store.database import Database
 from app.store.scrubbing import rewrite_after_erasures
 from app.store.tables import metadata
-
-if TYPE_CHECKING:
-    from alembic.config import Config
 
 SCHEMA = "0003"
 """The newest migration. Knowing it spares every command the loading of Alembic."""
@@ -74,16 +72,12 @@ def stored_schema(connection: Connection) -> str | None:
 
 
 def _upgrade(connection: Connection, target: str) -> None:
-    from alembic import command
-
     config = alembic_config()
     config.attributes["connection"] = connection
     command.upgrade(config, target)
 
 
 def alembic_config() -> Config:
-    from alembic.config import Config
-
     # The wheel carries the migrations inside the package; a checkout has them beside it.
     package = Path(__file__).parents[1]
     folder = next(f for f in (package / "migrations", package.parent / "migrations") if f.is_dir())

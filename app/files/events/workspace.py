@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import chain, islice, starmap
+from itertools import batched, chain, starmap
 from typing import Any
 
 import duckdb
@@ -56,7 +56,7 @@ class Workspace:
         self.run(f"CREATE OR REPLACE TABLE {table} ({', '.join(map(' '.join, kinds.items()))})")
         columns = ", ".join(f"""unnest(from_json(?, '["{kind}"]'))""" for kind in kinds.values())
         count = 0
-        while page := list(islice(rows, _ROWS_AT_ONCE)):
+        for page in batched(rows, _ROWS_AT_ONCE, strict=False):
             texts = (msgspec.json.encode(column).decode() for column in zip(*page, strict=True))
             count += self.one(f"INSERT INTO {table} SELECT {columns}", *texts)
         return count

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import batched, chain
 from typing import Any, ClassVar
 
 from sqlalchemy import (
@@ -19,6 +19,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
+lazy from sqlalchemy.dialects import mysql, postgresql, sqlite
 
 from app.store.codecs import as_json
 
@@ -98,20 +99,18 @@ class Sqlite(Dialect):
         grouped = len(rows) - len(rows) % ROWS_PER_STATEMENT
         if grouped:
             cells = chain.from_iterable(rows[:grouped])
-            groups = zip(*[cells] * (len(table.c) * ROWS_PER_STATEMENT), strict=True)
+            groups = batched(cells, len(table.c) * ROWS_PER_STATEMENT, strict=True)
             yield _sqlite_upsert(table, add, ROWS_PER_STATEMENT), groups
         yield _sqlite_upsert(table, add, 1), rows[grouped:]
 
 
 @lru_cache
 def _sqlite_upsert(table: Table, add: bool, rows: int) -> Insert:
-    from sqlalchemy.dialects.sqlite import insert
-
     values: list[dict[str, Any]] = [
         {column.name: bindparam(f"{column.name}_{n}") for column in table.c} for n in range(rows)
     ]
     # A failure undoes the whole transaction, so SQLite need not keep a way to undo a statement.
-    return _on_conflict(insert(table).values(values).prefix_with("OR FAIL"), table, add)
+    return _on_conflict(sqlite.insert(table).values(values).prefix_with("OR FAIL"), table, add)
 
 
 class Postgres(Dialect):
@@ -165,12 +164,11 @@ class Postgres(Dialect):
 
 @lru_cache
 def _postgres_upsert(table: Table, add: bool) -> Insert:
-    from sqlalchemy.dialects.postgresql import JSONB, insert
-
-    given = func.jsonb_array_elements(cast(bindparam("rows", type_=Text), JSONB)).alias("r")
+    document = cast(bindparam("rows", type_=Text), postgresql.JSONB)
+    given = func.jsonb_array_elements(document).alias("r")
     cells = (cast(literal_column(f"r ->> {n}"), c.type) for n, c in enumerate(table.c))
     rows = select(*cells).select_from(given)
-    return _on_conflict(insert(table).from_select(table.c.keys(), rows), table, add)
+    return _on_conflict(postgresql.insert(table).from_select(table.c.keys(), rows), table, add)
 
 
 class Mysql(Dialect):
@@ -218,9 +216,7 @@ class Mysql(Dialect):
 
 @lru_cache
 def _mysql_upsert(table: Table, add: bool) -> Insert:
-    from sqlalchemy.dialects.mysql import insert
-
-    statement = insert(table)
+    statement = mysql.insert(table)
     return statement.on_duplicate_key_update(_updates(table, statement.inserted, add))
 
 

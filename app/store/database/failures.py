@@ -5,6 +5,7 @@ import sqlite3
 from typing import Any
 
 from sqlalchemy import URL
+lazy from psycopg import OperationalError
 
 from app.domain.errors import StoreError, Unavailable
 
@@ -88,8 +89,6 @@ def _is_outage(backend: str, code: Any, error: BaseException) -> bool:
         return code in _SQLITE_OUTAGES
     if backend == "mysql":
         return code in _MYSQL_OUTAGES
-    from psycopg import OperationalError
-
     return code.startswith(_POSTGRES_OUTAGES) if code else isinstance(error, OperationalError)
 
 

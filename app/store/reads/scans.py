@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import count, islice
+from itertools import batched, count
 
 from msgspec.structs import replace
 from sqlalchemy import bindparam, func, literal_column, or_, select
@@ -87,6 +87,5 @@ def all_user_ids(database: Database) -> Iterator[str]:
 
 def user_numbers(database: Database, user_ids: Collection[str]) -> Iterator[tuple[str, int]]:
     """Each of these users with the number that stands for them in EVENTS."""
-    remaining = iter(user_ids)
-    while page := list(islice(remaining, PAGE)):
+    for page in batched(user_ids, PAGE, strict=False):
         yield from ((user_id, number) for user_id, number in database.rows(_NUMBERS, keys=page))
