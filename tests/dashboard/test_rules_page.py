@@ -98,6 +98,7 @@ def test_saving_a_rule_untouched_keeps_every_field(api, staff):
         ({"products-max_price": "1,000"}, "is not a number"),
         ({"products-newer_than": "0"}, "Give a whole number from 1 to 3650."),
         ({"ends-day": "next Sunday"}, "Give a day such as"),
+        ({"ends-day": "2099-03-01", "ends-time": "24:00"}, "Give a time such as"),
         ({"ends-time": "18:00"}, "Give the day as well"),
         ({"ends-day": "2020-01-01"}, "has already passed"),
         ({"starts-day": "2099-03-02", "ends-day": "2099-03-01"}, "must end after it starts"),

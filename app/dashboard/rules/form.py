@@ -114,10 +114,11 @@ def _parse_day(text: str) -> date:
 
 
 def _parse_time(text: str) -> time:
-    try:
-        return time.fromisoformat(text)
-    except ValueError:
-        raise Invalid("Give a time such as 18:30") from None
+    with suppress(ValueError):
+        # Python reads 24:00 as 00:00, which would be a day too early.
+        if not text.removeprefix("T").startswith("24"):
+            return time.fromisoformat(text)
+    raise Invalid("Give a time such as 18:30")
 
 
 class FilterForm(Form):
