@@ -1,5 +1,5 @@
-# Any Debian image with Python 3.11 or newer and its venv module will do.
-ARG BASE=docker.io/library/python:3.13-slim-bookworm
+# Any Debian image with Python 3.15 or newer and its venv module will do.
+ARG BASE=docker.io/library/python:3.15-slim-trixie
 
 FROM ${BASE} AS build
 ENV PIP_NO_CACHE_DIR=1
@@ -12,7 +12,7 @@ RUN python3 -m venv /opt/alsobought \
  && find /opt/alsobought/lib/*/site-packages/scipy /opt/alsobought/lib/*/site-packages/numba -name tests -prune -exec rm -r {} +
 COPY . .
 RUN /opt/alsobought/bin/pip install --quiet --no-deps . \
- && /opt/alsobought/bin/pip uninstall --quiet --yes pip setuptools
+ && /opt/alsobought/bin/pip uninstall --quiet --yes pip
 
 FROM ${BASE}
 RUN useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin alsobought \
