@@ -1,0 +1,1 @@
+"""What sort of thing each product is, and whom it is for."""

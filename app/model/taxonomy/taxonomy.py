@@ -1,0 +1,172 @@
+"""Each product's kind and audience, worked out from the whole catalogue."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.domain.products import Product
+from app.engine.arrays import Ints, Mask
+from app.model.history import NONE
+from app.model.taxonomy import titles
+from app.model.taxonomy.audience import Audiences
+from app.model.taxonomy.audience_reading import EVERYBODY, read_audience
+from app.model.taxonomy.filing import Filing, kinds_of, sorts_named
+from app.model.taxonomy.labels import levels
+from app.model.taxonomy.words import BOOK_ATTRIBUTES, ONE_SORT, words
+
+# The rows of the classifier's two tables, which have a column for each product.
+_FILING, _FIRST_WORD, _LAST_WORD, _PHRASE = range(4)
+_AUDIENCE, _PET_SHOP_AUDIENCE, _IS_PET_SUPPLY, _NOUN_IS_FIRST, _SORTS = range(5)
+
+_LONGEST_TITLE = 200
+_PET_SHOP_SHARE = 0.2
+_NOUN_FIRST_SHARE = 0.25
+_ONE_SORT_SHARE = 0.7
+_LEAST_COVERAGE = 0.3
+_MANY_KINDS, _FEWEST_KINDS, _LARGEST_OF_FEW = 8, 3.5, 300
+"""Kinds are narrow if there are many, or several small ones. Uneven kinds count as fewer."""
+
+
+@dataclass(frozen=True)
+class Taxonomy:
+    """Arrays are by product index. A variant has its parent's entries."""
+
+    kinds: Ints
+    """An index into `kind_names`, or NONE."""
+    kind_names: list[str]
+    audiences: Audiences
+    has_narrow_kinds: bool
+    """False where a list should not be varied by kind, as in a shop for books or wine."""
+    is_guessed: Mask
+    """Whether the kind came from the title."""
+
+
+class Classifier:
+    """Reads each product once, and keeps a few numbers for it."""
+
+    def __init__(self) -> None:
+        self._numbers = np.zeros((_PHRASE + titles.KEPT_WORDS, 0), np.int32)
+        self._flags = np.zeros((_SORTS + 1, 0), np.uint8)
+        # Filing 0 stands for an index that has no product, and word 0 for no word.
+        self._filings = [Filing((), "", "")]
+        self._filing_numbers: dict[tuple[tuple[str, ...], str, str], int] = {}
+        self._word_numbers = {"": 0}
+
+    def set_product(self, index: int, product: Product) -> None:
+        self._make_room(index + 1)
+        if product.deleted:
+            self._numbers[:, index] = self._flags[:, index] = 0
+            return
+        attributes = {
+            name.casefold().replace(" ", "_"): value for name, value in product.attributes.items()
+        }
+        kind = attributes.get("kind", "")
+        number = self._filing_number(product, str(kind[0] if isinstance(kind, tuple) else kind))
+        filing = self._filings[number]
+        title = _title_words(product)
+        known = self._word_numbers
+        phrase = [known.setdefault(word, len(known)) for word in titles.telling_words(title)] or [0]
+        padding = [0] * (titles.KEPT_WORDS - len(phrase))
+        self._numbers[:, index] = (number, phrase[0], phrase[-1], *phrase, *padding)
+        is_book = not BOOK_ATTRIBUTES.isdisjoint(attributes)
+        self._flags[:, index] = (
+            *read_audience(attributes, filing.shelf, [] if is_book else title),
+            titles.starts_with_noun(title),
+            filing.sorts | sorts_named(title) | is_book,
+        )
+
+    def taxonomy(self, parents: Ints) -> Taxonomy:
+        """`parents` has each product's topmost parent, or the product itself."""
+        size = len(parents)
+        self._make_room(size)
+        is_product = (parents == np.arange(size)) & (self._numbers[_FILING, :size] > 0)
+        kinds, names, are_genres = self._filed_kinds(is_product)
+        is_guessed = self._guess_kinds(is_product, kinds, names)
+        is_narrow = not are_genres and self._are_narrow(is_product, kinds)
+        audiences = self._audiences(is_product, parents)
+        return Taxonomy(kinds[parents], names, audiences, is_narrow, is_guessed[parents])
+
+    def _filing_number(self, product: Product, kind: str) -> int:
+        brand = (product.brand or "").casefold()
+        is_category = brand and any(brand in levels(path) for path in product.categories)
+        key = (product.categories, brand if is_category else "", kind)
+        if key not in self._filing_numbers:
+            self._filing_numbers[key] = len(self._filings)
+            self._filings.append(Filing(*key))
+        return self._filing_numbers[key]
+
+    def _filed_kinds(self, is_product: Mask) -> tuple[Ints, list[str], bool]:
+        filings = self._numbers[_FILING, : len(is_product)] * is_product
+        counts = np.bincount(filings, minlength=1)
+        used = np.flatnonzero(counts[1:]) + 1
+        found, are_genres = kinds_of([self._filings[n] for n in used], counts[used].tolist())
+        names = sorted(set(found) - {""})
+        places = {name: place for place, name in enumerate(names)}
+        by_filing = np.full(len(counts), NONE, np.int32)
+        by_filing[used] = [places.get(name, NONE) for name in found]
+        return by_filing.take(filings), names, are_genres
+
+    def _guess_kinds(self, is_product: Mask, kinds: Ints, names: list[str]) -> Mask:
+        """Adds to `kinds` and `names` what titles tell of the products that have no kind."""
+        is_missing = is_product & (kinds == NONE)
+        missing, filed = np.flatnonzero(is_missing), np.flatnonzero(kinds != NONE)
+        if not len(missing):
+            return is_missing
+        is_first = _share(self._flags[_NOUN_IS_FIRST], is_product) > _NOUN_FIRST_SHARE
+        heads = self._numbers[_FIRST_WORD if is_first else _LAST_WORD]
+        kinds[missing] = titles.usual_kinds(heads[filed], kinds[filed], heads[missing])
+        missing = missing[kinds[missing] == NONE]
+        nouns = titles.recurring_heads(self._numbers[_PHRASE:].take(missing, 1), heads[missing])
+        missing, nouns = missing[nouns != NONE], nouns[nouns != NONE]
+        if len(missing):
+            spelled = list(self._word_numbers)
+            places = {name.casefold(): place for place, name in enumerate(names)}
+            by_word = np.zeros(len(spelled), np.int32)
+            for noun in sorted(np.flatnonzero(np.bincount(nouns)), key=spelled.__getitem__):
+                by_word[noun] = places.get(spelled[noun], len(names))
+                if by_word[noun] == len(names):
+                    names.append(spelled[noun])
+            kinds[missing] = by_word[nouns]
+        is_guessed: Mask = is_missing & (kinds != NONE)
+        return is_guessed
+
+    def _are_narrow(self, is_product: Mask, kinds: Ints) -> bool:
+        sizes = np.bincount(kinds + 1)[1:]
+        total = int(sizes.sum())
+        if total <= _LEAST_COVERAGE * np.count_nonzero(is_product):
+            return False
+        sorts = self._flags[_SORTS, : len(kinds)]
+        if any(_share(sorts & 1 << b, is_product) > _ONE_SORT_SHARE for b in range(len(ONE_SORT))):
+            return False
+        usual_size = float(sizes @ sizes) / total
+        return total / usual_size >= (
+            _FEWEST_KINDS if usual_size <= _LARGEST_OF_FEW else _MANY_KINDS
+        )
+
+    def _audiences(self, is_product: Mask, parents: Ints) -> Audiences:
+        is_for_pets = _share(self._flags[_IS_PET_SUPPLY], is_product) > _PET_SHOP_SHARE
+        own = self._flags[_PET_SHOP_AUDIENCE if is_for_pets else _AUDIENCE, : len(parents)]
+        found = own.copy()
+        variants = np.flatnonzero((own > 0) & (own.take(parents) == 0))
+        np.bitwise_or.at(found, parents[variants], own[variants])
+        found[found == EVERYBODY] = 0
+        return found.take(parents)
+
+    def _make_room(self, size: int) -> None:
+        if (held := self._flags.shape[1]) < size:
+            added = ((0, 0), (0, max(size - held, held // 2)))
+            self._numbers, self._flags = np.pad(self._numbers, added), np.pad(self._flags, added)
+
+
+def _title_words(product: Product) -> list[str]:
+    """Without the brand, which may be "Hush Puppies" or "Donna Karan"."""
+    title = (product.title or "")[:_LONGEST_TITLE].lower()
+    if product.brand:
+        title = f" {title} ".replace(f" {product.brand.lower()} ", " | ")
+    return words(title)
+
+
+def _share(flags: NDArray[np.uint8], is_product: Mask) -> float:
+    count = np.count_nonzero(is_product & (flags[: len(is_product)] > 0))
+    return int(count) / max(int(np.count_nonzero(is_product)), 1)

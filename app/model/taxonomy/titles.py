@@ -1,0 +1,62 @@
+"""Kinds from titles: the noun that many of them end with, or in some languages start with."""
+
+import re
+
+import numpy as np
+
+from app.engine.arrays import Ints
+from app.model.history import NONE
+from app.model.taxonomy import words as lexicon
+
+KEPT_WORDS = 5
+_FEWEST_TITLES = 4
+_LEAST_AS_HEAD = 0.6
+"""A noun such as "mug" mostly ends the titles that have it, and a motif such as "skull" does not."""
+_LEAST_AGREEMENT = 0.7
+_PLURAL = re.compile(r"(?<=\w\w[^su])s$|(?:(?<=x)|(?<=[sc]h)|(?<=ss))es$")
+_ENDS = lexicon.BREAKS | lexicon.LINKS
+_SKIPPED = lexicon.SMALL | lexicon.DETAILS
+_ROMANCE = lexicon.ROMANCE_LINKS | lexicon.ROMANCE_DETAILS
+
+
+def telling_words(title: list[str]) -> list[str]:
+    """The title's first phrase without its details. If it is long, its first and last words."""
+    found: list[str] = []
+    for word in title:
+        if found and word in _ENDS:
+            break
+        if len(word) > 2 and word not in _SKIPPED and word.replace("-", "").isalpha():
+            found.append(_PLURAL.sub("", word) if word[-1] == "s" else word)
+    return found[:1] + found[1:][1 - KEPT_WORDS :]
+
+
+def starts_with_noun(title: list[str]) -> bool:
+    """Whether the title seems to be in a language that puts the noun first."""
+    return not _ROMANCE.isdisjoint(title) and lexicon.OTHER_LINKS.isdisjoint(title)
+
+
+def recurring_heads(phrases: Ints, heads: Ints) -> Ints:
+    """Each title's head if the shop uses that word as a noun, or else NONE.
+
+    `phrases` has a row of word numbers for each title, padded with 0, which is no word.
+    """
+    uses = np.bincount(phrases.ravel(), minlength=1)
+    # A title of one word, or one that is often repeated, does not show where the word stands.
+    as_head = np.bincount(heads, minlength=len(uses))
+    is_noun = (as_head >= _FEWEST_TITLES) & (as_head >= _LEAST_AS_HEAD * uses)
+    is_noun[0] = False
+    return np.where(is_noun[heads], heads, NONE).astype(np.int32)
+
+
+def usual_kinds(heads: Ints, kinds: Ints, wanted: Ints) -> Ints:
+    """For each wanted head, the kind that most of the products with that head have, or NONE."""
+    usual = np.full(max(heads.max(initial=0), wanted.max(initial=0)) + 1, NONE, np.int32)
+    is_wanted = np.zeros(len(usual), np.bool_)
+    is_wanted[wanted] = True
+    is_wanted[0] = False
+    rows = np.flatnonzero(is_wanted[heads])
+    pairs, counts = np.unique(heads[rows].astype(np.int64) << 32 | kinds[rows], return_counts=True)
+    totals = np.bincount(heads[rows], minlength=len(usual))[pairs >> 32]
+    agreed = pairs[(counts > 1) & (counts >= _LEAST_AGREEMENT * totals)]
+    usual[agreed >> 32] = agreed & 0xFFFFFFFF
+    return usual[wanted]
