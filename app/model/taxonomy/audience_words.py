@@ -16,24 +16,25 @@ from app.model.taxonomy.audience import (
     WOMEN,
 )
 
+_NORDIC_WEAR = r"(sko|stov|jak|jack|klad|toj|klaer|buks|byx|troj|skjort|ur|klock|parf)\w*"
 # For each audience: the words that name it anywhere, and those that a title may also use for a
 # motif or a story, as in "Little Women".
 _WORDS = {
     MEN: (
-        r"(gentle)?mens(wear)?|gents|herren(?!haus|los)\w*|heren\w*|mesk(i|a|ie)|masculin[oa]s?|"
-        r"miesten|herre?(sko|jak|jack|klad|toj|klaer|buks|byx|troj|skjort|ur|klock|parf)\w*",
-        r"men|male|manner|hommes?|hombres?|caballeros?|uomo|mannen|mezczyzn\w?|home[mn]s?|herre?r?|"
+        r"(gentle)?mens(wear)?|gents|herren(?!haus|los|torte|schoko)\w*|heren\w*|mesk(i|a|ie)|masculin[oa]s?|"
+        rf"miesten|herre?{_NORDIC_WEAR}",
+        r"men|manner|hommes?|hombres?|caballeros?|uomo|mannen|mezczyzn\w?|home[mn]s?|herre?r?|"
         r"miehet",
     ),
     WOMEN: (
         r"wom[ae]ns(wear)?|ladieswear|damen\w*|dames\w*|damsk(i|a|ie)|feminin[oa]s?|femenin[oa]s?|"
-        r"naisten|dame?(sko|jak|jack|klad|toj|klaer|buks|byx|troj|skjort|ur|klock|parf)\w*",
-        r"women|ladies|female|frauen|femmes?|mujer(es)?|senoras?|donna|vrouwen|kobiet[ay]?|"
-        r"mulher(es)?|senhoras?|dam|damer?|naiset",
+        rf"naisten|dame?{_NORDIC_WEAR}",
+        r"women|ladies|frauen|femmes?|mujer(es)?|senoras?|donna|vrouwen|kobiet[ay]?|"
+        r"mulher(es)?|senhoras?|damer?|naiset",
     ),
     BOYS: (
         r"jungen\w+|jongens\w*|chlopiec[ya]|chlopiece|poikien",
-        r"boys|jungen|jungs|garcons?|nino|ragazzo|chlopc(a|ow)|meninos?|pojk(e|ar)|drenge?|gutter?",
+        r"boys|jungen|jungs|garcons?|nino|ragazzo|chlopc(a|ow)|meninos?|pojk(e|ar)|drenge?|gutt",
     ),
     GIRLS: (
         r"ma(e)?dchen\w+|meisjes\w*|dziewczec[yae]|tyttojen",
@@ -41,15 +42,15 @@ _WORDS = {
         r"piger?|jenter?",
     ),
     CHILDREN: (
-        r"childrens|kids(wear)?|toddlers?|kinder(?!garten|en$)\w{3,}|dzieciec[yae]|infantil|lasten|"
-        r"baby(wear|kleid|kled|body|schuh|mutze)\w*|(barne?|borne)(sko|jak|jack|klad|toj|klaer)\w*",
+        r"childrens|kids(wear)?|toddlers?|kinder(?!garten|scho|rie|en$)\w{3,}|dzieciec[yae]|infantil|lasten|"
+        rf"baby(wear|kleid|kled|body|schuh|mutze)\w*|(barne?|borne){_NORDIC_WEAR}",
         r"children|child|baby|babys|babies|infants?|newborn|kinder(en|n)?|enfants?|bebes?|ninos|"
-        r"bambin[io]|dzieci|criancas?|lapset|born",
+        r"bambin[io]|neonat[io]|dzieci|criancas?|lapset|born",
     ),
     ADULTS: (r"unisex[eo]?|uniseks|unissex[o]?", r"mixte"),
     DOGS: (
         r"dogs?|pupp(y|ies)|hund(?!r|ert)\w*|welpen\w*|chiens?|chiots?|perros?|can[ei]|hond|"
-        r"honden\w*|ps(y|a|ow)|pies|cao|caes|koir\w+",
+        r"honden\w*|ps(y|a|ow)|cao|caes|koir\w+",
         "",
     ),
     CATS: (
@@ -68,20 +69,27 @@ _PATTERNS = [
     for audience, patterns in _WORDS.items()
     for is_sure, pattern in zip((True, False), patterns, strict=True)
 ]
+ALONE = {"man": MEN, "male": MEN, "woman": WOMEN, "female": WOMEN, "dam": WOMEN, "boy": BOYS}
+ALONE |= {"girl": GIRLS, "kid": CHILDREN, "kind": CHILDREN, "barn": CHILDREN, "junior": CHILDREN}
+"""These name an audience only as the whole name of a category, or in an attribute."""
 FALSE_FRIENDS = re.compile(
-    r"\b((hot|corn|chili) dogs?|cats? eyes?|kitten heels?|kit kat|hush puppies|donna karan|"
-    r"(notre|our) dames?|ladies (night|fingers?)|kinder (bueno|surprise|joy|country|scho|cho|rie)\w*|"
-    r"kinderschokolade|(sour patch|spy) kids|nina ricci|el nino|des garcons|pies|"
-    r"baby (blue|pink|doll|spinach|carrots?|corn|lea(f|ves)|back|potato\w*|alpaca|merino|hair))\b"
+    r"\b((hot|corn|chili) dogs?|cats? eyes?|kitten heels?|kit kat|hush puppies|(sugar|candy) cane|"
+    r"(little|mad|wise|old|angry|army|gingerbread|green|x) (wo)?men|notre dame|femme fatale|"
+    r"ladies (night|fingers?|and gentlemen|gentlemen)|kinder (bueno|surprise|joy|country|s?cho\w+)|"
+    r"(sour patch|spy) kids|donna karan|nina ricci|el nino|des garcons|baby (blue|pink|doll|"
+    r"spinach|carrots?|corn|lea(f|ves)|back|potato\w*|alpaca|merino|hair))\b"
 )
 FOR_PETS = re.compile(
-    r"\b(pets?|\w*tierbedarf|haustier\w*|animalerie|animaux|mascotas|huisdier\w*|zwierzat|husdjur)\b"
+    r"\b(pets?|\w*tierbedarf|haustier\w*|animalerie|animaux de compagnie|mascotas|huisdier\w*|"
+    r"animali domestici|estimacao|dla zwierzat|husdjur\w*|kj?aeledyr\w*|lemmik\w+)\b"
 )
 PET_SUPPLIES = re.compile(
-    r"\b(food|treats?|chews?|kibble|litter|collars?|leash\w*|leads|harness\w*|grooming|flea|supplies|"
+    r"\b(food|treats?|chews?|kibble|litter|collars?|leash\w*|leads|harness\w*|grooming|flea|"
     r"scratch\w*|croquettes|litiere|friandises|laisses?|nourriture|pienso|comida|correas?|cibo|"
     r"crocchette|lettiera|guinzagli\w?|karma|karmy|smycz\w?|zwirek|racao|"
-    r"\w*(futter|leinen?|streu|halsband|halsbander|voer|brokken|foder|ruoka))\b"
+    r"\w*(futter|leinen?|streu|halsband|halsbander|voer|brokken|foder|ruoka)|"
+    r"(for|fur|pour|para|per|voor|dla) "
+    r"(dogs|cats|hunde|katzen|chiens?|chats?|perros|gatos|cani|gatti|honden|katten|psa|kota))\b"
 )
 FOR_OWNERS = re.compile(
     r"\b(mugs?|t-?shirts?|socks|calendars?|cards?|posters?|keyrings?|lovers?|\w*tassen?|\w*kalender|"
@@ -99,3 +107,9 @@ def named_audience(word: str) -> tuple[int, bool]:
         if (is_sure or not hyphen) and pattern.fullmatch(first):
             return audience, is_sure
     return 0, False
+
+
+def is_bare_audience(word: str) -> bool:
+    """Unlike "Damen" or "Hunde", a compound such as "Damenjacken" also names a kind."""
+    heads = (word[:cut] for cut in range(3, len(word.removesuffix("s")) - 3))
+    return bool(named_audience(word)[0]) and not any(named_audience(head)[0] for head in heads)

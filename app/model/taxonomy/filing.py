@@ -4,10 +4,11 @@ from collections import defaultdict
 
 from app.model.taxonomy.audience_reading import read_shelf
 from app.model.taxonomy.labels import candidates, levels
-from app.model.taxonomy.structure import Labels, choose_kinds, overlap_freely
-from app.model.taxonomy.words import ONE_SORT, words
+from app.model.taxonomy.structure import Labels, choose_kinds
+from app.model.taxonomy.words import MEDIA, REGIONS, WINE, YARN, words
 
-_NO_BRANDS: frozenset[str] = frozenset()
+IS_MEDIA, IS_WINE, IS_YARN = 1, 2, 4
+"""Bits for the goods that are filed by genre, region or weight, and rightly bought by the pile."""
 
 
 class Filing:
@@ -17,8 +18,9 @@ class Filing:
         self.categories, self.brand, self.kind = categories, brand, kind
         self.levels = tuple({level for path in categories for level in levels(path)})
         self.shelf = read_shelf(categories)
-        self.sorts = sorts_named(words(" ".join(categories)))
-        self.drop_brands(_NO_BRANDS)
+        named = words(" ".join(categories))
+        self.sorts = sorts_named(named) | (0 if REGIONS.isdisjoint(named) else IS_WINE)
+        self.drop_brands(frozenset([brand] if brand else []))
 
     def drop_brands(self, brands: frozenset[str]) -> None:
         found = [self.kind] if self.kind else candidates(self.categories, brands)
@@ -28,8 +30,8 @@ class Filing:
 
 
 def sorts_named(found: list[str]) -> int:
-    """A bit for each sort of goods in `ONE_SORT` that the words name."""
-    return sum(1 << bit for bit, sort in enumerate(ONE_SORT) if not sort.isdisjoint(found))
+    sorts = ((IS_MEDIA, MEDIA), (IS_WINE, WINE), (IS_YARN, YARN))
+    return sum(bit for bit, sort in sorts if not sort.isdisjoint(found))
 
 
 def kinds_of(filings: list[Filing], counts: list[int]) -> tuple[list[str], bool]:
@@ -43,13 +45,15 @@ def kinds_of(filings: list[Filing], counts: list[int]) -> tuple[list[str], bool]
                 filing.drop_brands(named)
         if filing.labels and not filing.kind:
             sets[filing.labels] += count
-    chosen = choose_kinds(sets)
+    chosen, are_genres = choose_kinds(sets)
     kinds = [each.labels if each.kind else chosen.get(each.labels, each.labels) for each in filings]
     spellings: dict[str, str] = {}
     for filing in filings:
-        spellings.update(filing.spellings)
+        for label, spelling in filing.spellings.items():
+            if spelling <= spellings.get(label, spelling):
+                spellings[label] = spelling
     names = {kind: " | ".join([spellings[label] for label in kind]) for kind in set(kinds)}
-    return [names[kind] for kind in kinds], bool(chosen) and overlap_freely(sets)
+    return [names[kind] for kind in kinds], are_genres
 
 
 def _brands(filings: list[Filing], counts: list[int]) -> frozenset[str]:

@@ -5,14 +5,11 @@ from functools import lru_cache
 
 from app.domain.products import PATH_SEPARATOR, enclosing
 from app.model.taxonomy import words as lexicon
-from app.model.taxonomy.audience import PEOPLE, PETS
-from app.model.taxonomy.audience_words import named_audience
+from app.model.taxonomy.audience_words import ALONE, is_bare_audience
 from app.model.taxonomy.words import words
 
 _NUMBER = re.compile(r"(ss|aw|fw)?\d[\d-]*(eur|zl|kr)?")
-_BARE_PETS = lexicon.listed("""dog dogs cat cats hund hunde katze katzen chien chiens chat chats
-    perro perros gato gatos cane cani gatto gatti hond honden kat katten katt pies psy kot koty""")
-_EMPTY = lexicon.ROOTS | lexicon.OFFERS | lexicon.OCCASIONS | lexicon.GIFTS | lexicon.BRANDS
+_EMPTY = lexicon.OFFERS | lexicon.OCCASIONS | lexicon.GIFTS | lexicon.BRANDS
 
 
 def candidates(categories: tuple[str, ...], brands: frozenset[str]) -> list[str]:
@@ -48,16 +45,17 @@ def _cleaned(path: str, brands: frozenset[str]) -> tuple[str, bool]:
         found = words(level)
         telling = {word for word in found if word not in lexicon.SMALL}
         named = {word for word in telling if not _NUMBER.fullmatch(word)}
-        rest = named - _EMPTY
+        rest = named - _EMPTY - (lexicon.FILLERS if len(telling) > 1 else set())
         if (telling and telling <= lexicon.ROOTS) or lexicon.UNSORTED.fullmatch(" ".join(found)):
             continue
         if is_brand or level.casefold() in brands:
             is_aside, is_brand = is_aside or not kept, False
-        elif named != rest and all(map(_is_audience_word, rest)):
+        elif named != rest and all(map(_is_audience, rest - lexicon.ROOTS)):
             is_aside, is_brand = True, not named.isdisjoint(lexicon.BRANDS)
         else:
+            is_colour = level == path and bool(named) and named <= lexicon.COLOURS
             is_facet = not kept and level != path and not lexicon.FACETS.isdisjoint(found)
-            is_aside = is_aside or is_facet or not named.isdisjoint(lexicon.OFFERS)
+            is_aside = is_aside or is_colour or is_facet or not named.isdisjoint(lexicon.OFFERS)
             kept.append(level)
     return PATH_SEPARATOR.join(kept), is_aside
 
@@ -65,14 +63,4 @@ def _cleaned(path: str, brands: frozenset[str]) -> tuple[str, bool]:
 @lru_cache(maxsize=20_000)
 def _is_audience(path: str) -> bool:
     found = [word for word in words(path) if word not in lexicon.SMALL]
-    return bool(found) and all(map(_is_audience_word, found))
-
-
-def _is_audience_word(word: str) -> bool:
-    """Unlike "Damen", a compound such as "Damenjacken" also names a kind."""
-    audience = named_audience(word)[0]
-    if audience & PETS:
-        return word in _BARE_PETS
-    return bool(audience & PEOPLE) and not any(
-        named_audience(word[:cut])[0] for cut in range(3, len(word) - 3)
-    )
+    return bool(found) and all(word in ALONE or is_bare_audience(word) for word in found)

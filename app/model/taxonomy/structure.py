@@ -1,7 +1,8 @@
 """One kind for each set of categories, to judge by how the shop's categories overlap."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import combinations
 
 from app.domain.products import PATH_SEPARATOR
 
@@ -9,57 +10,72 @@ Labels = tuple[str, ...]
 """A product's candidate categories, sorted and in lower case."""
 Counts = Mapping[Labels, int]
 """How many products have each set."""
+Sizes = Mapping[str, int]
+"""How many products have each label."""
 
 _FEWEST_CUT = 3
 """A label such as "Gels" may be a real level under two parents, but seldom under three."""
+_LEAST_TAKEN = 0.3
 _RARELY = 0.05
 _MOST_OVERLAPPING = 0.3
 
 
-def choose_kinds(counts: Counts) -> dict[Labels, Labels]:
-    """For each set of several categories, one path or the flat labels that make up a path."""
-    chosen = {labels: labels for labels in counts if len(labels) > 1}
-    if not chosen:
-        return {}
-    cutting = _cutting(counts)
+def choose_kinds(counts: Counts) -> tuple[dict[Labels, Labels], bool]:
+    """One path, or the flat labels that make up a path, for the sets that need a choice.
+
+    Also whether the labels are only genres.
+    """
+    several = [labels for labels in counts if len(labels) > 1]
+    if not several:
+        return {}, False
+    sizes = _sizes(counts)
+    cutting = _cutting(counts, sizes)
+    chosen = {
+        labels: tuple([each for each in labels if each not in cutting]) or labels
+        for labels in several
+        if not cutting.isdisjoint(labels)
+    }
     left: dict[Labels, int] = defaultdict(int)
     for labels, count in counts.items():
-        if len(labels) > 1 and not cutting.isdisjoint(labels):
-            chosen[labels] = tuple(each for each in labels if each not in cutting) or labels
         left[chosen.get(labels, labels)] += count
-    settled = _one_path(left) | _merged_flat(left)
-    found = {labels: chosen.get(labels, labels) for labels in counts}
-    return {labels: settled.get(kept, kept) for labels, kept in found.items()}
+    settled = _one_path(left, sizes) | _merged_flat(left, sizes)
+    chosen = {labels: settled.get(kept, kept) for labels, kept in chosen.items()}
+    return settled | chosen, _are_genres(counts, sizes)
 
 
-def overlap_freely(counts: Counts) -> bool:
-    """Whether the labels are like genres: each can stand alone, and they mix in any way."""
-    sizes = _sizes(counts)
-    free = {each for each, size in sizes.items() if counts.get((each,), 0) >= _RARELY * size}
-    free = {each for each in free if PATH_SEPARATOR not in each}
+def _are_genres(counts: Counts, sizes: Sizes) -> bool:
+    """Whether the labels can each stand alone, and mix in any way."""
+    flat = (each for each in sizes if PATH_SEPARATOR not in each)
+    free = {each for each in flat if counts.get((each,), 0) >= _RARELY * sizes[each]}
     mixed = sum(count for labels, count in counts.items() if len(free.intersection(labels)) > 1)
     return mixed > _MOST_OVERLAPPING * sum(counts.values())
 
 
-def _cutting(counts: Counts) -> set[str]:
+def _cutting(counts: Counts, sizes: Sizes) -> set[str]:
     """The labels that take a few products from each of many sets that are whole without them."""
-    cuts: dict[str, int] = defaultdict(int)
+    cuts: dict[str, list[Labels]] = defaultdict(list)
     taken: dict[str, int] = defaultdict(int)
     for labels, count in counts.items():
-        for at, label in enumerate(labels if len(labels) > 1 else ()):
-            if counts.get(labels[:at] + labels[at + 1 :], 0) >= count:
-                cuts[label] += 1
+        for label, rest in _without_each(labels):
+            if counts.get(rest, 0) >= count:
+                cuts[label].append(rest)
                 taken[label] += count
-    sizes = _sizes(counts)
-    return {each for each in cuts if cuts[each] >= _FEWEST_CUT and 3 * taken[each] > sizes[each]}
+    cutting: set[str] = set()
+    # Sets that differ only by a label that cuts more widely count as one.
+    suspects = [(-len(rests), label) for label, rests in cuts.items() if len(rests) >= _FEWEST_CUT]
+    for _, label in sorted(suspects):
+        is_wide = len({frozenset(rest) - cutting for rest in cuts[label]}) >= _FEWEST_CUT
+        if is_wide and taken[label] > _LEAST_TAKEN * sizes[label]:
+            cutting.add(label)
+    return cutting
 
 
-def _one_path(counts: Counts) -> dict[Labels, Labels]:
+def _one_path(counts: Counts, sizes: Sizes) -> dict[Labels, Labels]:
     """Of several paths, the deepest and least mixed one, in a tree that can stand alone."""
     several = [each for each in counts if len(each) > 1 and PATH_SEPARATOR in "".join(each)]
     if not several:
         return {}
-    sizes, mixes = _sizes(counts), _sizes(dict.fromkeys(several, 1))
+    mixes = _sizes(dict.fromkeys(several, 1))
     in_tree: dict[str, int] = defaultdict(int)
     alone: dict[str, int] = defaultdict(int)
     for label, size in sizes.items():
@@ -74,16 +90,15 @@ def _one_path(counts: Counts) -> dict[Labels, Labels]:
     return {labels: (min(labels, key=ranks.__getitem__),) for labels in several}
 
 
-def _merged_flat(counts: Counts) -> dict[Labels, Labels]:
+def _merged_flat(counts: Counts, sizes: Sizes) -> dict[Labels, Labels]:
     """The sets of flat labels that are only a rarer way to file another set's products."""
-    sizes = _sizes(counts)
     merged: dict[Labels, Labels] = {}
     for labels, count in counts.items():
         if len(labels) < 2 or PATH_SEPARATOR in "".join(labels):
             continue
-        rests = [labels[:at] + labels[at + 1 :] for at in range(len(labels))]
-        commoner = [(counts[rest], rest) for rest in rests if counts.get(rest, 0) >= count]
-        broadest = rests[labels.index(max(labels, key=sizes.__getitem__))]
+        rests = dict(_without_each(labels))
+        commoner = [(counts[rest], rest) for rest in rests.values() if counts.get(rest, 0) >= count]
+        broadest = rests[max(labels, key=sizes.__getitem__)]
         if len(commoner) > 1:  # The product is in two kinds.
             merged[labels] = min(commoner)[1]
         elif counts.get(broadest, 0) >= count:  # Few are also filed under the ancestor.
@@ -93,6 +108,10 @@ def _merged_flat(counts: Counts) -> dict[Labels, Labels]:
                 labels, merged.get(broadest, labels), key=lambda s: (counts[s], s)
             )
     return merged
+
+
+def _without_each(labels: Labels) -> Iterator[tuple[str, Labels]]:
+    return zip(reversed(labels), combinations(labels, len(labels) - 1), strict=False)
 
 
 def _sizes(counts: Counts) -> dict[str, int]:

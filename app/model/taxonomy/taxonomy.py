@@ -1,9 +1,9 @@
 """Each product's kind and audience, worked out from the whole catalogue."""
 
+import html
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from app.domain.products import Product
 from app.engine.arrays import Ints, Mask
@@ -11,18 +11,21 @@ from app.model.history import NONE
 from app.model.taxonomy import titles
 from app.model.taxonomy.audience import Audiences
 from app.model.taxonomy.audience_reading import EVERYBODY, read_audience
-from app.model.taxonomy.filing import Filing, kinds_of, sorts_named
+from app.model.taxonomy.filing import IS_MEDIA, IS_WINE, IS_YARN, Filing, kinds_of, sorts_named
 from app.model.taxonomy.labels import levels
-from app.model.taxonomy.words import BOOK_ATTRIBUTES, ONE_SORT, words
+from app.model.taxonomy.words import words
 
 # The rows of the classifier's two tables, which have a column for each product.
 _FILING, _FIRST_WORD, _LAST_WORD, _PHRASE = range(4)
-_AUDIENCE, _PET_SHOP_AUDIENCE, _IS_PET_SUPPLY, _NOUN_IS_FIRST, _SORTS = range(5)
+_AUDIENCE, _PET_SHOP_AUDIENCE, _BOOK_SHOP_AUDIENCE, _IS_PET_SUPPLY = range(4)
+_NOUN_IS_FIRST, _SORTS = 4, 5
 
 _LONGEST_TITLE = 200
-_PET_SHOP_SHARE = 0.2
+_PET_SHOP_SHARE = 0.3
 _NOUN_FIRST_SHARE = 0.25
-_ONE_SORT_SHARE = 0.7
+_ONE_SORT_SHARE = 0.6
+_BOOK_SHOP_SHARE = 0.35
+"""Lower, since many genres, such as "Travel", have names that any shop might use."""
 _LEAST_COVERAGE = 0.3
 _MANY_KINDS, _FEWEST_KINDS, _LARGEST_OF_FEW = 8, 3.5, 300
 """Kinds are narrow if there are many, or several small ones. Uneven kinds count as fewer."""
@@ -43,7 +46,10 @@ class Taxonomy:
 
 
 class Classifier:
-    """Reads each product once, and keeps a few numbers for it."""
+    """Reads each product once, and keeps a few numbers for it.
+
+    Filings and words that no product has any longer are kept, but count for nothing.
+    """
 
     def __init__(self) -> None:
         self._numbers = np.zeros((_PHRASE + titles.KEPT_WORDS, 0), np.int32)
@@ -62,18 +68,19 @@ class Classifier:
             name.casefold().replace(" ", "_"): value for name, value in product.attributes.items()
         }
         kind = attributes.get("kind", "")
-        number = self._filing_number(product, str(kind[0] if isinstance(kind, tuple) else kind))
+        number = self._filing_number(
+            product, str(" | ".join(kind) if isinstance(kind, tuple) else kind)
+        )
         filing = self._filings[number]
         title = _title_words(product)
         known = self._word_numbers
         phrase = [known.setdefault(word, len(known)) for word in titles.telling_words(title)] or [0]
         padding = [0] * (titles.KEPT_WORDS - len(phrase))
         self._numbers[:, index] = (number, phrase[0], phrase[-1], *phrase, *padding)
-        is_book = not BOOK_ATTRIBUTES.isdisjoint(attributes)
         self._flags[:, index] = (
-            *read_audience(attributes, filing.shelf, [] if is_book else title),
+            *read_audience(attributes, filing.shelf, title),
             titles.starts_with_noun(title),
-            filing.sorts | sorts_named(title) | is_book,
+            filing.sorts | sorts_named([*title, *attributes]),
         )
 
     def taxonomy(self, parents: Ints) -> Taxonomy:
@@ -83,8 +90,9 @@ class Classifier:
         is_product = (parents == np.arange(size)) & (self._numbers[_FILING, :size] > 0)
         kinds, names, are_genres = self._filed_kinds(is_product)
         is_guessed = self._guess_kinds(is_product, kinds, names)
-        is_narrow = not are_genres and self._are_narrow(is_product, kinds)
-        audiences = self._audiences(is_product, parents)
+        sells_stories = self._share(_SORTS, is_product, IS_MEDIA) > _BOOK_SHOP_SHARE
+        is_narrow = not (are_genres or sells_stories) and self._are_narrow(is_product, kinds)
+        audiences = self._audiences(is_product, parents, sells_stories)
         return Taxonomy(kinds[parents], names, audiences, is_narrow, is_guessed[parents])
 
     def _filing_number(self, product: Product, kind: str) -> int:
@@ -109,11 +117,11 @@ class Classifier:
 
     def _guess_kinds(self, is_product: Mask, kinds: Ints, names: list[str]) -> Mask:
         """Adds to `kinds` and `names` what titles tell of the products that have no kind."""
-        is_missing = is_product & (kinds == NONE)
+        is_missing: Mask = is_product & (kinds == NONE)
         missing, filed = np.flatnonzero(is_missing), np.flatnonzero(kinds != NONE)
         if not len(missing):
             return is_missing
-        is_first = _share(self._flags[_NOUN_IS_FIRST], is_product) > _NOUN_FIRST_SHARE
+        is_first = self._share(_NOUN_IS_FIRST, is_product) > _NOUN_FIRST_SHARE
         heads = self._numbers[_FIRST_WORD if is_first else _LAST_WORD]
         kinds[missing] = titles.usual_kinds(heads[filed], kinds[filed], heads[missing])
         missing = missing[kinds[missing] == NONE]
@@ -136,22 +144,27 @@ class Classifier:
         total = int(sizes.sum())
         if total <= _LEAST_COVERAGE * np.count_nonzero(is_product):
             return False
-        sorts = self._flags[_SORTS, : len(kinds)]
-        if any(_share(sorts & 1 << b, is_product) > _ONE_SORT_SHARE for b in range(len(ONE_SORT))):
+        if max(self._share(_SORTS, is_product, b) for b in (IS_WINE, IS_YARN)) > _ONE_SORT_SHARE:
             return False
         usual_size = float(sizes @ sizes) / total
         return total / usual_size >= (
             _FEWEST_KINDS if usual_size <= _LARGEST_OF_FEW else _MANY_KINDS
         )
 
-    def _audiences(self, is_product: Mask, parents: Ints) -> Audiences:
-        is_for_pets = _share(self._flags[_IS_PET_SUPPLY], is_product) > _PET_SHOP_SHARE
-        own = self._flags[_PET_SHOP_AUDIENCE if is_for_pets else _AUDIENCE, : len(parents)]
+    def _audiences(self, is_product: Mask, parents: Ints, sells_stories: bool) -> Audiences:
+        row = _BOOK_SHOP_AUDIENCE if sells_stories else _AUDIENCE
+        if self._share(_IS_PET_SUPPLY, is_product) > _PET_SHOP_SHARE:
+            row = _PET_SHOP_AUDIENCE
+        own = self._flags[row, : len(parents)]
         found = own.copy()
         variants = np.flatnonzero((own > 0) & (own.take(parents) == 0))
         np.bitwise_or.at(found, parents[variants], own[variants])
         found[found == EVERYBODY] = 0
         return found.take(parents)
+
+    def _share(self, row: int, is_product: Mask, bit: int = 1) -> float:
+        count = np.count_nonzero(is_product & (self._flags[row, : len(is_product)] & bit > 0))
+        return int(count) / max(int(np.count_nonzero(is_product)), 1)
 
     def _make_room(self, size: int) -> None:
         if (held := self._flags.shape[1]) < size:
@@ -161,12 +174,7 @@ class Classifier:
 
 def _title_words(product: Product) -> list[str]:
     """Without the brand, which may be "Hush Puppies" or "Donna Karan"."""
-    title = (product.title or "")[:_LONGEST_TITLE].lower()
+    title = html.unescape((product.title or "")[:_LONGEST_TITLE]).lower()
     if product.brand:
         title = f" {title} ".replace(f" {product.brand.lower()} ", " | ")
-    return words(title)
-
-
-def _share(flags: NDArray[np.uint8], is_product: Mask) -> float:
-    count = np.count_nonzero(is_product & (flags[: len(is_product)] > 0))
-    return int(count) / max(int(np.count_nonzero(is_product)), 1)
+    return words(title.replace("™", ""))

@@ -11,11 +11,13 @@ from app.model.taxonomy import words as lexicon
 KEPT_WORDS = 5
 _FEWEST_TITLES = 4
 _LEAST_AS_HEAD = 0.6
-"""A noun such as "mug" mostly ends the titles that have it, and a motif such as "skull" does not."""
+"""A noun such as "mug" ends most titles that have it, and a motif such as "skull" does not."""
+_LEAST_COVERAGE = 0.3
+"""If fewer titles than this have a recurring head, those heads are mostly names and chance."""
 _LEAST_AGREEMENT = 0.7
 _PLURAL = re.compile(r"(?<=\w\w[^su])s$|(?:(?<=x)|(?<=[sc]h)|(?<=ss))es$")
 _ENDS = lexicon.BREAKS | lexicon.LINKS
-_SKIPPED = lexicon.SMALL | lexicon.DETAILS
+_SKIPPED = lexicon.SMALL | lexicon.DETAILS | lexicon.COLOURS | lexicon.ROMANCE_DETAILS
 _ROMANCE = lexicon.ROMANCE_LINKS | lexicon.ROMANCE_DETAILS
 
 
@@ -41,11 +43,12 @@ def recurring_heads(phrases: Ints, heads: Ints) -> Ints:
     `phrases` has a row of word numbers for each title, padded with 0, which is no word.
     """
     uses = np.bincount(phrases.ravel(), minlength=1)
-    # A title of one word, or one that is often repeated, does not show where the word stands.
     as_head = np.bincount(heads, minlength=len(uses))
     is_noun = (as_head >= _FEWEST_TITLES) & (as_head >= _LEAST_AS_HEAD * uses)
     is_noun[0] = False
-    return np.where(is_noun[heads], heads, NONE).astype(np.int32)
+    has_noun = is_noun[heads]
+    has_noun &= np.count_nonzero(has_noun) >= _LEAST_COVERAGE * len(heads)
+    return np.where(has_noun, heads, NONE).astype(np.int32)
 
 
 def usual_kinds(heads: Ints, kinds: Ints, wanted: Ints) -> Ints:
