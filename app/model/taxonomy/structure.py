@@ -57,7 +57,9 @@ def _cutting(counts: Counts, sizes: Sizes) -> set[str]:
     taken: dict[str, int] = defaultdict(int)
     for labels, count in counts.items():
         for label, rest in _without_each(labels):
-            if counts.get(rest, 0) >= count:
+            whole = counts.get(rest, 0)
+            # A few products with only a theme do not make it a kind that the real ones cut across.
+            if whole >= count and (len(rest) > 1 or whole >= _RARELY * sizes[rest[0]]):
                 cuts[label].append(rest)
                 taken[label] += count
     cutting: set[str] = set()

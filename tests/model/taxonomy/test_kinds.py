@@ -93,6 +93,14 @@ def test_a_tree_that_never_stands_alone_gives_way():
     assert kinds(products)[0] == "Mugs"
 
 
+def test_strays_in_a_second_tree_do_not_make_it_the_first():
+    goods = [f"House > Shelf {number}" for number in range(30)]
+    themes = [f"Worlds > {motif}" for motif in MOTIFS]
+    products = [product for name in goods for theme in themes for product in filed(name, theme)]
+    strays = [product for theme in themes for product in filed(theme)]
+    assert set(kinds(products + strays)[: len(products)]) == set(goods)
+
+
 def test_flat_labels_are_the_levels_of_a_path_in_any_order():
     products = filed("Brushes", "Hair") + filed("Hair", "Brushes") + filed("Nails", "Brushes")
     assert kinds(products) == ["Brushes | Hair", "Brushes | Hair", "Brushes | Nails"]
