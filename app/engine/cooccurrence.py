@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.arrays import Floats, Ints, Longs
+from app.engine.arrays import Floats, Ints, Longs, Mask
 from app.engine.jit import kernel
 from app.engine.sparse import SparseRows
 from app.engine.threads import over_ranges, row_ranges
@@ -94,3 +94,27 @@ def neighbours(entries: Entries, longest: Longs) -> SparseRows:
     )
     lengths, numbers, values = map(np.concatenate, zip(*parts, strict=True))
     return SparseRows.from_lengths(lengths, numbers, values)
+
+
+@kernel
+def met_by_two(products: Ints, owners: Ints, first: Ints, last: Ints, pairs: SparseRows) -> Mask:
+    """For each pair of products, whether they co-occur in the entries of two different owners."""
+    count = len(pairs.starts) - 1
+    starts, places = _by_product(products, count)
+    is_met = np.zeros(len(pairs.columns), np.bool_)
+    sources, first_owners = np.full(count, -1, np.int32), np.empty(count, np.int32)
+    open_pairs = np.full(count, -1, np.int32)
+    for source in range(count):
+        row = pairs.columns[pairs.starts[source] : pairs.starts[source + 1]]
+        for n, target in enumerate(row):
+            open_pairs[target] = pairs.starts[source] + n
+        for i in places[starts[source] : starts[source + 1]]:
+            for target in products[first[i] : last[i]]:
+                if open_pairs[target] < 0:
+                    continue
+                if sources[target] != source:
+                    sources[target], first_owners[target] = source, owners[i]
+                elif first_owners[target] != owners[i]:
+                    is_met[open_pairs[target]], open_pairs[target] = True, -1
+        open_pairs[row] = -1
+    return is_met

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.engine.arrays import Ints
-from app.engine.jit import kernel
+from app.engine.jit import inlined, kernel
 
 
 @kernel
@@ -20,3 +20,11 @@ def distinct(values: Ints) -> tuple[Ints, Ints]:
             count += 1
         places[n] = seen[value] - 1
     return found[:count], places
+
+
+@inlined
+def count_of(values: Ints, wanted: int) -> int:
+    count = 0
+    for value in values:
+        count += value == wanted
+    return count

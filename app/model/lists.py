@@ -1,6 +1,8 @@
-"""Every learned list, as a row of the one pipeline. docs/models.md defines the features."""
+"""The pipeline of each learned list. docs/models.md defines the features."""
 
 from dataclasses import replace
+
+import numpy as np
 
 from app.engine.arrays import Floats, Ints
 from app.model import related, reorder
@@ -8,22 +10,32 @@ from app.model.personal import candidates, features
 from app.model.pipeline import Answers, FeatureGroup, Pipeline
 from app.model.request import Request
 from app.model.tables import Item
+from app.model.taxonomy import features as taxonomy
 
 
 def item_features(request: Request, slots: Ints) -> Floats:
     return request.tables.arrays.items.take(request.numbers_of(slots), axis=0).T
 
 
+def handicaps(request: Request, slots: Ints) -> Floats:
+    by_number, heavy_events = request.tables.exposure
+    if not heavy_events or len(request.query.own) < heavy_events:
+        return np.zeros((1, len(slots)), np.float32)
+    return by_number.take(request.numbers_of(slots))[None]
+
+
+HANDICAP = FeatureGroup(["HANDICAP"], handicaps)
 ITEM_FEATURES = FeatureGroup(Item.__members__, item_features)
 SHOPPER_FEATURES = FeatureGroup(features.Feature.__members__, candidates.shopper_features)
 PAGE_FEATURES = FeatureGroup(related.Feature.__members__, related.page_features)
+TAXONOMY_FEATURES = FeatureGroup(taxonomy.Feature.__members__, taxonomy.taxonomy_features)
 REORDER_FEATURES = FeatureGroup(reorder.Feature.__members__, reorder.reorder_features)
 
-NEW = Pipeline(
+_PERSONAL = Pipeline(
     name="new",
     title="Something new to them",
     sources=(candidates.pre_ranked,),
-    features=(SHOPPER_FEATURES, ITEM_FEATURES),
+    features=(SHOPPER_FEATURES, ITEM_FEATURES, TAXONOMY_FEATURES),
     answers=Answers.NEXT_STEPS,
     defaults={
         "BOUGHT": 0.6,
@@ -51,6 +63,7 @@ NEW = Pipeline(
         "SEASON": 0.15,
         "SHOPPER_COUNT": 0.1,
         "MEAN_RATING": 0.5,
+        "OTHER_AUDIENCE": -1,
     },
     baselines={"trending": {"TREND": 1}, "best_sellers": {"SHOPPER_COUNT": 1}},
     # No shop's data may make a dislike attract, and cold products are too rare to learn from.
@@ -59,20 +72,27 @@ NEW = Pipeline(
     has_pre_ranker=True,
 )
 
+NEW = replace(
+    _PERSONAL,
+    features=(*_PERSONAL.features, HANDICAP),
+    defaults=_PERSONAL.defaults | {"HANDICAP": -1},
+    fixed=(*_PERSONAL.fixed, "HANDICAP"),
+)
+
 ANY = replace(
-    NEW,
+    _PERSONAL,
     name="any",
     title="Next order, with repeats",
-    baselines=NEW.baselines | {"favourites": {"BOUGHT": 1, "BOUGHT_IN_RECENT_STEPS": 0.001}},
+    baselines=_PERSONAL.baselines | {"favourites": {"BOUGHT": 1, "BOUGHT_IN_RECENT_STEPS": 0.001}},
     allows_repeats=True,
 )
 
 BASKET = replace(
-    NEW,
+    _PERSONAL,
     name="basket",
     title="Completing a cart",
     answers=Answers.REST_OF_ORDER,
-    defaults=NEW.defaults
+    defaults=_PERSONAL.defaults
     | {
         "NEXT_RECENT": 0.05,
         "TOGETHER_RECENT": 0.2,
@@ -112,10 +132,11 @@ SIMILAR = Pipeline(
     name="similar",
     title="Similar products",
     sources=(related.linked, related.alike),
-    features=(PAGE_FEATURES,),
+    features=(PAGE_FEATURES, TAXONOMY_FEATURES),
     answers=Answers.ALTERNATIVES,
     defaults={
         "CONTENT": 8,
+        "SAME_KIND": 0.2,
         "VIEWED": 0.8,
         "NEXT": 0.2,
         "NEXT_HOPS": 0.3,
@@ -130,7 +151,7 @@ TOGETHER = Pipeline(
     name="together",
     title="Bought together",
     sources=(related.linked, related.alike, related.of_matching_kinds),
-    features=(PAGE_FEATURES,),
+    features=(PAGE_FEATURES, TAXONOMY_FEATURES),
     answers=Answers.COMPLEMENTS,
     defaults={
         "TOGETHER": 0.6,
@@ -138,7 +159,7 @@ TOGETHER = Pipeline(
         "FACTOR_COSINE": 1,
         "GRAPH_COSINE": 1.5,
         "CONTENT": 2,
-        "KIND_MATCH": 5,
+        "KIND_MATCH": 9,
     },
     fixed=("KIND_MATCH",),
     baselines={"orders": {"TOGETHER": 1}},

@@ -1,6 +1,5 @@
 """The candidates and features that come from the product on a page."""
 
-from collections.abc import Iterable
 from enum import auto
 from typing import NamedTuple
 
@@ -8,18 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.engine.arrays import Codes, Floats, Ints
+from app.engine.distinct import count_of
 from app.engine.embeddings import UNIT, dot_products
 from app.engine.jit import inlined, kernel
 from app.engine.sparse import SparseRows
 from app.engine.topk import best
 from app.model.history import NONE
 from app.model.pipeline import Ranking
-from app.model.reasons import Reason
+from app.model.reasons import Reason, TrueReasons
 from app.model.request import Request
 from app.model.tables import LINK_TABLES, NEXT_LINKS, TOGETHER_LINKS, Arrays, Item, Names, squashed
 
 _CANDIDATES = 96
-_CLEARLY_ALIKE = 0.25
+CLEARLY_ALIKE = 0.25
+_WELL_KNOWN = 20
+"""With so many shoppers of its own, a product goes only half by what goes with its kind."""
 _SEEDS, _LINKS_OF_A_SEED = 16, 32
 """A hop follows so many links of each of so many of the page's closest neighbours."""
 
@@ -36,7 +38,6 @@ class Feature(Names):
     CONTENT = auto()
     SHOPPER_COUNT = auto()
     PAGE_SHOPPER_COUNT = auto()
-    SAME_KIND = auto()
 
 
 _LINK_FEATURES, _FEATURE_COUNT = Feature.KIND_MATCH + 1, len(Feature)
@@ -71,7 +72,6 @@ def page_features(request: Request, slots: Ints) -> Floats:
     columns, sums, _ = request.once(_neighbourhood)
     return _features(
         tables.arrays,
-        tables.kinds,
         columns,
         sums,
         catalogue.content.around(page).similarities.take(slots, mode="clip"),
@@ -84,7 +84,6 @@ def page_features(request: Request, slots: Ints) -> Floats:
 @kernel
 def _features(
     arrays: Arrays,
-    kinds: Ints,
     columns: NDArray[np.uint16],
     sums: Floats,
     content: Floats,
@@ -109,7 +108,6 @@ def _features(
         matrix[Feature.CONTENT, n] = content[n]
         matrix[Feature.SHOPPER_COUNT, n] = arrays.items[product, Item.SHOPPER_COUNT]
         matrix[Feature.PAGE_SHOPPER_COUNT, n] = arrays.items[own, Item.SHOPPER_COUNT]
-        matrix[Feature.SAME_KIND, n] = kinds[own] != NONE and kinds[product] == kinds[own]
     return matrix
 
 
@@ -123,22 +121,44 @@ def _nearness(own: Floats, other: Floats) -> float:
     return max(1 - distance / (2 * length), -1.0)
 
 
-def related_reasons(ranking: Ranking, is_together: bool) -> Codes:
-    """A true `Reason` for each of the ranking's slots."""
-    features = ranking.features[ranking.pipeline.rows[Feature(0).name] :]
-    return _reasons(features, ranking.columns, is_together, ranking.request.tables.has_baskets)
+def partners_of(request: Request, true: TrueReasons) -> Ints:
+    """The slots of the linked products that two customers have ordered with the page's."""
+    page = request.catalogue.numbers.item(request.query.page.item(0))
+    starts, targets, _ = request.tables.arrays.links
+    return _partners(starts, targets, true.links, page, request.catalogue.slots)
 
 
 @kernel
-def _reasons(features: Floats, columns: Ints, is_together: bool, has_baskets: bool) -> Codes:
+def _partners(starts: Ints, targets: Ints, reasons: Codes, page: int, slots: Ints) -> Ints:
+    if page == NONE:
+        return np.empty(0, np.int32)
+    row = LINK_TABLES * page + TOGETHER_LINKS
+    found, count = np.empty(starts[row + 1] - starts[row], np.int32), 0
+    for link in range(starts[row], starts[row + 1]):
+        found[count] = slots[targets[link]]
+        count += reasons[link] == Reason.BOUGHT_TOGETHER.value
+    return found[:count]
+
+
+def related_reasons(ranking: Ranking, true: TrueReasons, is_together: bool) -> Codes:
+    """A true `Reason` for each of the ranking's slots."""
+    features = ranking.features[ranking.pipeline.rows[Feature(0).name] :]
+    partners = partners_of(ranking.request, true) if is_together else ranking.slots[:0]
+    return _reasons(features, ranking.columns, ranking.slots, partners, is_together)
+
+
+@kernel
+def _reasons(
+    features: Floats, columns: Ints, slots: Ints, partners: Ints, is_together: bool
+) -> Codes:
     reasons = np.empty(len(columns), np.int8)
     for n, column in enumerate(columns):
         of = features[:, column]
-        if is_together and has_baskets and of[Feature.TOGETHER]:
+        if of[Feature.TOGETHER] and count_of(partners, slots[n]):
             reasons[n] = Reason.BOUGHT_TOGETHER.value
         elif is_together and of[Feature.KIND_MATCH]:
             reasons[n] = Reason.GOES_WITH.value
-        elif not is_together and of[Feature.CONTENT] > _CLEARLY_ALIKE:
+        elif not is_together and of[Feature.CONTENT] > CLEARLY_ALIKE:
             reasons[n] = Reason.ALIKE.value
         elif of[Feature.NEXT] or of[Feature.TOGETHER] or of[Feature.VIEWED]:
             reasons[n] = Reason.SIMILAR.value
@@ -150,22 +170,20 @@ def _reasons(features: Floats, columns: Ints, is_together: bool, has_baskets: bo
 
 
 def _kind_partners(request: Request) -> tuple[Ints, Floats]:
-    tables, categories = request.tables, request.catalogue.categories(int(request.query.page[0]))
-    kind = kind_of(categories, tables.kind_rows)
-    partners = tables.kind_partners
-    return (partners.columns[:0], partners.values[:0]) if kind == NONE else partners.row(kind)
-
-
-def kind_of(categories: Iterable[str], kind_rows: dict[str, int]) -> int:
-    """A product's kind is its most specific category, or NONE."""
-    paths = map(str.casefold, categories)
-    return min((kind_rows[path] for path in paths if path in kind_rows), default=NONE)
+    taxonomy, partners = request.catalogue.taxonomy, request.tables.kind_partners
+    kind = taxonomy.kind_of(request.query.page.item(0))
+    name = "" if kind == NONE else taxonomy.kind_names[kind].casefold()
+    row = request.tables.kind_rows.get(name)
+    return (partners.columns[:0], partners.values[:0]) if row is None else partners.row(row)
 
 
 def _neighbourhood(request: Request) -> _Neighbourhood:
     tables, own = request.tables, int(request.catalogue.numbers[request.query.page[0]])
-    partners = request.once(_kind_partners)
-    return _Neighbourhood(*_follow_links(tables.arrays.links, tables.viewed, own, *partners))
+    partners, matches = request.once(_kind_partners)
+    matches = matches / (1 + tables.shopper_counts.item(own) / _WELL_KNOWN)
+    return _Neighbourhood(
+        *_follow_links(tables.arrays.links, tables.viewed, own, partners, matches)
+    )
 
 
 @kernel

@@ -5,7 +5,7 @@ products that are newer than the model. `Tables` are indexed by the model's *num
 the two are the same.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from app.engine.arrays import Floats, Ints
 from app.model.content import ContentIndex
 from app.model.history import History, Numbers
 from app.model.tables import Tables
+from app.model.taxonomy.taxonomy import Taxonomy
 
 
 class CatalogueView(NamedTuple):
@@ -21,8 +22,7 @@ class CatalogueView(NamedTuple):
     slots: Ints
     """By number."""
     content: ContentIndex
-    categories: Callable[[int], Iterable[str]]
-    """Of a slot."""
+    taxonomy: Taxonomy
 
 
 class Query(NamedTuple):
@@ -30,7 +30,7 @@ class Query(NamedTuple):
 
     history: History
     own: Ints
-    """The slot of each row of the history."""
+    """The slot of each row of the history, whether it was bought, viewed or disliked."""
     page: Ints
     """The slots of the products on the page or in the cart."""
     now: float = 0

@@ -1,7 +1,7 @@
 """What training fits for the features to be read from.
 
-A row is a product's number. `embeddings`, `items`, `gaps` and `kinds` end with one more row, for a
-product that the model does not know, so they can be indexed with NONE.
+A row is a product's number. `embeddings`, `items`, `gaps` and `shopper_counts` end with one more
+row, for a product that the model does not know, so they can be indexed with NONE.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.arrays import Codes, Floats, Ints
+from app.engine.arrays import Codes, Floats
 from app.engine.jit import inlined
 from app.engine.sparse import SparseRows
 from app.model.clock import Clock
@@ -61,21 +61,32 @@ class Arrays(NamedTuple):
     highest_rating: float
 
 
+class Exposure(NamedTuple):
+    """See `training.exposure`."""
+
+    handicaps: Floats
+    """What a product's score loses for a heavy customer."""
+    heavy_events: int
+    """The length of a heavy customer's history, at least."""
+
+
+NO_HANDICAPS = Exposure(np.zeros(0, np.float32), 0)
+
+
 @dataclass(frozen=True)
 class Tables:
     arrays: Arrays
-    has_baskets: bool
     viewed: SparseRows
     """The NEXT links among views alone, which a long history of orders would otherwise drown."""
     gaps: Floats
     """The log of the usual days between a shopper's purchases of the product, and how many of one
     shopper's own gaps that estimate is worth."""
+    shopper_counts: Floats
     kind_rows: dict[str, int]
-    """Each category's row in `kind_partners`. More specific categories have lower rows."""
-    kinds: Ints
-    """Each product's row in `kind_partners`, or NONE."""
+    """By a kind's name in lower case, its row in `kind_partners`."""
     kind_partners: SparseRows
     """The best sellers of the kinds of product that share orders with a kind."""
+    exposure: Exposure = NO_HANDICAPS
 
 
 @inlined
@@ -105,4 +116,4 @@ def empty_tables() -> Tables:
         lowest_rating=0.0,
         highest_rating=0.0,
     )
-    return Tables(arrays, False, no_rows, UNKNOWN_GAP, {}, np.array([-1], np.int32), no_rows)
+    return Tables(arrays, no_rows, UNKNOWN_GAP, np.zeros(1, np.float32), {}, no_rows)

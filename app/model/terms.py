@@ -9,7 +9,7 @@ from app.domain.products import Product, enclosing
 _CATEGORIES_WEIGHT, _TAGS_WEIGHT, _BRAND_WEIGHT = 1.3, 0.8, 0.9
 """A word of the title weighs 1. A product's categories share their weight, as do its tags."""
 _NUMBER_WEIGHT = 0.5
-"""A size or a model number says less about what a product is."""
+"""A size, an initial or a model number says less about what a product is."""
 _WORDS_TO_HALVE = 20
 """A text names the product first and its details later, so a word this far in counts half."""
 _DESCRIPTION_WEIGHT = 0.35
@@ -63,7 +63,7 @@ def _parts(word: str) -> tuple[tuple[str, float], ...]:
 
     The pieces let "teapot" match "tea pot" and "Kaffeetasse" match "Tassen", in any language.
     """
-    if not word.isalpha():
+    if not word.isalpha() or (len(word) == 1 and word.isascii()):
         return ((word, _NUMBER_WEIGHT),)
     stem = _stem(word)
     parts: dict[str, float] = {}

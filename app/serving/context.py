@@ -9,6 +9,8 @@ from app.engine.arrays import Floats, Ints, Longs, Mask
 from app.engine.jit import kernel
 from app.model.event_weights import DISLIKE, event_weights, excludes, lifted_dislikes
 from app.model.history import KIND, NONE, PRODUCT, TIME, History, Numbers
+from app.model.pipeline import Pipeline, Ranking
+from app.model.request import Query
 from app.serving.query import ListQuery
 from app.serving.state.content import ContentProfile
 from app.serving.state.shop import Shop
@@ -16,6 +18,7 @@ from app.serving.state.shoppers import Shopper
 from app.serving.state.slots import SlotHistory, Slots
 
 _NO_PAGE = Slots(np.zeros(0, np.int32))
+MOST_OF_A_CART = 20
 PROFILE_EVENTS = 200
 _RECENCY = (0.995 ** np.arange(PROFILE_EVENTS)[::-1]).astype(np.float32)
 
@@ -35,6 +38,20 @@ class RequestContext:
         """The product of each of the shopper's events, with a variant's parent in its place."""
         self.history = History(history)
         """The same events, as the model reads them."""
+        self._rankings: dict[tuple[str, int], Ranking] = {}
+
+    @property
+    def cart(self) -> list[int]:
+        """The page's distinct products. A large cart is represented by its last ones."""
+        return list(dict.fromkeys(self.page.tolist()))[-MOST_OF_A_CART:]
+
+    def page_ranking(self, pipeline: Pipeline, slot: int) -> Ranking:
+        """For one of the page's products. It is kept, since sources and variety share it."""
+        if (key := (pipeline.name, slot)) not in self._rankings:
+            page, is_euclidean = np.array([slot], np.int32), self.query.metric == "euclidean"
+            query = Query(self.history, self.own, page, is_euclidean=is_euclidean)
+            self._rankings[key] = self.shop.rank(pipeline, query)
+        return self._rankings[key]
 
     @property
     def page_numbers(self) -> Numbers:

@@ -42,7 +42,7 @@ def interleave(
     theirs = recommend(shop, uncapped, shopper, draw_on=lambda _: iter([shop_order])).products
 
     # A reordering has the same products on both sides, and only its order is on trial.
-    first_page = 0 if LISTS[query.list].reorders else query.k
+    first_page = 0 if LISTS[query.list].is_rerank else query.k
     common = {*_drafted(catalogue, ours[:first_page])} & {*_drafted(catalogue, theirs[:first_page])}
     draft = team_draft(_drafted(catalogue, ours), _drafted(catalogue, theirs), common, _toss)
 
@@ -65,7 +65,7 @@ def interleave(
             for pair in pairs
             if _drafted(catalogue, page_of(pair.swapped_in(draft.order))) == pair.swapped_in(shown)
         ]
-    if LISTS[query.list].reorders:
+    if LISTS[query.list].is_rerank:
         # Each variant that was given has a place, and more places would draw more clicks.
         places = Counter(_parents(catalogue, products))
         pairs = [pair for pair in pairs if places[pair.ours] == places[pair.shop]]

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from app.domain.errors import Invalid
 from app.domain.values import shown
+from app.engine.arrays import Mask
 from app.serving.context import RequestContext
 from app.serving.sources.buy_again import due_again
 from app.serving.sources.content import by_interests
@@ -20,11 +21,15 @@ from app.serving.sources.ratings import by_predicted_rating, top_rated
 from app.serving.sources.recently_viewed import recently_viewed
 from app.serving.sources.related import bought_together, loosely_related, similar
 from app.serving.sources.source import Source
+from app.serving.variety.by_list import for_a_shopper, for_alternatives, for_complements
+from app.serving.variety.order import Variety
 
 
 @dataclass(frozen=True)
 class ListDefinition:
     sources: Callable[[RequestContext], Iterator[Source]]
+    variety: Callable[[RequestContext, Mask], Variety | None] | None = None
+    """Gives its rules for kinds and audiences. A list with none keeps its sources' order."""
     is_personal: bool = False
     """Whether it reads the shopper. Any other list is the same for everyone."""
     is_padded: bool = True
@@ -32,7 +37,7 @@ class ListDefinition:
     allows_repeats: bool = False
     """Whether it holds bought products even without `include_purchased`."""
     takes_pins: bool = True
-    reorders: bool = False
+    is_rerank: bool = False
     """Whether it gives back every id in `only`, and no other."""
     is_cached: bool = True
     """The cache misses changes of an order that depends on the time or on prices."""
@@ -82,9 +87,9 @@ def _recently_viewed(context: RequestContext) -> Iterator[Source]:
 
 
 LISTS = {
-    "recommendations": ListDefinition(_recommendations, is_personal=True),
-    "similar": ListDefinition(_similar),
-    "bought-together": ListDefinition(_bought_together),
+    "recommendations": ListDefinition(_recommendations, for_a_shopper, is_personal=True),
+    "similar": ListDefinition(_similar, for_alternatives),
+    "bought-together": ListDefinition(_bought_together, for_complements),
     "popular": ListDefinition(_popular),
     "buy-again": ListDefinition(
         _buy_again,
@@ -97,7 +102,7 @@ LISTS = {
     "recently-viewed": ListDefinition(
         _recently_viewed, is_personal=True, is_padded=False, allows_repeats=True, takes_pins=False
     ),
-    "rerank": ListDefinition(_recommendations, is_personal=True, takes_pins=False, reorders=True),
+    "rerank": ListDefinition(_recommendations, is_personal=True, takes_pins=False, is_rerank=True),
 }
 
 

@@ -19,6 +19,7 @@ class ListQuery(Filter, frozen=True, gc=False):
     offset: int = 0
     max_per_category: int | None = None
     fallback: bool = True
+    variety: bool = True
     details: bool = False
     placement: str | None = None
     """None stands for the list's name."""

@@ -49,9 +49,9 @@ def recommend(
     now: float | None = None,
     draw_on: Callable[[RequestContext], Iterator[Source]] | None = None,
 ) -> Recommended:
-    """`now` decides which rules are running. `draw_on` stands in for the list's own sources."""
+    """`now` decides which rules are running. `draw_on` gives sources whose order is kept."""
     definition, catalogue = LISTS[query.list], shop.catalogue
-    if definition.reorders:
+    if definition.is_rerank:
         query = replace(query, k=len(query.only or ()), include_purchased=True)
     context = context_of(shop, query, shopper)
     steered = steering(context, now)
@@ -63,10 +63,11 @@ def recommend(
     if with_free:
         allowed &= catalogue.listed
     offered = (draw_on or sources)(context)
-    drawn = map(_all_relevant, offered) if definition.reorders else offered
-    picks = selection.best(drawn, wanted)
+    drawn = map(_all_relevant, offered) if definition.is_rerank else offered
+    rules = definition.variety if query.variety and draw_on is None else None
+    picks = selection.best(drawn, wanted, rules(context, allowed) if rules else None)
     listed = _page(catalogue, picks, pins, query.offset, wanted)
-    if definition.reorders:
+    if definition.is_rerank:
         listed = _as_given(catalogue, listed, query.only or ())
     if query.max_drop is not None:
         listed = with_bounded_drop(listed, query.only or (), query.max_drop)
@@ -76,7 +77,7 @@ def recommend(
     is_short = sum(len(each.slots) for each in picks) < wanted
     return Recommended(
         products=listed,
-        uses_totals=is_short or any(each.source.uses_totals for each in picks),
+        uses_totals=is_short or selection.uses_totals,
         watched=Slots(np.concatenate([context.page, *selection.watched])),
         is_open=selection.is_open,
     )
@@ -104,7 +105,7 @@ def sources(context: RequestContext) -> Iterator[Source]:
     if definition.is_padded and query.fallback:
         if len(context.page) or len(context.own):
             yield by_content(context)
-        # Nothing ties padding to a page or a shopper, so there no boost lifts a product in it.
+        # Beside a page or a history, padding is irrelevant, so boosts must not lift it.
         is_filler = bool(query.product_id) or len(context.own) > 0
         yield replace(padding(context.shop), relevant=0) if is_filler else padding(context.shop)
 

@@ -4,7 +4,7 @@ The order never depends on how many products are wanted, so pages neither repeat
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby, tee
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +19,11 @@ from app.serving.state.catalogue import TIE_BREAK, Catalogue
 from app.serving.state.shop import Shop
 from app.serving.state.slots import Slots
 from app.serving.steering import BLOCKED, MOST_LIFT, UNSTEERED, Pins, Steering, effect_on
+from app.serving.variety.order import Variety
 
 LARGEST_BATCH = 1_000
+_SPARE = 2
+"""Variety passes over some products, so it draws this many for each place."""
 FEWEST_TO_BOOST = 10
 """Where filters leave fewer than this of a source's top, boosts look beyond it."""
 
@@ -45,6 +48,8 @@ class Selection:
         """The products whose stock or price could change the list."""
         self.is_open = False
         """Whether any other product could too, by becoming eligible."""
+        self.uses_totals = False
+        """Whether anybody's sale or rating could."""
         self._catalogue, self._steering, self._eligible = shop.catalogue, steering, eligible
         self._quota = None if per_category is None else CategoryQuota(shop, per_category, eligible)
         self._has_boosts = shop.catalogue.has_boosts or steering.has_boosts
@@ -62,20 +67,30 @@ class Selection:
         fits = np.array([quota.admit_pinned(slot) for slot in pins.slots.tolist()], bool)
         return pins._replace(slots=Slots(pins.slots[fits]), positions=pins.positions[fits])
 
-    def best(self, sources: Iterable[Source], wanted: int) -> list[Picks]:
+    def best(self, sources: Iterable[Source], wanted: int, variety: Variety | None) -> list[Picks]:
         """Source by source, until there are enough."""
         if not wanted:
             return []
-        batches = (batch for source in sources for batch in self._batches(source, wanted))
+        if variety is None:
+            batches = self._draw(sources, wanted)
+        else:
+            sources, again = tee(sources)
+            suited = self._draw(map(variety.suited, sources), _SPARE * wanted)
+            batches = chain(variety.arrange(suited, wanted), self._draw(again, wanted))
+            self.watched.append(variety.watched)
+            self.is_open |= variety.is_open
         picks: list[Picks] = []
         missing = wanted
-        for source, slots, scores in self._quota.sift(batches) if self._quota else batches:
+        for source, slots, scores in batches:
             picks.append(Picks(source, Slots(slots[:missing]), scores[:missing]))
             missing -= len(slots)
             if missing <= 0:
                 break
-        self.watched += [each.slots for each in picks]
-        return list(_joined(picks)) if self._quota else picks
+        return list(_joined(picks)) if len(picks) > 1 else picks
+
+    def _draw(self, sources: Iterable[Source], size: int) -> Iterator[Picks]:
+        batches = (batch for source in sources for batch in self._batches(source, size))
+        return self._quota.sift(batches) if self._quota else batches
 
     def _batches(self, source: Source, size: int) -> Iterator[Picks]:
         """The source's eligible products, best first."""
@@ -88,6 +103,8 @@ class Selection:
                 found, finals = best_of(
                     catalogue, slots, scores, eligible, size, floor, steering, boosting
                 )
+                self.watched.append(found)
+                self.uses_totals |= source.uses_totals
                 yield Picks(source, found, finals)
                 eligible[found] = False
                 if len(found) < size:

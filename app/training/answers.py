@@ -12,6 +12,7 @@ from app.engine.sparse import SparseRows, best_first
 from app.model.event_weights import CART, PURCHASE, VIEW, excludes
 from app.model.history import COLUMNS, KIND, NONE, PRODUCT, UNDATED, History
 from app.model.pipeline import Answers, Pipeline
+from app.model.related import CLEARLY_ALIKE
 from app.model.reorder import SAME_TRIP
 from app.model.request import Query
 from app.training.splits import Split
@@ -30,7 +31,6 @@ _STEPS_AHEAD = 3
 _MOST_CONTEXT = 3
 _TRIPS_AHEAD, _TRIP_DISCOUNT = 4, 0.7
 _PARTNERS, _FEWEST_PAGES = 10, 30
-_LEAST_SIMILARITY = 0.02
 
 
 class Example(NamedTuple):
@@ -62,7 +62,8 @@ def examples_of(
 def _alternatives(split: Split, content: Content) -> Callable[[int], tuple[Ints, Floats]]:
     """The pages that visitors opened next or, in a shop with no views, what was bought next.
 
-    A next purchase is as often a complement, so it counts by how alike the two products are.
+    A next purchase is as often a complement, so it counts only if the catalogue shows the two
+    products to be alike, and then by how alike they are.
     """
     viewed = _taken_next(split, np.isin(split.whole.kinds, (VIEW, CART)))
     if np.count_nonzero(viewed.lengths) >= _FEWEST_PAGES:
@@ -71,10 +72,12 @@ def _alternatives(split: Split, content: Content) -> Callable[[int], tuple[Ints,
 
     def answers(product: int) -> tuple[Ints, Floats]:
         targets, gains = _shares(bought, product)
-        if len(targets):
-            similarities = content.catalogue.content.around(product).similarities[targets]
-            gains *= (similarities + _LEAST_SIMILARITY) ** 3
-        return targets, gains
+        index = content.catalogue.content
+        if not len(targets) or not len(index.vectors.row(product)[0]):
+            return targets, gains
+        similarities = index.around(product).similarities[targets]
+        is_alike = similarities > CLEARLY_ALIKE
+        return targets[is_alike], (gains * similarities**3)[is_alike]
 
     return answers
 
@@ -87,11 +90,11 @@ def _complements(split: Split, content: Content) -> Callable[[int], tuple[Ints, 
         partners = counts.beyond_chance(~in_most_orders(lines))
     else:
         partners = _taken_next(split, True)
-    own, other = content.kinds[partners.row_numbers], content.kinds[partners.columns]
+    taxonomy = content.catalogue.taxonomy
+    kinds = np.where(taxonomy.is_guessed, NONE, taxonomy.kinds)[:-1]
+    own, other = kinds[partners.row_numbers], kinds[partners.columns]
     values = partners.values * ((own != other) | (own == NONE))
-    return partial(
-        _shares, best_first(partners.row_numbers, partners.columns, values, len(content.kinds))
-    )
+    return partial(_shares, best_first(partners.row_numbers, partners.columns, values, len(kinds)))
 
 
 def _shares(partners: SparseRows, product: int) -> tuple[Ints, Floats]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,16 +10,15 @@ from app.domain.products import Product
 from app.engine.arrays import Ints
 from app.engine.threads import serial_blas
 from app.model.clock import days_ago
-from app.model.history import NONE, PRODUCT
+from app.model.history import NONE
 from app.model.lists import NEW, PIPELINES
 from app.model.personal.candidates import scorer_of
 from app.model.personal.ranking import explain
 from app.model.pipeline import Scorer, rank
 from app.model.ranker import Ranker, TunedOn
 from app.model.reasons import Reason, TrueReasons
-from app.model.request import Query
 from app.model.tables import Tables
-from app.training.answers import NO_PRODUCTS
+from app.training.exposure import exposure_of
 from app.training.floods import without_floods
 from app.training.metrics import TOP
 from app.training.options import Options, Progress, Step
@@ -39,6 +39,7 @@ _REASON_TITLES = {
     Reason.BOUGHT_TOGETHER: "What is bought together",
     Reason.SIMILAR: "Products that the same shoppers take",
     Reason.ALIKE: "Similar catalogue entries",
+    Reason.BUY_AGAIN: "The shopper's own purchases",
     Reason.SEEN: "The shopper's views and cart",
     Reason.TRENDING: "Trends",
     Reason.BEST_SELLER: "Best sellers",
@@ -77,6 +78,8 @@ def fit_ranker(
         links = link_reasons_of(timeline, tables.arrays.links)
         reasons = TrueReasons(links, popular_reasons_of(timeline))
         scorers = {name: scorer_of(PIPELINES[name], tables, each) for name, each in weights.items()}
+        exposure = exposure_of(timeline, tables, scorers[NEW.name], content.catalogue)
+        tables = replace(tables, exposure=exposure)
         return Ranker(
             tables=tables,
             scorers=scorers,
@@ -117,9 +120,7 @@ def _reliance(
     starts = timeline.by_shopper.starts
     counts: Counter[int] = Counter()
     for shopper in np.argsort(timeline.days[starts[1:] - 1])[:200]:
-        history = timeline.history(starts[shopper], starts[shopper + 1])
-        query = Query(history, history[:, PRODUCT].astype(np.int32), NO_PRODUCTS)
-        ranking = rank(NEW, scorer, tables, content.catalogue, query)
+        ranking = rank(NEW, scorer, tables, content.catalogue, timeline.query_of(shopper))
         reasons, _ = explain(ranking, true, ranking.slots[:TOP])
         counts.update(reasons.tolist())
     return {_REASON_TITLES[Reason(code)]: n / counts.total() for code, n in counts.most_common()}

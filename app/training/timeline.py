@@ -30,6 +30,7 @@ from app.model.history import (
     UNDATED,
     History,
 )
+from app.model.request import Query
 from app.training.log import Log
 
 _SHUFFLE = 1 << 16
@@ -49,6 +50,12 @@ class Timeline(Log):
     def per_product(self, weights: Floats | Doubles) -> Floats:
         """The sum of each product's events' `weights`."""
         return np.bincount(self.products, weights, self.product_count).astype(np.float32)
+
+    def query_of(self, shopper: int) -> Query:
+        """What a shopper's list would be asked now. `shopper` counts the runs of `by_shopper`."""
+        history = self.history(*self.by_shopper.starts[shopper : shopper + 2])
+        products = history[:, PRODUCT].astype(np.int32)
+        return Query(history, products, products[:0])
 
     def history(self, first: int, last: int) -> History:
         rows = np.empty((last - first, COLUMNS), np.int64)

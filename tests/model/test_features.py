@@ -14,7 +14,7 @@ from app.model.lists import NEW
 from app.model.personal.features import FIRST_COSINE
 from app.model.ranker import FactorSettings
 from app.model.request import Request
-from app.model.tables import LINK_TABLES
+from app.model.tables import LINK_TABLES, Exposure
 from app.training.tables.content import describe
 from app.training.tables.fit import fit_tables
 from app.training.timeline import timeline_of
@@ -22,6 +22,7 @@ from tests.training.shops import NOW, Row, aisles, log_of, query_of
 
 COUNT = 41
 PRICES = 2.0 + np.arange(COUNT) % 9
+HANDICAPS = np.arange(COUNT + 1, dtype=np.float32) % 2
 SHOP = [
     *aisles(300, count=2),
     *(Row(user, p, order=900 + user) for user in range(80, 300) for p in (18, 19)),
@@ -156,16 +157,34 @@ def shopper_reference(arrays):
     }
 
 
+def taxonomy_reference():
+    latest = np.array([*(row.product for step in STEPS for row in step), *PAGE])
+    weights, every = 0.9 ** np.arange(len(latest))[::-1], np.arange(COUNT)
+    has_audience, others = latest % 3 > 0, latest[:, None] % 3 + every % 3 == 3
+    return {
+        "SAME_KIND": weights @ (latest[:, None] % 7 == every % 7) / weights.sum(),
+        "OTHER_AUDIENCE": weights @ others / weights[has_audience].sum(),
+        "HANDICAP": HANDICAPS[:COUNT],
+    }
+
+
+def product(number):
+    attributes = {"kind": str(number % 7), "gender": ("unisex", "male", "female")[number % 3]}
+    title = f"kind{number % 7} row{number % 4}"
+    return Product(str(number), title, price=PRICES[number], attributes=attributes)
+
+
 @pytest.fixture(scope="module")
 def computed_and_expected():
-    products = [Product(str(n), f"kind{n % 7} row{n % 4}", price=PRICES[n]) for n in range(COUNT)]
-    content = describe(products)
+    content = describe([product(number) for number in range(COUNT)])
     tables = fit_tables(timeline_of(log_of(SHOP), 0), content, FactorSettings(6, 2.0, 2.0, 15, 0))
+    tables = replace(tables, exposure=Exposure(HANDICAPS, heavy_events=6))
     query = query_of(*(row for step in STEPS for row in step), page=PAGE)
     request = Request(query, content.catalogue, tables, None, allows_repeats=False)
     matrix = NEW.feature_matrix(request, np.arange(COUNT, dtype=np.int32))
     computed = dict(zip(NEW.rows, matrix, strict=True))
-    return computed, item_reference(tables.arrays) | shopper_reference(tables.arrays)
+    expected = item_reference(tables.arrays) | shopper_reference(tables.arrays)
+    return computed, expected | taxonomy_reference()
 
 
 @pytest.mark.parametrize("feature", NEW.rows)

@@ -12,7 +12,7 @@ from app.model.history import NONE, UNDATED
 from app.model.lists import ANY, BASKET, NEW
 from app.model.personal.candidates import CANDIDATES, pre_rank, scorer_of
 from app.model.personal.profile import MOST_EVENTS
-from app.model.personal.ranking import explain, is_tied, score
+from app.model.personal.ranking import explain, is_linked_to_shopper, score
 from app.model.personal.user_features import user_features_of
 from app.model.pipeline import Scorer
 from app.model.ranker import Ranker
@@ -229,7 +229,7 @@ def test_every_reason_is_true_and_most_name_a_product_that_the_shopper_liked(ran
 
 
 def test_only_linked_products_are_tied_to_the_shopper(tiny):
-    tied = is_tied(
+    tied = is_linked_to_shopper(
         ranking(tiny, Row(0, 0), Row(0, 6, Kind.DISLIKE)), tiny.reasons, everything(tiny)
     )
     assert set(np.flatnonzero(tied)) - {6} == FIRST

@@ -96,6 +96,9 @@ class ListParameters(Parameters):
         _field("A label for reports and rules, such as `home`. By default, the list's name."),
     ] = None
     details: Annotated[bool, FLAG, _field("Add the title, price, URL and image.")] = False
+    variety: Annotated[
+        bool, FLAG, _field("Mind the products' kinds and audiences, in the lists that do.")
+    ] = True
     against: Annotated[
         Ids, _field("The products that your shop would have shown, in order, to compare with.")
     ] = ()
@@ -114,7 +117,9 @@ class FilteredList(FilterParameters, ListParameters):
     offset: Annotated[
         int, whole_number(0, MOST_OFFSET), _field("How many to skip, for paging.")
     ] = 0
-    max_per_category: Annotated[int | None, whole_number(1, MOST_K), _field("For variety.")] = None
+    max_per_category: Annotated[
+        int | None, whole_number(1, MOST_K), _field("At most so many products of one category.")
+    ] = None
     fallback: Annotated[bool, FLAG, _field("Pad a short list with alike and popular ones.")] = True
 
 

@@ -61,7 +61,7 @@ def preview(
         include_purchased=include_purchased,
         placement=next(iter(rule.placements), None),
     )
-    if LISTS[name].reorders:
+    if LISTS[name].is_rerank:
         # This list only sorts the products that a shop sends, so it needs some to sort.
         sample = _best_sellers(shop, Filter())[: LIST_LENGTH - 2] + targets[:2]
         query = replace(query, only=tuple(sample))

@@ -31,7 +31,7 @@ FIRST_OWN = 2
 
 MOST_EVENTS = 768
 """Only the latest events are weighed. Older ones still keep their products off a list."""
-MOST_SOURCES = 96
+MOST_COMPARED = 96
 """So many of the latest products are compared with a candidate."""
 _RECENT_DECAY, _LONG_TERM_DECAY, _OWN_DECAY = 0.7, 0.1, 0.25
 """The share of its weight that an event loses with each later step."""
@@ -44,7 +44,7 @@ class Profile(NamedTuple):
     recent: Floats
     long_term: Floats
     disliked: Floats
-    """Each of these three sums to 1 at most, over the first MOST_SOURCES products."""
+    """Each of these three sums to 1 at most, over the first MOST_COMPARED products."""
     interest: Floats
     """The sum of a product's event weights, which is negative if it was turned down."""
     own_features: Floats
@@ -120,7 +120,7 @@ def profile_of(arrays: Arrays, history: History, page: Ints, columns: Columns) -
         long_term_left = max(long_term_left * (1 - ageing * _LONG_TERM_DECAY), 1e-12)
         own_left = max(own_left * (1 - _OWN_DECAY), 1e-12)
 
-    sources = min(count, MOST_SOURCES)
+    sources = min(count, MOST_COMPARED)
     # The floors keep an old dislike, or a liking behind many dislikes, from counting as new.
     _normalise(recent[:sources], 0.1)
     _normalise(long_term[:sources], 1e-9)

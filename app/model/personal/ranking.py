@@ -47,7 +47,7 @@ def score(ranking: Ranking, slots: Ints) -> Floats:
     rough = pre_rank(request.tables.arrays, request.pre_ranker, user, numbers)
     if not count:
         return rough
-    # The few that were missed, though they pass the weakest candidate, fit within 1 of the last.
+    # One that the pre-ranker prefers to its weakest candidate ends less than 1 below the last.
     lead = rough[count:] - rough[:count].min()
     scores: Floats = ranking.scores[-1] - np.where(lead < 0, 1 - lead, 1 / (1 + np.abs(lead)))
     places = np.zeros(len(request.catalogue.numbers), np.uint16)
@@ -67,7 +67,7 @@ def explain(ranking: Ranking, true: TrueReasons, slots: Ints) -> tuple[Codes, Nu
     return reasons, Numbers(causes)
 
 
-def is_tied(ranking: Ranking, true: TrueReasons, slots: Ints) -> Mask:
+def is_linked_to_shopper(ranking: Ranking, true: TrueReasons, slots: Ints) -> Mask:
     """Whether each is the shopper's own, or can be explained by one of their products."""
     user = ranking.request.once(user_features_of)
     columns = user.columns[ranking.request.numbers_of(slots)]

@@ -12,7 +12,7 @@ from app.engine.jit import inlined, kernel
 from app.model.event_weights import confidence_of, excludes
 from app.model.history import KIND, NONE, PRODUCT, History
 from app.model.personal.features import FIRST_COSINE, FIRST_LINK, FIRST_USER, Feature
-from app.model.personal.profile import FIRST_OWN, MOST_SOURCES, Columns, Profile, profile_of
+from app.model.personal.profile import FIRST_OWN, MOST_COMPARED, Columns, Profile, profile_of
 from app.model.request import Request
 from app.model.tables import CONTENT_LINKS, LINK_TABLES, Arrays
 
@@ -65,7 +65,7 @@ def _user_features(
 ) -> UserFeatures:
     """`context`, the products on the page, counts as the latest step."""
     columns = np.zeros(len(arrays.items), np.uint16)
-    profile = profile_of(arrays, history, context[:MOST_SOURCES], columns)
+    profile = profile_of(arrays, history, context[:MOST_COMPARED], columns)
     products, depths, sparse_features = _follow_links(arrays, profile, columns)
     excluded = np.zeros(len(products), np.bool_)
     for row in range(len(history)):
@@ -88,7 +88,7 @@ def _follow_links(arrays: Arrays, profile: Profile, columns: Columns) -> tuple[I
     """Sum the links of the shopper's latest products, and give each target a column."""
     starts, targets, values = arrays.links
     own, recent, long_term, disliked = profile[:4]
-    sources = min(len(own), MOST_SOURCES)
+    sources = min(len(own), MOST_COMPARED)
     depths = np.empty((sources, LINK_TABLES), np.int32)
     capacity = count = FIRST_OWN + len(own)
     for n in range(sources):
@@ -145,7 +145,7 @@ def _vectors(arrays: Arrays, profile: Profile) -> Floats:
         (Feature.DISLIKED_COSINE, profile.disliked, 0, width),
     ):
         vector = vectors[feature.value - FIRST_COSINE]
-        for n, product in enumerate(profile.products[:MOST_SOURCES]):
+        for n, product in enumerate(profile.products[:MOST_COMPARED]):
             weight = np.float32(weights[n] / UNIT**2)
             if weight > 0:
                 for f in range(np.uintp(first), np.uintp(last)):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from app.engine.arrays import Mask
+from app.engine.jit import inlined
 
 Audiences = NDArray[np.uint8]
 
@@ -15,14 +15,12 @@ PETS = DOGS | CATS | BIRDS | RODENTS
 
 _NAMES = {MEN: "men", WOMEN: "women", CHILDREN: "children", BOYS: "boys", GIRLS: "girls"}
 _NAMES |= {DOGS: "dogs", CATS: "cats", BIRDS: "birds", RODENTS: "small pets"}
-_ALL = np.arange(256)
-_CLASHES = ((_ALL[:, None] & _ALL) == 0) & (_ALL[:, None] > 0) & (_ALL > 0)
 
 
-def clashes(wanted: int, audiences: Audiences) -> Mask:
-    """Where a product is for none of the wanted audiences. Everybody clashes with nobody."""
-    found: Mask = _CLASHES[wanted].take(audiences)
-    return found
+@inlined
+def clash(one: int, other: int) -> bool:
+    """Whether two audiences have nobody in common. Everybody clashes with nobody."""
+    return one != 0 and other != 0 and not one & other
 
 
 def audience_label(bits: int) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from app.domain.products import Product
 from app.engine.arrays import Ints, Mask
+from app.engine.sparse import SparseRows
 from app.model.history import NONE
 from app.model.taxonomy import titles
 from app.model.taxonomy.audience import Audiences
@@ -26,23 +27,35 @@ _NOUN_FIRST_SHARE = 0.25
 _ONE_SORT_SHARE = 0.6
 _BOOK_SHOP_SHARE = 0.35
 """Lower, since many genres, such as "Travel", have names that any shop might use."""
-_LEAST_COVERAGE = 0.3
 _MANY_KINDS, _FEWEST_KINDS, _LARGEST_OF_FEW = 8, 3.5, 300
 """Kinds are narrow if there are many, or several small ones. Uneven kinds count as fewer."""
 
 
 @dataclass(frozen=True)
 class Taxonomy:
-    """Arrays are by product index. A variant has its parent's entries."""
+    """Arrays are by product index, and a variant has its parent's entries.
+
+    Each ends with an entry of no kind or audience, which stands for any product added since.
+    """
 
     kinds: Ints
     """An index into `kind_names`, or NONE."""
     kind_names: list[str]
     audiences: Audiences
-    has_narrow_kinds: bool
-    """False where a list should not be varied by kind, as in a shop for books or wine."""
+    has_broad_kinds: bool
+    """True where a list should not be varied by kind, as in a shop for books or wine."""
     is_guessed: Mask
     """Whether the kind came from the title."""
+    members: SparseRows
+    """The products of each kind, without variants."""
+
+    def kind_of(self, index: int) -> int:
+        kind: int = self.kinds.item(min(index, len(self.kinds) - 1))
+        return kind
+
+    def audience_of(self, index: int) -> int:
+        audience: int = self.audiences.item(min(index, len(self.kinds) - 1))
+        return audience
 
 
 class Classifier:
@@ -91,9 +104,19 @@ class Classifier:
         kinds, names, are_genres = self._filed_kinds(is_product)
         is_guessed = self._guess_kinds(is_product, kinds, names)
         sells_stories = self._share(_SORTS, is_product, IS_MEDIA) > _BOOK_SHOP_SHARE
-        is_narrow = not (are_genres or sells_stories) and self._are_narrow(is_product, kinds)
+        are_broad = are_genres or sells_stories or self._are_broad(is_product, kinds)
         audiences = self._audiences(is_product, parents, sells_stories)
-        return Taxonomy(kinds[parents], names, audiences, is_narrow, is_guessed[parents])
+        filed = np.flatnonzero(kinds != NONE).astype(np.int32)
+        return Taxonomy(
+            kinds=np.pad(kinds[parents], (0, 1), constant_values=NONE),
+            kind_names=names,
+            audiences=np.pad(audiences, (0, 1)),
+            has_broad_kinds=are_broad,
+            is_guessed=np.pad(is_guessed[parents], (0, 1)),
+            members=SparseRows.from_entries(
+                kinds[filed], filed, np.ones(len(filed), "f"), len(names)
+            ),
+        )
 
     def _filing_number(self, product: Product, kind: str) -> int:
         brand = (product.brand or "").casefold()
@@ -139,17 +162,15 @@ class Classifier:
         is_guessed: Mask = is_missing & (kinds != NONE)
         return is_guessed
 
-    def _are_narrow(self, is_product: Mask, kinds: Ints) -> bool:
-        sizes = np.bincount(kinds + 1)[1:]
-        total = int(sizes.sum())
-        if total <= _LEAST_COVERAGE * np.count_nonzero(is_product):
-            return False
+    def _are_broad(self, is_product: Mask, kinds: Ints) -> bool:
         if max(self._share(_SORTS, is_product, b) for b in (IS_WINE, IS_YARN)) > _ONE_SORT_SHARE:
+            return True
+        sizes = np.bincount(kinds + 1)[1:]
+        if not (total := int(sizes.sum())):
             return False
         usual_size = float(sizes @ sizes) / total
-        return total / usual_size >= (
-            _FEWEST_KINDS if usual_size <= _LARGEST_OF_FEW else _MANY_KINDS
-        )
+        enough = _FEWEST_KINDS if usual_size <= _LARGEST_OF_FEW else _MANY_KINDS
+        return total / usual_size < enough
 
     def _audiences(self, is_product: Mask, parents: Ints, sells_stories: bool) -> Audiences:
         row = _BOOK_SHOP_AUDIENCE if sells_stories else _AUDIENCE

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from app.model.history import NONE, PRODUCT
-from app.model.personal.ranking import explain, is_tied, pipeline_for, score
+from app.model.personal.ranking import explain, is_linked_to_shopper, pipeline_for, score
 from app.model.reasons import Reason
 from app.model.request import Query
 from app.serving.context import RequestContext
@@ -46,7 +46,7 @@ class PersonalRanking:
     def source(self) -> Source:
         slots, scores = Slots(self._ranking.slots), self._ranking.scores
         if not self._context.query.fallback:
-            tied = is_tied(self._ranking, self._reasons, slots)
+            tied = is_linked_to_shopper(self._ranking, self._reasons, slots)
             slots, scores = Slots(slots[tied]), scores[tied]
         top = self._new.promote(slots, scores) if self._new else (slots, scores)
         # An interest can lift any product above the ranker's candidates.
@@ -66,7 +66,9 @@ class PersonalRanking:
         scores[is_trained] = score(self._ranking, trained)
         if not self._context.query.fallback:
             scores[
-                np.flatnonzero(is_trained)[~is_tied(self._ranking, self._reasons, trained)]
+                np.flatnonzero(is_trained)[
+                    ~is_linked_to_shopper(self._ranking, self._reasons, trained)
+                ]
             ] = -np.inf
         is_new = ~is_trained | self._trained.model.ranker.is_new.take(numbers)
         if self._new is not None and is_new.any():

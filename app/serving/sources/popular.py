@@ -2,7 +2,7 @@
 
 from app.model.reasons import Reason
 from app.serving.sources.shared import shared
-from app.serving.sources.source import Explanations, Source, always, logs, true_of
+from app.serving.sources.source import Explanations, Source, always, logs, reason_where
 from app.serving.state.shop import Shop
 from app.serving.state.slots import Slots
 
@@ -14,7 +14,7 @@ def popular(shop: Shop, by: str) -> Source:
 
     def explain(slots: Slots) -> Explanations:
         """A filter or an offset can reach products that hardly sell, and they get no such title."""
-        return true_of(values.take(slots) >= popularity.least_of_the_top(by), reason)
+        return reason_where(values.take(slots) >= popularity.least_of_the_top(by), reason)
 
     source = Source(lambda slots: logs(values.take(slots)), explain, is_log=True, uses_totals=True)
     return shared(shop, reason.label, source)

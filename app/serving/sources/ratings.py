@@ -12,7 +12,7 @@ from app.model.reasons import Reason
 from app.serving.context import RequestContext
 from app.serving.query import ListQuery
 from app.serving.sources.shared import shared
-from app.serving.sources.source import Explanations, Scores, Source, always, true_of
+from app.serving.sources.source import Explanations, Scores, Source, always, reason_where
 from app.serving.state.catalogue import RATING_COUNT, RATING_SUM
 from app.serving.state.shop import Shop
 from app.serving.state.shoppers import Shopper
@@ -28,7 +28,7 @@ def top_rated(shop: Shop) -> Source:
         return np.where(counts[slots] > 0, means[slots], -np.inf)
 
     def explain(slots: Slots) -> Explanations:
-        return true_of(totals[slots, RATING_SUM] >= good * counts[slots], Reason.TOP_RATED)
+        return reason_where(totals[slots, RATING_SUM] >= good * counts[slots], Reason.TOP_RATED)
 
     source = _in_stars(shop, score, explain)
     return shared(shop, Reason.TOP_RATED.label, source)

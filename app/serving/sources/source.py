@@ -47,7 +47,9 @@ class Picks(NamedTuple):
     scores: Doubles
 
 
-def only(slots: Slots, log_scores: Scores, explain: Callable[[Slots], Explanations]) -> Source:
+def complete_source(
+    slots: Slots, log_scores: Scores, explain: Callable[[Slots], Explanations]
+) -> Source:
     """A source that offers these products and no others."""
 
     def score(wanted: Slots) -> Scores:
@@ -63,7 +65,7 @@ def always(reason: Reason) -> Callable[[Slots], Explanations]:
     return lambda slots: ([reason] * len(slots), [NONE] * len(slots))
 
 
-def true_of(holds: Mask, reason: Reason) -> Explanations:
+def reason_where(holds: Mask, reason: Reason) -> Explanations:
     """The reason for the products of which it `holds`, and POPULAR for the rest."""
     return np.where(holds, reason.value, Reason.POPULAR.value).tolist(), [NONE] * len(holds)
 

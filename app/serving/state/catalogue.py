@@ -211,7 +211,8 @@ class Catalogue:
             self.titled[slot] = product.title is not None
             self.version += 1
         labels = product.categories, product.tags, product.brand, product.attributes
-        fingerprint = hash(msgpack.encode((product.title, product.description, labels)))
+        words = product.title, product.description, labels, product.deleted
+        fingerprint = hash(msgpack.encode(words))
         if fingerprint == self._fingerprints.item(slot):
             return False
         self._fingerprints[slot] = fingerprint

@@ -15,7 +15,6 @@ from app.model.lists import NEW
 from app.model.model import Model
 from app.model.personal.ranking import explain, score
 from app.model.ratings import predict_ratings
-from app.model.reasons import TrueReasons
 from app.model.request import Query
 from app.serving.lists import LISTS
 from app.serving.options import ServingOptions
@@ -71,7 +70,7 @@ def open_model(
 def _compile_kernels(options: ServingOptions) -> None:
     """Make each list once in a toy shop, so that no request waits for a kernel to load."""
     shop = Shop(options)
-    shop.set_products([Product("a", "toy"), Product("b", "toy")])
+    shop.set_products(Product(id, "toy", attributes={"kind": id}) for id in "abcd")
     shop.adopt(shop.prepare(None))
     shopper = shopper_of(User("u", (), [Event("u", "a", Kind.PURCHASE)]), shop.catalogue)
     for name in LISTS:
@@ -82,7 +81,7 @@ def _compile_kernels(options: ServingOptions) -> None:
         context.page,
     )
     score(personal, no_slots)
-    explain(personal, TrueReasons(*np.zeros((2, 0), np.int8)), no_slots)
+    explain(personal, shop.true_reasons, no_slots)
     shop.filters.passing(ListQuery("popular", tag=("any",)))
     listed = shop.catalogue.listed
     UNSTEERED.take_pins(shop.catalogue.parents, listed, 1)

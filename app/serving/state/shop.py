@@ -10,9 +10,11 @@ from app.model import lists
 from app.model.history import NONE, Numbers
 from app.model.model import Model
 from app.model.personal.candidates import scorer_of
-from app.model.pipeline import Pipeline, Ranking, rank
+from app.model.pipeline import Pipeline, Ranking, Scorer, rank
+from app.model.reasons import TrueReasons
 from app.model.request import CatalogueView, Query
 from app.model.tables import empty_tables
+from app.model.taxonomy.taxonomy import Classifier, Taxonomy
 from app.serving.filters import Filters
 from app.serving.options import ServingOptions
 from app.serving.rules import Rules
@@ -22,6 +24,7 @@ from app.serving.state.popularity import Popularity
 from app.serving.state.slots import Slots
 
 _NO_SLOTS = Slots(np.zeros(0, np.int32))
+_NO_REASONS = TrueReasons(*np.zeros((2, 0), np.int8))
 _EMPTY_TABLES = empty_tables()
 _DEFAULTS = {
     name: scorer_of(each, _EMPTY_TABLES, each.linear(each.defaults))
@@ -56,6 +59,7 @@ class Prepared:
     trained: ServedModel | None
     numbers: Numbers
     content: ContentMatcher
+    taxonomy: Taxonomy
 
 
 class Shop:
@@ -63,17 +67,19 @@ class Shop:
 
     trained: ServedModel | None = None
     content: ContentMatcher
+    taxonomy: Taxonomy
 
     def __init__(self, options: ServingOptions) -> None:
         self.options = options
         self.catalogue = Catalogue(options.catalogue_only)
         self.filters, self.rules = Filters(self.catalogue), Rules(self.catalogue)
-        self._indexer = ContentIndexer()
+        self._indexer, self._classifier = ContentIndexer(), Classifier()
         self._popularity: tuple[object, Popularity] | None = None
 
     def set_products(self, changed: Iterable[Product]) -> None:
         for slot, product in self.catalogue.set_products(changed):
             self._indexer.set_product(slot, product)
+            self._classifier.set_product(slot, product)
         self.rules.refresh()
 
     def prepare(self, trained: ServedModel | None) -> Prepared:
@@ -86,26 +92,29 @@ class Shop:
         if trained is not None:
             established[trained.slots[trained.model.ranker.is_new]] = NONE
         content = self._indexer.build(self.catalogue, established, inferred)
-        return Prepared(trained, numbers, content)
+        taxonomy = self._classifier.taxonomy(self.catalogue.parents[: len(numbers)])
+        return Prepared(trained, numbers, content, taxonomy)
 
     def adopt(self, prepared: Prepared) -> None:
         self.trained, self.content = prepared.trained, prepared.content
+        self.taxonomy = prepared.taxonomy
         self.catalogue.numbers[: len(prepared.numbers)] = prepared.numbers
         self.catalogue.version += 1
 
     def rank(self, pipeline: Pipeline, query: Query) -> Ranking:
-        """With no model, the list is made with its default weights."""
-        tables, scorers, slots = _EMPTY_TABLES, _DEFAULTS, _NO_SLOTS
+        tables, slots = _EMPTY_TABLES, _NO_SLOTS
         if trained := self.trained:
-            ranker = trained.model.ranker
-            tables, scorers, slots = ranker.tables, ranker.scorers, trained.slots
-        catalogue = CatalogueView(
-            self.catalogue.numbers, slots, self.content.index, self._categories
-        )
-        return rank(pipeline, scorers[pipeline.name], tables, catalogue, query)
+            tables, slots = trained.model.ranker.tables, trained.slots
+        catalogue = CatalogueView(self.catalogue.numbers, slots, self.content.index, self.taxonomy)
+        return rank(pipeline, self.scorer(pipeline), tables, catalogue, query)
 
-    def _categories(self, slot: int) -> tuple[str, ...]:
-        return self.catalogue.entries[slot].categories
+    def scorer(self, pipeline: Pipeline) -> Scorer:
+        """With no model, a list has its default weights."""
+        return (self.trained.model.ranker.scorers if self.trained else _DEFAULTS)[pipeline.name]
+
+    @property
+    def true_reasons(self) -> TrueReasons:
+        return self.trained.model.ranker.reasons if self.trained else _NO_REASONS
 
     def numbers_of(self, slots: Slots) -> Numbers:
         """NONE for the products that the model does not know."""

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.products import Product
-from app.engine.arrays import Floats, Ints
+from app.engine.arrays import Floats
 from app.engine.cooccurrence import Entries, neighbours, within
 from app.engine.cosine import price_affinity
 from app.engine.sparse import SparseRows, best_first
 from app.model.content import Vectoriser
 from app.model.history import Numbers
-from app.model.related import kind_of
 from app.model.request import CatalogueView
-from app.training.tables.kinds import kind_rows_of
+from app.model.taxonomy.taxonomy import Classifier
 from app.training.timeline import runs
 
 _MOST_TERMS = 16
@@ -31,8 +30,6 @@ _PRICE_STEPS = 20
 class Content:
     catalogue: CatalogueView
     links: SparseRows
-    kind_rows: dict[str, int]
-    kinds: Ints
 
 
 def describe(products: Sequence[Product]) -> Content:
@@ -44,15 +41,16 @@ def describe(products: Sequence[Product]) -> Content:
     prices = np.array([product.price or 0 for product in products], float)
     ring = np.random.default_rng(0).random(len(products))
     index = vectoriser.index(encoded, prices, ring)
-    catalogue = CatalogueView(Numbers(numbers), numbers, index, lambda n: products[n].categories)
+    classifier = Classifier()
+    for number, product in enumerate(products):
+        classifier.set_product(number, product)
+    catalogue = CatalogueView(Numbers(numbers), numbers, index, classifier.taxonomy(numbers))
     log_prices = index.log_prices[:-1].copy()
     if (prices > 0).any():
         log_prices -= np.nanmedian(log_prices)
     log_prices = np.nan_to_num(log_prices).clip(-_WIDEST_PRICE, _WIDEST_PRICE)
     vectors = _telling_terms(index.vectors.part(0, len(products)))
-    kind_rows = kind_rows_of(products)
-    kinds = np.array([kind_of(product.categories, kind_rows) for product in products], np.int32)
-    return Content(catalogue, _neighbours(vectors, log_prices), kind_rows, kinds)
+    return Content(catalogue, _neighbours(vectors, log_prices))
 
 
 def _telling_terms(vectors: SparseRows) -> SparseRows:

@@ -4,7 +4,6 @@ import numpy as np
 
 from app.engine.arrays import Floats
 from app.engine.embeddings import UNIT
-from app.model.history import NONE
 from app.model.ranker import FactorSettings
 from app.model.tables import Arrays, Item, Tables
 from app.training.options import Progress
@@ -48,15 +47,15 @@ def fit_tables(
         lowest_rating=float(timeline.scale.low),
         highest_rating=float(timeline.scale.high),
     )
-    partners = kind_partners_of(timeline, content.kinds, list(content.kind_rows))
+    taxonomy = content.catalogue.taxonomy
+    names = [name.casefold() for name in taxonomy.kind_names]
     return Tables(
         arrays,
-        timeline.has_baskets,
         viewed_links_of(timeline),
         gaps_of(timeline),
-        content.kind_rows,
-        np.append(content.kinds, np.int32(NONE)),
-        partners,
+        np.pad(shopper_counts, (0, 1)),
+        {name: row for row, name in enumerate(names)},
+        kind_partners_of(timeline, taxonomy.kinds[:-1], names),
     )
 
 

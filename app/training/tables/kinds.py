@@ -1,12 +1,10 @@
 """Which kinds of product go together, for products that sell too thinly to have partners."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from app.domain.products import Product, enclosing
+from app.domain.products import enclosing
 from app.engine.arrays import Ints
 from app.engine.sparse import SparseRows, best_first
 from app.model.event_weights import PURCHASE
@@ -20,13 +18,6 @@ _LONGEST_ROW = 48
 _LEAST_LIFT = 1.5
 _STRONG = 0.13
 """Kinds with a cosine beyond this go together about equally well."""
-
-
-def kind_rows_of(products: Sequence[Product]) -> dict[str, int]:
-    """Every category, numbered from the most specific: the deepest, and then the smallest."""
-    sizes = Counter(path.casefold() for product in products for path in product.categories)
-    ordered = sorted(sizes, key=lambda path: (-len(enclosing(path)), sizes[path], path))
-    return {path: row for row, path in enumerate(ordered)}
 
 
 def kind_partners_of(timeline: Timeline, kinds: Ints, paths: list[str]) -> SparseRows:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.engine.arrays import Floats, Longs, Mask
-from app.engine.cooccurrence import Entries, neighbours, within
+from app.engine.cooccurrence import Entries, met_by_two, neighbours, within
 from app.engine.sparse import SparseRows, best_first
 from app.training.timeline import Timeline
 
@@ -52,6 +52,12 @@ def in_orders(lines: Timeline, longest: Longs) -> OrderCounts:
     expected = company[found.row_numbers] * company[found.columns] / total
     pairs = found._replace(values=found.values * norms[found.columns])
     return OrderCounts(pairs, expected, norms)
+
+
+def of_two_customers(lines: Timeline, pairs: SparseRows) -> Mask:
+    """For each pair of products, whether at least two customers have had both in one order."""
+    first, last = within(lines.by_step.first, lines.by_step.last, _REACH)
+    return met_by_two(lines.products, lines.shoppers, first, last, pairs)
 
 
 def in_most_orders(lines: Timeline) -> Mask:

@@ -10,6 +10,7 @@ from app.model.reasons import Reason, least_of_the_top
 from app.model.tables import CONTENT_LINKS, LINK_TABLES, NEXT_LINKS, TOGETHER_LINKS
 from app.training.tables.cooccurrence import MOST_LINKS, in_sequence
 from app.training.tables.items import trend_of
+from app.training.tables.orders import of_two_customers
 from app.training.timeline import Timeline
 
 _LEAST_CONTENT_LINK = 0.004
@@ -28,8 +29,12 @@ def link_reasons_of(timeline: Timeline, links: SparseRows) -> Codes:
     true_pairs = _pairs(later.row_numbers, later.columns)
     pairs = _pairs(sources[is_next], links.columns[is_next])
     reasons[is_next[np.isin(pairs, true_pairs, assume_unique=True)]] = Reason.BOUGHT_NEXT
-    if timeline.has_baskets:
-        reasons[tables == TOGETHER_LINKS] = Reason.BOUGHT_TOGETHER
+    is_together = np.flatnonzero(tables == TOGETHER_LINKS)
+    together = SparseRows.from_lengths(
+        links.lengths[TOGETHER_LINKS::LINK_TABLES], links.columns[is_together], links.values[:0]
+    )
+    is_shared = of_two_customers(timeline.part(timeline.kinds == PURCHASE), together)
+    reasons[is_together[is_shared]] = Reason.BOUGHT_TOGETHER
     is_content = tables == CONTENT_LINKS
     reasons[is_content] = np.where(
         links.values[is_content] > _LEAST_CONTENT_LINK, Reason.ALIKE, NONE

@@ -46,11 +46,11 @@ def test_what_is_in_every_order_goes_with_nothing(shop):
 
 
 @pytest.mark.parametrize("fallback", [True, False])
-def test_near_twins_take_at_most_two_of_the_first_four_places(shop, fallback):
+def test_near_duplicates_take_at_most_one_of_the_first_four_places(shop, fallback):
     for napkin in NAPKINS:
         listed = [p["product_id"] for p in together(shop, napkin, k=8, fallback=fallback)]
-        assert set(listed[:2]) <= set(NAPKINS)
-        assert set(listed[2:4]) <= set(PARTY)
+        assert listed[0] in NAPKINS
+        assert set(listed[1:4]) <= set(PARTY)
         assert set(NAPKINS) - {napkin} <= set(listed)
 
 

@@ -13,7 +13,7 @@ from app.model.taxonomy.audience import (
     MEN,
     WOMEN,
     audience_label,
-    clashes,
+    clash,
 )
 from app.model.taxonomy.taxonomy import Classifier
 
@@ -27,7 +27,7 @@ def audiences(products, parents=None):
     for index, each in enumerate(products):
         classifier.set_product(index, each)
     taxonomy = classifier.taxonomy(np.array(parents or range(len(products)), np.int32))
-    return [audience_label(bits) for bits in taxonomy.audiences.tolist()]
+    return [audience_label(bits) for bits in taxonomy.audiences[:-1].tolist()]
 
 
 def in_a_general_shop(one):
@@ -130,5 +130,5 @@ def test_a_parent_with_no_audience_takes_its_variants(own, variants, audience):
     ],
 )
 def test_clashes(wanted, others):
-    every = np.array([0, MEN, WOMEN, BOYS, GIRLS, CHILDREN, DOGS, CATS], np.uint8)
-    assert every[clashes(wanted, every)].tolist() == others
+    every = [0, MEN, WOMEN, BOYS, GIRLS, CHILDREN, DOGS, CATS]
+    assert [each for each in every if clash.py_func(wanted, each)] == others
