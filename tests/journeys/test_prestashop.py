@@ -186,6 +186,28 @@ def test_an_order_paid_by_the_webservice_arrives_with_no_page_of_the_module_open
     assert eventually(bought_after_a_visit, 60, 1) == {"6": (1, 11.9)}
 
 
+def test_a_feature_and_a_combination_say_whom_a_product_is_for(shop, service):
+    def new(resource, **fields):
+        return shop.api("POST", resource, fields)["id"]
+
+    ages = new("product_features", name=["Age group", "Tranche d'âge"])
+    kids = new("product_feature_values", id_feature=ages, value=["Kids", "Enfant"])
+    genre = ["Genre", "Genre"]
+    group = new("product_options", name=genre, public_name=genre, group_type="select")
+    girl = new("product_option_values", id_attribute_group=group, name=["Fille", "Fille"])
+    features = {"product_features": {"product_feature": {"id": ages, "id_feature_value": kids}}}
+    cap = new("products", name=["Cap", "Casquette"], price=5, state=1, associations=features)
+    shop.send()
+    attributes = {"Age group": ["Kids"], "age_group": ["Kids"]}
+    assert service.client.get(f"/v1/products/{cap}").json()["attributes"] == attributes
+
+    choices = {"product_option_values": {"product_option_value": {"id": girl}}}
+    new("combinations", id_product=cap, minimal_quantity=1, associations=choices)
+    shop.send()
+    attributes["gender"] = ["Fille"]
+    assert service.client.get(f"/v1/products/{cap}").json()["attributes"] == attributes
+
+
 def test_the_owner_chooses_which_statuses_count(shop, guest, ledger):
     fill_cart(shop, guest, "6")
     shop.check_out(guest.tab, guest.email)

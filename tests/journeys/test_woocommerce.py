@@ -93,6 +93,33 @@ def test_a_coupon_a_gift_and_a_goodwill_refund_come_off_the_right_lines(shop, le
     assert ledger.bought(account.id) == {reduced: (1, 5.2), full: (1, 16.4), gift: (1, 0)}
 
 
+def test_attributes_and_a_feeds_fields_say_whom_a_product_is_for(shop, service):
+    def attributes(product):
+        shop.send()
+        return service.client.get(f"/v1/products/{product['id']}").json()["attributes"]
+
+    def new(route, **fields):
+        return shop.api("POST", f"/wc/v3/products{route}", fields)
+
+    known = shop.api("GET", "/wc/v3/products/attributes")
+    found = [each for each in known if each["slug"] == "pa_gender"]
+    gender = found[0] if found else new("/attributes", name="Made for", slug="gender")
+    ages = {"name": "Tranche d'âge", "options": ["Enfant"]}
+    cap = new("", status="draft", attributes=[{"id": gender["id"], "options": ["Women"]}, ages])
+    shown = {"Made for": ["Women"], "Tranche d'âge": ["Enfant"]}
+    assert attributes(cap) == shown | {"gender": ["Women"], "age_group": ["Enfant"]}
+
+    sizes = {"name": "Size", "options": ["M"], "variation": True}
+    shirt = new("", status="draft", type="variable", attributes=[sizes])
+    medium = new(f"/{shirt['id']}/variations", attributes=[{"name": "Size", "option": "M"}])
+    assert attributes(shirt) == {"Size": ["M"]}
+
+    meta = {"_wc_gla_gender": "male", "_woocommerce_gpf_data": {"age_group": "adult"}}
+    fields = {"meta_data": [{"key": key, "value": value} for key, value in meta.items()]}
+    shop.api("PUT", f"/wc/v3/products/{shirt['id']}/variations/{medium['id']}", fields)
+    assert attributes(shirt) == {"Size": ["M"], "gender": ["male"], "age_group": ["adult"]}
+
+
 def test_the_settings_page_opens_at_once_and_saves_while_the_service_hangs(shop, service):
     shop.send()
     page = shop.admin

@@ -83,6 +83,26 @@ def test_a_sale_starts_and_ends_without_a_hook(shop, service, product):
     assert prices_after(-60, -2) == [10, 11]
 
 
+def test_a_feature_or_the_combinations_say_whom_a_product_is_for(shop, service):
+    shop.sql(
+        "INSERT INTO ps_feature_product VALUES (1, 2, 2)",
+        "INSERT INTO ps_feature_lang VALUES (2, 1, 'Altersgruppe')",
+        "INSERT INTO ps_feature_value_lang VALUES (2, 1, 'Kinder')",
+        "INSERT INTO ps_attribute_group_lang VALUES (2, 1, 'Geschlecht')",
+        "INSERT INTO ps_attribute VALUES (2, 2), (3, 2)",
+        "INSERT INTO ps_attribute_lang VALUES (2, 1, 'Damen'), (3, 1, 'Herren')",
+        "INSERT INTO ps_product_attribute VALUES (9, 1, 'MUG-H')",
+        "INSERT INTO ps_product_attribute_shop VALUES (9, 1, 1)",
+        "INSERT INTO ps_product_attribute_combination VALUES (8, 2), (9, 1), (9, 3)",
+    )
+    shop.connect(service)
+
+    mug, hers = (service.client.get(f"/v1/products/{id}").json() for id in ("1", "1-8"))
+    features = {"Made of": ["Clay"], "Altersgruppe": ["Kinder"]}
+    assert mug["attributes"] == features | {"gender": ["Damen", "Herren"], "age_group": ["Kinder"]}
+    assert hers["attributes"] == {"Size": ["L"], "Geschlecht": ["Damen"], "gender": ["Damen"]}
+
+
 def test_products_and_combinations_are_read_afresh_past_the_object_cache(shop, service):
     shop.connect(service)
     mug, large = (service.client.get(f"/v1/products/{id}").json() for id in ("1", "1-8"))

@@ -79,7 +79,7 @@ if (isset($_POST['action'])) {
     echo product_grid('cross-sells', array_slice($ids, 0, apply_filters('woocommerce_cross_sells_total', 2)));
 } elseif (is_product()) {
     $id = get_queried_object_id();
-    foreach (wc_get_product($id)->get_children() ?? [$id] as $buyable) {
+    foreach (wc_get_product($id)->get_children() ?: [$id] as $buyable) {
         echo "<form><button class='single_add_to_cart_button' name='add-to-cart' value='$buyable'>Buy</button></form>";
     }
     if ($original = wc_get_product($id)->get_original()) {

@@ -32,7 +32,8 @@ class WC_Product extends Record
     public function get_price(string $context = 'view') { return $context === 'edit' ? $this->fields['price'] : 2 * (float) $this->fields['price']; }
     public function get_status() { return 'publish'; }
     public function get_catalog_visibility() { return $this->fields['visibility'] ?? 'visible'; }
-    public function get_attributes() { return $this->is_type('variation') ? $this->fields['choices'] : []; }
+    public function get_attributes() { return $this->is_type('variation') ? $this->fields['choices'] : array_map(static fn ($each) => new WC_Product_Attribute($each), $this->fields['attributes'] ?? []); }
+    public function get_children() { return $this->fields['children'] ?? []; }
     public function get_permalink() { return get_permalink($this->fields['id']); }
     public function get_upsell_ids() { return $this->fields['upsell_ids'] ?? []; }
     public function is_type(string $type) { return $type === (isset($this->fields['parent_id']) ? 'variation' : $this->fields['type'] ?? 'simple'); }
@@ -40,6 +41,11 @@ class WC_Product extends Record
     public function get_date_on_sale_to() { return isset($this->fields['sale_to']) ? new DateTime('@' . $this->fields['sale_to']) : null; }
     public function is_visible() { return $this->get_catalog_visibility() !== 'hidden'; }
     public function is_in_stock() { return true; }
+}
+
+class WC_Product_Attribute extends Record
+{
+    public function is_taxonomy() { return false; }
 }
 
 class WC_Order extends Record

@@ -171,6 +171,8 @@ function is_user_logged_in() { return get_current_user_id() > 0; }
 function get_queried_object_id() { return (int) ($_GET['product'] ?? 0); }
 function get_permalink($id) { return get_option('home') . "/?product=$id"; }
 function get_post_type($id) { return post_field($id, 'post_type'); }
+function get_post_meta($id, $key) { return json_decode(post_field($id, 'post_content'), true)[$key] ?? ''; }
+function update_meta_cache() {}
 function get_post_status($id) { return post_field($id, 'post_status'); }
 function get_the_terms($id, $taxonomy) { return $taxonomy === 'product_cat' ? [new WP_Term()] : false; }
 function get_temp_dir() { return getenv('SHOP_FOLDER'); }

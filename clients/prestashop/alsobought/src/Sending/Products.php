@@ -4,6 +4,7 @@ namespace Alsobought\PrestaShop\Sending;
 
 use Alsobought\PrestaShop\Service;
 use Alsobought\PrestaShop\Settings;
+use Alsobought\Sync\Audience;
 use Product;
 
 defined('_PS_VERSION_') || exit;
@@ -95,7 +96,7 @@ final class Products
             'brand' => $product['brand'],
             'categories' => self::categories($id),
             'tags' => array_map([self::class, 'label'], array_column($tags, 'name')),
-            'attributes' => self::attributes($features),
+            'attributes' => Audience::addTo(self::attributes($features), self::attributes(self::choices($id))),
             'price' => self::price($id, null),
             'available' => $product['is_shown'] && self::isInStock($id),
             'url' => $link->getProductLink($id, null, null, null, self::language(), Settings::shopId()),
@@ -110,26 +111,33 @@ final class Products
     private static function combination(array $product, int $combinationId): ?array
     {
         $id = (int) $product['id_product'];
-        $choices = Service::query(
-            'SELECT c.reference, g.public_name AS name, v.name AS value
+        $choices = self::choices($id, $combinationId);
+        return !$choices ? null : [
+            'parent_id' => $id,
+            'title' => $product['name'] . ' - ' . implode(', ', array_column($choices, 'value')),
+            'sku' => $choices[0]['reference'],
+            'attributes' => Audience::addTo(self::attributes($choices)),
+            'price' => self::price($id, $combinationId),
+            'available' => $product['is_shown'] && self::isInStock($id, $combinationId),
+        ];
+    }
+
+    /** The values that make up one of a product's combinations, or all of them. */
+    private static function choices(int $productId, ?int $combinationId = null): array
+    {
+        $only = $combinationId === null ? '' : "AND c.id_product_attribute = $combinationId";
+        return Service::query(
+            "SELECT c.reference, g.public_name AS name, v.name AS value
             FROM PREFIX_product_attribute c
             JOIN PREFIX_product_attribute_shop s ON s.id_product_attribute = c.id_product_attribute
             JOIN PREFIX_product_attribute_combination x ON x.id_product_attribute = c.id_product_attribute
             JOIN PREFIX_attribute a ON a.id_attribute = x.id_attribute
             JOIN PREFIX_attribute_lang v ON v.id_attribute = a.id_attribute
             JOIN PREFIX_attribute_group_lang g ON g.id_attribute_group = a.id_attribute_group AND g.id_lang = v.id_lang
-            WHERE c.id_product = ? AND c.id_product_attribute = ? AND s.id_shop = ? AND v.id_lang = ?
-            ORDER BY a.id_attribute_group',
-            [$id, $combinationId, Settings::shopId(), self::language()]
+            WHERE c.id_product = ? $only AND s.id_shop = ? AND v.id_lang = ?
+            ORDER BY a.id_attribute_group, a.id_attribute",
+            [$productId, Settings::shopId(), self::language()]
         );
-        return !$choices ? null : [
-            'parent_id' => $id,
-            'title' => $product['name'] . ' - ' . implode(', ', array_column($choices, 'value')),
-            'sku' => $choices[0]['reference'],
-            'attributes' => self::attributes($choices),
-            'price' => self::price($id, $combinationId),
-            'available' => $product['is_shown'] && self::isInStock($id, $combinationId),
-        ];
     }
 
     /** The paths below the root and the home category, which say nothing about a product. */

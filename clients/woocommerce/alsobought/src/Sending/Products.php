@@ -2,6 +2,7 @@
 
 namespace Alsobought\WooCommerce\Sending;
 
+use Alsobought\Sync\Audience;
 use Alsobought\WooCommerce\Address;
 
 defined('ABSPATH') || exit;
@@ -79,16 +80,19 @@ final class Products
         ];
     }
 
-    /** Every value of each attribute, under the name that shoppers see. */
+    /** Every value of each attribute, under the name that shoppers see, and whom the product is for. */
     private static function attributes(\WC_Product $product): array
     {
-        $attributes = [];
+        $attributes = $bySlug = [];
         foreach (array_slice($product->get_attributes(), 0, self::MOST_ATTRIBUTES) as $attribute) {
-            $attributes[self::attributeName($attribute->get_name(), $product)] = $attribute->is_taxonomy()
+            $values = $attribute->is_taxonomy()
                 ? self::names($product->get_id(), $attribute->get_name())
                 : array_map([self::class, 'label'], array_slice($attribute->get_options(), 0, self::MOST_LABELS));
+            $attributes[self::attributeName($attribute->get_name(), $product)] = $values;
+            $bySlug[preg_replace('/^pa_/', '', $attribute->get_name())] = $values;
         }
-        return array_filter($attributes);
+        $inFeeds = array_map(static fn ($values) => array_map([self::class, 'label'], $values), Feeds::audience($product));
+        return Audience::addTo(array_filter($attributes), $inFeeds, $bySlug);
     }
 
     /** A variation's own values. Where it says "any", it inherits all of its parent's. */
@@ -100,7 +104,7 @@ final class Products
             $term = taxonomy_exists($taxonomy) ? get_term_by('slug', $value, $taxonomy) : null;
             $choices[self::attributeName($term ? $taxonomy : $name, $variation)] = self::label($term->name ?? $value);
         }
-        return $choices;
+        return Audience::addTo($choices);
     }
 
     /** In a filter, a colon ends the name. */

@@ -1,0 +1,51 @@
+<?php
+
+namespace Alsobought\WooCommerce\Sending;
+
+defined('ABSPATH') || exit;
+
+/** What a shop has told its plugins for product feeds. */
+final class Feeds
+{
+    /** Each plugin's meta keys for the gender and the age group. */
+    private const KEYS = [
+        // Google for WooCommerce
+        ['_wc_gla_gender', '_wc_gla_ageGroup'],
+        // Facebook for WooCommerce
+        ['fb_gender', 'fb_age_group'],
+        ['_wc_facebook_enhanced_catalog_attributes_gender', '_wc_facebook_enhanced_catalog_attributes_age_group'],
+        // CTX Feed
+        ['woo_feed_gender', 'woo_feed_age_group'],
+        ['woo_feed_gender_var', 'woo_feed_age_group_var'],
+        // Product Feed Elite
+        ['_woosea_gender', '_woosea_age_group'],
+        // Google Product Feed keeps all its fields in one array.
+        ['_woocommerce_gpf_data', '_woocommerce_gpf_data'],
+    ];
+
+    /** @return array<string, string[]> Those of `gender` and `age_group` that a plugin knows, from the first that does. */
+    public static function audience(\WC_Product $product): array
+    {
+        // Google for WooCommerce has these fields only on a variable product's variations.
+        $ids = [$product->get_id(), ...($product->is_type('variable') ? $product->get_children() : [])];
+        update_meta_cache('post', $ids);
+        $audience = [];
+        foreach (self::KEYS as [$gender, $ageGroup]) {
+            $audience += array_filter([
+                'gender' => self::values($ids, $gender, 'gender'),
+                'age_group' => self::values($ids, $ageGroup, 'age_group'),
+            ]);
+        }
+        return $audience;
+    }
+
+    private static function values(array $ids, string $key, string $field): array
+    {
+        $values = [];
+        foreach ($ids as $id) {
+            $meta = get_post_meta($id, $key, true);
+            $values[] = is_array($meta) ? $meta[$field] ?? null : $meta;
+        }
+        return array_filter(array_filter($values, 'is_string'), 'trim');
+    }
+}
