@@ -118,6 +118,13 @@ def test_attributes_and_a_feeds_fields_say_whom_a_product_is_for(shop, service):
     fields = {"meta_data": [{"key": key, "value": value} for key, value in meta.items()]}
     shop.api("PUT", f"/wc/v3/products/{shirt['id']}/variations/{medium['id']}", fields)
     assert attributes(shirt) == {"Size": ["M"], "gender": ["male"], "age_group": ["adult"]}
+    assert attributes(medium) == {"Size": "M", "gender": ["male"], "age_group": ["adult"]}
+
+    both = {"id": gender["id"], "options": ["Men", "Women"], "variation": True}
+    coat = new("", status="draft", type="variable", attributes=[both])
+    hers = new(f"/{coat['id']}/variations", attributes=[{"id": gender["id"], "option": "Women"}])
+    assert attributes(coat)["gender"] == ["Men", "Women"]
+    assert attributes(hers) == {"Made for": "Women", "gender": ["Women"]}
 
 
 def test_the_settings_page_opens_at_once_and_saves_while_the_service_hangs(shop, service):

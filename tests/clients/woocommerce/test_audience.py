@@ -39,7 +39,16 @@ def test_a_variable_product_is_for_everyone_whom_its_variations_are_for(shop, se
     shop.connect(service)
 
     assert attributes(service, 10) == {"gender": ["male", "female"], "age_group": ["adult"]}
-    assert attributes(service, 12) == {"Sexe": "Femme", "gender": ["Femme"]}
+    assert attributes(service, 11) == {"gender": ["male"], "age_group": ["adult"]}
+    hers = {"Sexe": "Femme", "gender": ["female"], "age_group": ["adult"]}
+    assert attributes(service, 12) == hers
+
+
+def test_the_values_that_facebook_joins_arrive_apart(shop, service):
+    shop.add_products({"id": 10, "price": 5, "fb_age_group": "kids | adult"})
+    shop.connect(service)
+
+    assert attributes(service, 10) == {"age_group": ["kids", "adult"]}
 
 
 def test_a_feed_changes_no_value_that_a_filter_may_name(shop, service):
@@ -50,3 +59,16 @@ def test_a_feed_changes_no_value_that_a_filter_may_name(shop, service):
 
     expected = {"gender": ["Men"], "Age group": ["18+"], "age_group": ["adult"]}
     assert attributes(service, 10) == expected
+
+
+def test_a_variations_feed_does_not_hide_the_gender_that_it_inherits(shop, service):
+    own = [{"name": "Gender", "options": ["Men"]}]
+    meta = {"_wc_gla_gender": "male", "_wc_gla_ageGroup": "adult"}
+    shop.add_products(
+        {"id": 10, "price": 5, "type": "variable", "children": [11], "attributes": own},
+        {"id": 11, "price": 5, "parent_id": 10, "choices": {}} | meta,
+    )
+    shop.connect(service)
+
+    assert attributes(service, 10) == {"gender": ["Men"], "age_group": ["adult"]}
+    assert attributes(service, 11) == {"age_group": ["adult"]}

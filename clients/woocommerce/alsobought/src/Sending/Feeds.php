@@ -44,8 +44,12 @@ final class Feeds
         $values = [];
         foreach ($ids as $id) {
             $meta = get_post_meta($id, $key, true);
-            $values[] = is_array($meta) ? $meta[$field] ?? null : $meta;
+            $text = is_array($meta) ? $meta[$field] ?? null : $meta;
+            if (is_string($text)) {
+                // Facebook for WooCommerce joins the values that it copies from an attribute with bars.
+                array_push($values, ...explode('|', $text));
+            }
         }
-        return array_filter(array_filter($values, 'is_string'), 'trim');
+        return array_filter(array_map('trim', $values));
     }
 }

@@ -89,22 +89,39 @@ final class Products
                 ? self::names($product->get_id(), $attribute->get_name())
                 : array_map([self::class, 'label'], array_slice($attribute->get_options(), 0, self::MOST_LABELS));
             $attributes[self::attributeName($attribute->get_name(), $product)] = $values;
-            $bySlug[preg_replace('/^pa_/', '', $attribute->get_name())] = $values;
+            $bySlug[self::slug($attribute->get_name())] = $values;
         }
-        $inFeeds = array_map(static fn ($values) => array_map([self::class, 'label'], $values), Feeds::audience($product));
-        return Audience::addTo(array_filter($attributes), $inFeeds, $bySlug);
+        return Audience::addTo(array_filter($attributes), self::audienceInFeeds($product), $bySlug);
     }
 
     /** A variation's own values. Where it says "any", it inherits all of its parent's. */
     private static function choices(\WC_Product $variation): array
     {
-        $choices = [];
+        $choices = $bySlug = [];
         foreach (array_filter($variation->get_attributes(), 'strlen') as $name => $value) {
             $taxonomy = urldecode($name);
             $term = taxonomy_exists($taxonomy) ? get_term_by('slug', $value, $taxonomy) : null;
-            $choices[self::attributeName($term ? $taxonomy : $name, $variation)] = self::label($term->name ?? $value);
+            $label = self::label($term->name ?? $value);
+            $choices[self::attributeName($term ? $taxonomy : $name, $variation)] = $label;
+            $bySlug[self::slug($taxonomy)] = $label;
         }
-        return Audience::addTo($choices);
+        $inFeeds = self::audienceInFeeds($variation);
+        $parent = $inFeeds ? wc_get_product($variation->get_parent_id()) : null;
+        foreach ($parent ? $parent->get_attributes() : [] as $attribute) {
+            // A feed's value would hide the inherited one, which the shop's filters may name.
+            unset($inFeeds[strtolower(self::attributeName($attribute->get_name(), $parent))]);
+        }
+        return Audience::addTo($choices, $inFeeds, $bySlug);
+    }
+
+    private static function audienceInFeeds(\WC_Product $product): array
+    {
+        return array_map(static fn ($values) => array_map([self::class, 'label'], $values), Feeds::audience($product));
+    }
+
+    private static function slug(string $attributeName): string
+    {
+        return preg_replace('/^pa_/', '', $attributeName);
     }
 
     /** In a filter, a colon ends the name. */
