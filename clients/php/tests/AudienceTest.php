@@ -16,6 +16,12 @@ final class AudienceTest extends TestCase
             ['Genre', 'FEMME', 'gender'],
             ['Género', 'Niña', 'gender'],
             ['Genere', 'Femminile', 'gender'],
+            ['Genre', 'Homme / Femme', 'gender'],
+            ['Genre', 'Bébé fille', 'gender'],
+            ['Género', 'Dama y caballero', 'gender'],
+            ['Genere', 'Ragazza', 'gender'],
+            ['Geslacht', 'Dames', 'gender'],
+            ["Tranches d'âge", 'Enfant', 'age_group'],
             ['Age group', 'Kids', 'age_group'],
             ['Tranche d’âge', 'Adulte', 'age_group'],
             ['fascia-di-eta', 'Bambini', 'age_group'],
@@ -30,14 +36,14 @@ final class AudienceTest extends TestCase
 
     public function testBooksWhiskyAndOddNamesHaveNoAudience(): void
     {
-        $attributes = ['Genre' => ['Policier', 'Femmes célèbres'], 'Age' => '12 years', 'Unisex fit' => 'Yes', 5 => 'Men', "\xff" => 'Men'];
+        $attributes = ['Genre' => ['Policier', 'Femmes célèbres', 'Femmes et société'], 'Age' => '12 years', 'Unisex fit' => 'Yes', 5 => 'Men', "\xff" => 'Men'];
 
         $this->assertSame($attributes, Audience::addTo($attributes, ['gender' => [''], 'age_group' => []]));
     }
 
     public function testTheShopsOwnGenderKeepsItsValueAndIsSentOnce(): void
     {
-        $this->assertSame(['gender' => ['Men']], Audience::addTo(['Gender' => ['Men']], ['gender' => ['male']]));
+        $this->assertSame(['Gender' => ['Men']], Audience::addTo(['Gender' => ['Men']], ['gender' => ['male']]));
     }
 
     public function testEachFieldComesFromTheFirstSourceThatKnowsIt(): void

@@ -44,6 +44,17 @@ def test_a_variable_product_is_for_everyone_whom_its_variations_are_for(shop, se
     assert attributes(service, 12) == hers
 
 
+def test_a_variation_that_overrides_its_product_in_ctx_feed_widens_the_audience(shop, service):
+    shop.add_products(
+        {"id": 10, "price": 5, "type": "variable", "children": [11], "woo_feed_gender": "female"},
+        {"id": 11, "price": 5, "parent_id": 10, "choices": {}, "woo_feed_gender_var": "male"},
+    )
+    shop.connect(service)
+
+    assert attributes(service, 10) == {"gender": ["female", "male"]}
+    assert attributes(service, 11) == {"gender": ["male"]}
+
+
 def test_the_values_that_facebook_joins_arrive_apart(shop, service):
     shop.add_products({"id": 10, "price": 5, "fb_age_group": "kids | adult"})
     shop.connect(service)
@@ -57,7 +68,7 @@ def test_a_feed_changes_no_value_that_a_filter_may_name(shop, service):
     shop.add_products({"id": 10, "price": 5, "attributes": own} | meta)
     shop.connect(service)
 
-    expected = {"gender": ["Men"], "Age group": ["18+"], "age_group": ["adult"]}
+    expected = {"Gender": ["Men"], "Age group": ["18+"], "age_group": ["adult"]}
     assert attributes(service, 10) == expected
 
 
@@ -70,5 +81,5 @@ def test_a_variations_feed_does_not_hide_the_gender_that_it_inherits(shop, servi
     )
     shop.connect(service)
 
-    assert attributes(service, 10) == {"gender": ["Men"], "age_group": ["adult"]}
+    assert attributes(service, 10) == {"Gender": ["Men"], "age_group": ["adult"]}
     assert attributes(service, 11) == {"age_group": ["adult"]}

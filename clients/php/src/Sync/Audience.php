@@ -10,31 +10,28 @@ final class Audience
     /** What shops call the two, without spaces or signs. A slug has no accents. */
     private const NAMES = [
         'gender' => '/^((target)?gender|sex[eo]?|sesso|geschlecht|geslacht|k[oöø]n|kj[oø]nn|sukupuoli|p[lł]e[cć]|pohlav[ií]e?)$/iu',
-        'age_group' => '/^(age(group|range)|[aå]l[dt]ersgruppe?|leeftijds(groep|categorie)|(groupe|tranche)d[aâ]ge
+        'age_group' => '/^(age(group|range)|[aå]l[dt]ersgruppe?|leeftijds(groep|categorie)|(groupe|tranche)s?d[aâ]ge
             |(grupo|rango)deedad|fasciadi?et[aà]|faixaet[aá]ria|grupawiekowa)$/iux',
     ];
     /** The Romance languages have one word for a gender and for a book's genre, so only the value tells which is meant. */
     private const GENRE = '/^g[eéê]n(re|er[eo])$/iu';
-    private const PEOPLE = '/^(hommes?|femmes?|garçons?|filles?|enfants?|mixte|hombres?|mujer(es)?|niñ[oa]s?|uomo|donna
-        |bambin[oaie]|homem|mulher|menin[oa]s?|mas(culino?|chile)|f[eé]m(inino?|enino|minile)|uniss?ex[eo]?)$/iux';
+    /** One word for people, or several as in "Homme / Femme". */
+    private const PEOPLE = '/^((hommes?|femmes?|gar[cç]ons?|filles?|enfants?|b[eé]b[eé]s?|mixt[eo]|hombres?|mujer(es)?|niñ[oa]s?
+        |caballeros?|damas?|señoras?|chic[oa]s?|uomo|uomini|donn[ae]|(bambin|bimb|ragazz)[oaie]|maschio|femmina|homem|mulher
+        |menin[oa]s?|mas(culino?|chile)|f[eé]m(inino?|enino|minile)|uniss?ex[eo]?)\b\PL*+((et|e|y)\s)?)+$/iux';
 
     /**
      * Adds the two attributes where their values can be found.
      *
-     * One that the product already has keeps its value, which the shop's filters may name.
+     * One that the product already has, in any letter case, keeps its value, which the shop's filters may name.
      *
      * @param array $attributes The product's attributes: a text or a list of texts by name.
      * @param array ...$sources Other values by name. The first that knows is used, and the attributes come last.
      */
     public static function addTo(array $attributes, array ...$sources): array
     {
-        foreach (array_keys(self::NAMES) as $field) {
-            // The service matches names in any letter case, so it must get only one spelling.
-            $own = array_filter($attributes, static fn ($name): bool => !strcasecmp((string) $name, $field), ARRAY_FILTER_USE_KEY);
-            $values = current($own) ?: self::find($field, [...$sources, $attributes]);
-            if ($values) {
-                $attributes = array_diff_key($attributes, $own) + [$field => $values];
-            }
+        foreach (array_keys(array_diff_key(self::NAMES, array_change_key_case($attributes))) as $field) {
+            $attributes += array_filter([$field => self::find($field, [...$sources, $attributes])]);
         }
         return $attributes;
     }

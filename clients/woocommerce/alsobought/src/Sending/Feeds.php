@@ -16,7 +16,6 @@ final class Feeds
         ['_wc_facebook_enhanced_catalog_attributes_gender', '_wc_facebook_enhanced_catalog_attributes_age_group'],
         // CTX Feed
         ['woo_feed_gender', 'woo_feed_age_group'],
-        ['woo_feed_gender_var', 'woo_feed_age_group_var'],
         // Product Feed Elite
         ['_woosea_gender', '_woosea_age_group'],
         // Google Product Feed keeps all its fields in one array.
@@ -43,7 +42,8 @@ final class Feeds
     {
         $values = [];
         foreach ($ids as $id) {
-            $meta = get_post_meta($id, $key, true);
+            // CTX Feed gives a variation's keys a suffix.
+            $meta = get_post_meta($id, $key, true) ?: get_post_meta($id, "{$key}_var", true);
             $text = is_array($meta) ? $meta[$field] ?? null : $meta;
             if (is_string($text)) {
                 // Facebook for WooCommerce joins the values that it copies from an attribute with bars.
