@@ -1,4 +1,4 @@
-"""What rules, attributes, filters and changes of stock cost a list, as Markdown rows.
+"""What variety, rules, attributes, filters and changes of stock cost a list, as Markdown rows.
 
     python -m benchmarks.steering [PRODUCTS...] [--lists 1000] [--processes]
 
@@ -13,8 +13,9 @@ import asyncio
 import random
 import tempfile
 import time
-from itertools import count
+from itertools import batched, count
 from pathlib import Path
+from statistics import fmean
 from urllib.parse import urlencode
 
 from msgspec.structs import replace
@@ -153,10 +154,26 @@ class Bench:
             asked = [(name, user | more) for _, user in self.questions["recommendations"]]
             compared(f"{label}, beside plain `recommendations`", plain, await self.cost(asked))
 
+    async def variety(self):
+        """The two sides take turns, a few questions at a time, so that both meet the same noise."""
+        pages = [each["product_id"] for _, each in self.questions["similar"]]
+        carts = [
+            ("bought-together", {"product_id": cart}) for cart in batched(pages, 3, strict=False)
+        ]
+        varied = {f"`{name}`": each for name, each in self.questions.items() if name != "popular"}
+        for label, questions in (varied | {"a cart of three": carts}).items():
+            costs = {False: [], True: []}
+            for some in batched(questions, 20, strict=False):
+                for is_on, measured in costs.items():
+                    asked = [(name, each | {"variety": is_on}) for name, each in some]
+                    measured.append(await self.cost(asked))
+            compared(f"{label} with variety", fmean(costs[False]), fmean(costs[True]))
+
     def new_range(self):
         return f"margin:{self.rng.random() / 2:f}.."
 
     async def run(self):
+        await self.variety()
         plain = {name: await self.cost(questions) for name, questions in self.questions.items()}
         newest = await self.cost([("popular", {"by": "newest"})] * 100)
         compared("`by=newest`, beside plain `popular`", plain["popular"], newest)
