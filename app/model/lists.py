@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.engine.arrays import Floats, Ints
-from app.model import related, reorder
+from app.model import related, reorder, suited
 from app.model.personal import candidates, features
 from app.model.pipeline import Answers, FeatureGroup, Pipeline
 from app.model.request import Request
@@ -131,7 +131,7 @@ _PAGE_PENALTY = 30
 SIMILAR = Pipeline(
     name="similar",
     title="Similar products",
-    sources=(related.linked, related.alike),
+    sources=(related.linked, related.alike, suited.for_its_audience),
     features=(PAGE_FEATURES, TAXONOMY_FEATURES),
     answers=Answers.ALTERNATIVES,
     defaults={
@@ -150,7 +150,12 @@ SIMILAR = Pipeline(
 TOGETHER = Pipeline(
     name="together",
     title="Bought together",
-    sources=(related.linked, related.alike, related.of_matching_kinds),
+    sources=(
+        related.linked,
+        related.alike,
+        related.of_matching_kinds,
+        suited.of_other_kinds,
+    ),
     features=(PAGE_FEATURES, TAXONOMY_FEATURES),
     answers=Answers.COMPLEMENTS,
     defaults={

@@ -171,9 +171,7 @@ def _reasons(
 
 def _kind_partners(request: Request) -> tuple[Ints, Floats]:
     taxonomy, partners = request.catalogue.taxonomy, request.tables.kind_partners
-    kind = taxonomy.kind_of(request.query.page.item(0))
-    name = "" if kind == NONE else taxonomy.kind_names[kind].casefold()
-    row = request.tables.kind_rows.get(name)
+    row = request.tables.kind_rows.get(taxonomy.shelf_of(request.query.page.item(0)))
     return (partners.columns[:0], partners.values[:0]) if row is None else partners.row(row)
 
 

@@ -83,7 +83,7 @@ class Tables:
     shopper's own gaps that estimate is worth."""
     shopper_counts: Floats
     kind_rows: dict[str, int]
-    """By a kind's name in lower case, its row in `kind_partners`."""
+    """By `Taxonomy.shelf_of`, a kind's row in `kind_partners`."""
     kind_partners: SparseRows
     """The best sellers of the kinds of product that share orders with a kind."""
     exposure: Exposure = NO_HANDICAPS

@@ -40,7 +40,7 @@ class RequestContext:
         """The same events, as the model reads them."""
         self._rankings: dict[tuple[str, int], Ranking] = {}
 
-    @property
+    @cached_property
     def cart(self) -> list[int]:
         """The page's distinct products. A large cart is represented by its last ones."""
         return list(dict.fromkeys(self.page.tolist()))[-MOST_OF_A_CART:]

@@ -22,7 +22,7 @@ from app.serving.steering import BLOCKED, MOST_LIFT, UNSTEERED, Pins, Steering, 
 from app.serving.variety.order import Variety
 
 LARGEST_BATCH = 1_000
-_SPARE = 2
+_SPARE = 3
 """Variety passes over some products, so it draws this many for each place."""
 FEWEST_TO_BOOST = 10
 """Where filters leave fewer than this of a source's top, boosts look beyond it."""

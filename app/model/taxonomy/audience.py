@@ -20,7 +20,7 @@ _NAMES |= {DOGS: "dogs", CATS: "cats", BIRDS: "birds", RODENTS: "small pets"}
 @inlined
 def clash(one: int, other: int) -> bool:
     """Whether two audiences have nobody in common. Everybody clashes with nobody."""
-    return one != 0 and other != 0 and not one & other
+    return (one != 0) & (other != 0) & (one & other == 0)
 
 
 def audience_label(bits: int) -> str:

@@ -57,6 +57,12 @@ class Taxonomy:
         audience: int = self.audiences.item(min(index, len(self.kinds) - 1))
         return audience
 
+    def shelf_of(self, index: int) -> str:
+        """Its audience and kind as a name that holds in any catalogue, or "" if it has no kind."""
+        if (kind := self.kind_of(index)) == NONE:
+            return ""
+        return f"{self.audience_of(index)} {self.kind_names[kind].casefold()}"
+
 
 class Classifier:
     """Reads each product once, and keeps a few numbers for it.

@@ -100,25 +100,35 @@ def _first_of_similar(
     with the page's belong in `bought-together`, so for those `similar` gives way.
     """
     shop, ranking = context.shop, context.page_ranking(TOGETHER, context.cart[0])
-    scores = predict(shop.scorer(SIMILAR).weights.mlp, ranking.features).take(ranking.columns)
-    top = ranking.slots.take(best(scores, min(_CONSIDERED, len(scores))))
+    scores = predict(shop.scorer(SIMILAR).weights.mlp, ranking.features)
     partners, taxonomy = partners_of(ranking.request, shop.true_reasons), shop.taxonomy
-    first = _first_others(
-        top, eligible, taxonomy.kinds, kind, taxonomy.audiences, audience, partners
+    top, first = _first_others(
+        ranking.slots,
+        ranking.columns,
+        scores,
+        eligible,
+        taxonomy.kinds,
+        kind,
+        taxonomy.audiences,
+        audience,
+        partners,
     )
     return Slots(top), first
 
 
 @kernel
 def _first_others(
-    top: Ints,
+    slots: Ints,
+    columns: Ints,
+    scores: Floats,
     eligible: Mask,
     kinds: Ints,
     kind: int,
     audiences: Audiences,
     audience: int,
     partners: Ints,
-) -> Ints:
+) -> tuple[Ints, Ints]:
+    top = slots[best(scores[columns], min(_CONSIDERED, len(scores)))]
     found, count, place = np.empty(WINDOW - _FEWEST_OF_OWN_KIND, np.int32), 0, 0
     for slot in top:
         known = min(slot, len(kinds) - 1)
@@ -127,7 +137,7 @@ def _first_others(
             is_other = kinds[known] != kind and not count_of(partners, slot)
             if is_other and place <= WINDOW and count < len(found):
                 found[count], count = slot, count + 1
-    return found[:count]
+    return top, found[:count]
 
 
 @kernel

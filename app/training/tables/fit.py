@@ -47,15 +47,12 @@ def fit_tables(
         lowest_rating=float(timeline.scale.low),
         highest_rating=float(timeline.scale.high),
     )
-    taxonomy = content.catalogue.taxonomy
-    names = [name.casefold() for name in taxonomy.kind_names]
     return Tables(
         arrays,
         viewed_links_of(timeline),
         gaps_of(timeline),
         np.pad(shopper_counts, (0, 1)),
-        {name: row for row, name in enumerate(names)},
-        kind_partners_of(timeline, taxonomy.kinds[:-1], names),
+        *kind_partners_of(timeline, content.catalogue.taxonomy),
     )
 
 

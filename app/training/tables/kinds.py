@@ -9,6 +9,7 @@ from app.engine.arrays import Ints
 from app.engine.sparse import SparseRows, best_first
 from app.model.event_weights import PURCHASE
 from app.model.history import NONE
+from app.model.taxonomy.taxonomy import Taxonomy
 from app.training.tables.orders import in_orders
 from app.training.timeline import Timeline, runs
 
@@ -20,8 +21,22 @@ _STRONG = 0.13
 """Kinds with a cosine beyond this go together about equally well."""
 
 
-def kind_partners_of(timeline: Timeline, kinds: Ints, paths: list[str]) -> SparseRows:
-    """For each kind, the best sellers of the kinds that clearly share orders with it."""
+def kind_partners_of(timeline: Timeline, taxonomy: Taxonomy) -> tuple[dict[str, int], SparseRows]:
+    """Each kind's row, and in it the best sellers of the kinds that clearly share orders with it.
+
+    A kind counts once for each audience, so that men's shirts get men's trousers.
+    """
+    filed = np.flatnonzero(taxonomy.kinds != NONE)
+    shelves = taxonomy.kinds[filed] << 8 | taxonomy.audiences[filed]
+    _, firsts, rows = np.unique(shelves, return_index=True, return_inverse=True)
+    kinds, examples = np.full(timeline.product_count, NONE, np.int32), filed[firsts].tolist()
+    kinds[filed] = rows
+    paths = [taxonomy.kind_names[taxonomy.kind_of(each)].casefold() for each in examples]
+    names = {taxonomy.shelf_of(each): row for row, each in enumerate(examples)}
+    return names, _partner_products(timeline, kinds, paths)
+
+
+def _partner_products(timeline: Timeline, kinds: Ints, paths: list[str]) -> SparseRows:
     if not paths:
         return best_first(kinds[:0], kinds[:0], timeline.ratings[:0], 0)
     lines = timeline.part((timeline.kinds == PURCHASE) & (kinds[timeline.products] != NONE))
