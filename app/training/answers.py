@@ -41,6 +41,8 @@ class Example(NamedTuple):
     query: Query
     targets: Ints
     gains: Floats
+    ignored_kind: int = NONE
+    """Variety puts this kind last, so its products are neither right nor wrong answers."""
 
 
 def examples_of(
@@ -56,7 +58,10 @@ def examples_of(
         case Answers.ALTERNATIVES:
             return _pages(_alternatives(split, content), split, rng)
         case Answers.COMPLEMENTS:
-            return _pages(_complements(split, content), split, rng)
+            taxonomy = content.catalogue.taxonomy
+            kinds = np.where(taxonomy.is_guessed | taxonomy.has_broad_kinds, NONE, taxonomy.kinds)
+            pages = _pages(_complements(split, kinds), split, rng)
+            return (each._replace(ignored_kind=kinds.item(each.subject)) for each in pages)
 
 
 def _alternatives(split: Split, content: Content) -> Callable[[int], tuple[Ints, Floats]]:
@@ -82,7 +87,7 @@ def _alternatives(split: Split, content: Content) -> Callable[[int], tuple[Ints,
     return answers
 
 
-def _complements(split: Split, content: Content) -> Callable[[int], tuple[Ints, Floats]]:
+def _complements(split: Split, kinds: Ints) -> Callable[[int], tuple[Ints, Floats]]:
     """The partners of other kinds in orders or, in a shop with no baskets, in sequence."""
     if split.whole.has_baskets:
         lines = split.whole.part(split.held_out & (split.whole.kinds == PURCHASE))
@@ -90,8 +95,6 @@ def _complements(split: Split, content: Content) -> Callable[[int], tuple[Ints, 
         partners = counts.beyond_chance(~in_most_orders(lines))
     else:
         partners = _taken_next(split, True)
-    taxonomy = content.catalogue.taxonomy
-    kinds = np.where(taxonomy.is_guessed, NONE, taxonomy.kinds)[:-1]
     own, other = kinds[partners.row_numbers], kinds[partners.columns]
     values = partners.values * ((own != other) | (own == NONE))
     return partial(_shares, best_first(partners.row_numbers, partners.columns, values, len(kinds)))

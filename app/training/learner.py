@@ -9,6 +9,7 @@ import numpy as np
 from app.engine.arrays import Floats, Ints, Mask
 from app.engine.jit import kernel
 from app.engine.mlp import PADDING, Batch, Mlp, ensemble, fit_mlp
+from app.model.history import NONE
 from app.model.personal.candidates import PRE_RANKED, scorer_of
 from app.model.pipeline import Pipeline, Weights, rank
 from app.model.report import Check
@@ -37,6 +38,13 @@ class Fold(NamedTuple):
     catalogue: CatalogueView
     known: Mask
     examples: list[Example]
+
+    def judged(self, example: Example) -> Mask:
+        """The products that count for or against a list."""
+        if example.ignored_kind == NONE:
+            return self.known
+        judged: Mask = self.known & (self.catalogue.taxonomy.kinds[:-1] != example.ignored_kind)
+        return judged
 
 
 def learn(pipeline: Pipeline, folds: Sequence[Fold], seed: int) -> tuple[Weights, Check]:
@@ -92,13 +100,15 @@ def _validate(pipeline: Pipeline, folds: Sequence[Fold], weights: Weights) -> Ch
 
 def lists_by_method(pipeline: Pipeline, fold: Fold, weights: Weights) -> dict[str, list[Ints]]:
     """The top ten for each of the fold's examples: with `weights`, and with each baseline's."""
-    tables, catalogue, known, examples = fold
+    tables, catalogue, _, examples = fold
     baselines = {name: pipeline.linear(each) for name, each in pipeline.baselines.items()}
     lists = {}
     for method, each in ({"model": weights} | baselines).items():
         scorer = scorer_of(pipeline, tables, each)
         ranked = (rank(pipeline, scorer, tables, catalogue, e.query).slots for e in examples)
-        lists[method] = [slots[known[slots]][:TOP] for slots in ranked]
+        lists[method] = [
+            slots[fold.judged(e)[slots]][:TOP] for slots, e in zip(ranked, examples, strict=True)
+        ]
     return lists
 
 
@@ -114,18 +124,27 @@ def batch_of(
     features = np.zeros((*shape, len(pipeline.rows)), np.float32)
     labels, offsets = np.zeros(shape, np.float32), np.full(shape, PADDING, np.float32)
     subjects: list[int] = []
-    for tables, catalogue, known, examples in folds:
+    for fold in folds:
+        tables, catalogue, known, examples = fold
         pre_ranker = scorer_of(pipeline, tables, weights).pre_ranker
         stock = np.flatnonzero(known).astype(np.int32)
         stands_for = len(stock) / negatives if negatives else 0.0
         draws = rng.choice(stock, (len(examples), negatives))
-        for (subject, query, targets, gains), drawn in zip(examples, draws, strict=True):
+        for example, drawn in zip(examples, draws, strict=True):
+            subject, query, targets, gains, _ = example
             request = Request(query, catalogue, tables, pre_ranker, pipeline.allows_repeats)
             if negatives:
                 drawn = drawn[~np.isin(drawn, np.append(query.own, query.page), kind="table")]
             row, candidates = len(subjects), pipeline.candidates(request)
             products = _sample(
-                candidates, known, targets, gains, drawn, stands_for, labels[row], offsets[row]
+                candidates,
+                fold.judged(example),
+                targets,
+                gains,
+                drawn,
+                stands_for,
+                labels[row],
+                offsets[row],
             )
             if len(products):
                 features[row, : len(products)] = pipeline.feature_matrix(request, products).T
