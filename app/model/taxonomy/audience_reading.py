@@ -36,6 +36,16 @@ _VALUES = ALONE | dict.fromkeys(listed("m mann mannlich maschile mezczyzna mies"
 _VALUES |= dict.fromkeys(listed("f w frau weiblich feminin femminile vrouw kvinna nainen"), WOMEN)
 _VALUES |= dict.fromkeys(listed("youth teen teens"), CHILDREN)
 _VALUES |= dict.fromkeys(listed("all alle both everybody everyone tous todos tutti"), ADULTS)
+_VALUES |= dict.fromkeys(listed("h masculin maschio uomini mannelijk"), MEN)
+_VALUES |= dict.fromkeys(listed("dama damas donne femmina vrouwelijk zenska zenski kobiece"), WOMEN)
+_VALUES |= dict.fromkeys(listed("junge chico chicos bimbo jongen chlopiec chlopcy"), BOYS)
+_VALUES |= dict.fromkeys(listed("chica chicas bambine bimba ragazze meisje dziewczynka"), GIRLS)
+_VALUES |= dict.fromkeys(listed("mixto homme-femme uniwersalne"), ADULTS)
+_VALUES |= dict.fromkeys(
+    listed("""kleinkind kleinkinder saugling neugeborene jugendliche nourrisson nouveau-ne ado
+        nacido ragazzi peuter dziecko niemowleta mlodziez"""),
+    CHILDREN,
+)
 _ADULT = ("adult", "erwachsen", "volwassen", "dorosl", "vuxen", "voksen", "aikui")
 _NOUN_LAST = listed("""homme femme hombre mujer uomo donna homem mulher senhora herr herre dame
     garcon fille enfant bebe bambino bambina menino menina madchen jungen kinder""")
