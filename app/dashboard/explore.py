@@ -17,7 +17,8 @@ from app.dashboard.search import search
 from app.domain.errors import Invalid, StoreError, Unavailable
 from app.domain.events import Kind
 from app.domain.values import LONGEST_ID, parse_text
-from app.model.history import KIND, PRODUCT, RATING, RATING_STEP, TIME
+from app.model.history import KIND, NONE, PRODUCT, RATING, RATING_STEP, TIME
+from app.model.taxonomy.audience import audience_label
 from app.runtime.follower import Memory
 from app.runtime.service import Service
 from app.serving.query import ListQuery
@@ -25,7 +26,7 @@ from app.serving.recommend import recommend
 from app.serving.state.catalogue import RATING_COUNT, Catalogue
 from app.serving.state.shop import Shop
 from app.serving.state.shoppers import ANONYMOUS, WAIT_SECONDS, Shopper
-from app.serving.why import DEEPEST, Standing, standing
+from app.serving.why import DEEPEST, Exclusion, Standing, standing, unlisted
 from app.settings import Settings
 from app.store.reads.histories import most_recently_active
 
@@ -43,6 +44,16 @@ class ShownList:
     """Each product, its reason, and its `because_of`."""
     standing: Standing | None
     """Where the product that the owner asked about ranks, or what keeps it out."""
+
+
+@dataclass(frozen=True)
+class WorkedOut:
+    """What the lists take a product to be. A text is empty where it has no kind or audience."""
+
+    kind: str
+    is_guessed: bool
+    is_broad: bool
+    audience: str
 
 
 router = page_router()
@@ -75,6 +86,7 @@ async def explore(request: Request, service: ServiceDep, settings: SettingsDep) 
     values |= {
         "product": card(catalogue, parent_id) if parent_id else None,
         "variant": card(catalogue, product_id) if parent_id != product_id else None,
+        "worked_out": _worked_out(shop, parent_id),
         "events": len(shopper.history),
         "interests": shopper.interests,
         "latest": _latest_events(catalogue, shopper),
@@ -117,6 +129,20 @@ async def _find_product(catalogue: Catalogue, text: str) -> tuple[str | None, li
     # One partial match is clear enough for words, but 5100 does not mean product 51008.
     is_clear = not found.total or (found.total == 1 and not any(map(str.isdigit, text)))
     return ids[0] if is_clear or found.exact == 1 else None, ids
+
+
+def _worked_out(shop: Shop, product_id: str) -> WorkedOut | None:
+    """None for an unknown or deleted product."""
+    slot, taxonomy = shop.catalogue.slots.get(product_id), shop.taxonomy
+    if slot is None or unlisted(shop.catalogue, product_id) is Exclusion.DELETED:
+        return None
+    kind = taxonomy.kind_of(slot)
+    return WorkedOut(
+        kind="" if kind == NONE else taxonomy.kind_names[kind],
+        is_guessed=kind != NONE and taxonomy.is_guessed.item(slot),
+        is_broad=taxonomy.has_broad_kinds,
+        audience=audience_label(taxonomy.audience_of(slot)),
+    )
 
 
 def _queries(

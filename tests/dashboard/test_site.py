@@ -178,6 +178,44 @@ def test_explore_answers_for_the_product_that_was_named(api):
     assert re.search("Which one.* Łódź print", text(api, "/explore?why=5100"))
 
 
+def test_explore_shows_a_products_kind_and_audience_and_follows_a_correction(api):
+    def shown(product_id):
+        page = text(api, f"/explore?product={product_id}")
+        found = re.search("Kind of product (.*) Who it is for (.*) To correct these", page)
+        return found and tuple(
+            each.replace(" .", ".").replace(" ,", ",") for each in found.groups()
+        )
+
+    sorts = "Parka", "Boot", "Hat", "Sock", "Belt"
+    products = [
+        {"product_id": f"{sort}{n}", "title": f"Plain {sort}", "categories": [f"Women > {sort}s"]}
+        for sort in sorts
+        for n in range(4)
+    ]
+    products += [
+        {"product_id": "Hat0-s", "parent_id": "Hat0"},
+        {"product_id": "loose", "title": "Men's winter parka"},
+        {"product_id": "odd", "title": "Oddment"},
+    ]
+    api.post("products", products)
+    api.post("events", event("ann", "stray"))
+    assert shown("Hat0") == shown("Hat0-s") == ("Women > Hats.", "Women.")
+    assert shown("loose") == ("Women > Parkas, guessed from its title.", "Men.")
+    assert (
+        shown("odd") == shown("stray") == ("Not clear from its categories or title.", "Everybody.")
+    )
+
+    markup = "<img src=x onerror=alert(1)>"
+    api.post("products", {"product_id": "odd", "attributes": {"kind": markup, "age_group": "kids"}})
+    assert shown("odd") == (f"{markup}.", "Children.")
+    assert markup not in api.client.get("/explore?product=odd").text
+    api.ok("DELETE", "products", id="odd")
+    assert shown("odd") is shown("never-seen") is None
+
+    api.post("products", [each | {"categories": ["Wine"]} for each in products])
+    assert shown("Hat0")[0] == "Wine. Your shop’s kinds are broad, so lists are not varied by kind."
+
+
 def test_explore_trims_a_pasted_customer_id_and_keeps_it_from_page_to_page(api):
     stock(api)
     assert "Customer ann 1 event" in text(api, "/explore?customer=+ann%09")
