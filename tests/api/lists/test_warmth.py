@@ -11,6 +11,7 @@ import gc, sys
 from pathlib import Path
 from tests.api.harness import Api, event
 from tests.api.lists.test_lists import ALL_LISTS
+from tests.api.variety import fashion_shop
 
 def compiled():
     kernels = [each for each in gc.get_objects() if type(each).__name__ == "CPUDispatcher"]
@@ -26,6 +27,13 @@ with Api(Path(sys.argv[1])) as api:
         for more in {}, {"k": 200}, {"only": ["tool3", "new"]}, {"max_per_category": 1}:
             api.get(name, **params, **more)
     api.get("predicted-ratings", user_id="tea-fan0", product_id=["tea1", "unknown"])
+    # So far the shop's kinds were broad, which turns most rules of variety off.
+    api.post("products", fashion_shop.catalogue())
+    for name in "similar", "bought-together", "recommendations":
+        for page in "men-shirt-0-red", "all-umbrella-0-red", "tea1":
+            for more in {}, {"k": 200}, {"max_per_category": 1}, {"against": "tool3"}:
+                api.get(name, product_id=page, **more)
+    api.get("bought-together", product_id=["tea1", "kids-boot-0-red"])
     print(len(before) > 5, compiled() - before)
 """
 
