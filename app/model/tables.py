@@ -86,6 +86,8 @@ class Tables:
     """By `Taxonomy.shelf_of`, a kind's row in `kind_partners`."""
     kind_partners: SparseRows
     """The best sellers of the kinds of product that share orders with a kind."""
+    has_themes: bool = False
+    """Whether a category holds things that complete each other, rather than one kind of thing."""
     exposure: Exposure = NO_HANDICAPS
 
 

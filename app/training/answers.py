@@ -59,7 +59,8 @@ def examples_of(
             return _pages(_alternatives(split, content), split, rng)
         case Answers.COMPLEMENTS:
             taxonomy = content.catalogue.taxonomy
-            kinds = np.where(taxonomy.is_guessed | taxonomy.has_broad_kinds, NONE, taxonomy.kinds)
+            mislead = taxonomy.has_broad_kinds or content.has_themes
+            kinds = np.where(taxonomy.is_guessed | mislead, NONE, taxonomy.kinds)
             pages = _pages(_complements(split, kinds), split, rng)
             return (each._replace(ignored_kind=kinds.item(each.subject)) for each in pages)
 

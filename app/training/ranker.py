@@ -27,6 +27,7 @@ from app.training.tables.factors import settings_for
 from app.training.tables.fit import fit_tables
 from app.training.tables.items import new_products_of, trend_of
 from app.training.tables.reasons import link_reasons_of, popular_reasons_of
+from app.training.tables.themes import has_themes
 from app.training.timeline import Timeline
 from app.training.tuning import tune
 
@@ -58,6 +59,8 @@ def fit_ranker(
     """`previous_numbers` has each product's number in `previous`, or NONE."""
     with serial_blas():
         timeline, content = without_floods(timeline, options.seed), describe(products)
+        themes = has_themes(timeline, products, content.catalogue.taxonomy)
+        content = replace(content, has_themes=themes)
         tuned_on = _shop_now(timeline, content, options)
         if (
             not previous

@@ -66,10 +66,11 @@ def for_complements(context: RequestContext, eligible: Mask) -> Variety | None:
     variety = Variety(taxonomy)
     for slot in cart:
         variety.audience |= taxonomy.audience_of(slot)
-    if _goes_by_kind(context):
-        variety.most_of_a_kind = _MOST_OF_A_KIND
-    else:
+    has_themes = bool((trained := context.shop.trained) and trained.model.ranker.tables.has_themes)
+    if not _goes_by_kind(context):
         cart = [] if context.query.category else [s for s in cart if taxonomy.kind_of(s) == NONE]
+    elif not has_themes:
+        variety.most_of_a_kind = _MOST_OF_A_KIND
     filed: list[int] = []
     substitutes: list[Ints] = [NOTHING]
     for slot in cart:
@@ -77,7 +78,7 @@ def for_complements(context: RequestContext, eligible: Mask) -> Variety | None:
         guess = kind if kind != NONE and taxonomy.is_guessed.item(slot) else NONE
         content = ranking.feature("CONTENT")
         substitutes.append(_look_alike(ranking.slots, content, taxonomy.kinds, guess))
-        if kind != guess:
+        if kind != guess and not has_themes:
             filed.append(kind)
     if filed and len(cart) == 1:
         variety.watched, first = _first_of_similar(context, eligible, variety.audience, filed[0])

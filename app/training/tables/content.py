@@ -30,6 +30,7 @@ _PRICE_STEPS = 20
 class Content:
     catalogue: CatalogueView
     links: SparseRows
+    has_themes: bool = False
 
 
 def describe(products: Sequence[Product]) -> Content:

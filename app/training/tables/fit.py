@@ -53,6 +53,7 @@ def fit_tables(
         gaps_of(timeline),
         np.pad(shopper_counts, (0, 1)),
         *kind_partners_of(timeline, content.catalogue.taxonomy),
+        content.has_themes,
     )
 
 

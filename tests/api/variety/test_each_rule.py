@@ -186,3 +186,31 @@ def test_a_shop_with_broad_kinds_may_offer_more_of_the_same(api, shelves, is_bro
         plain, varied = api.ids(name, variety=False, **asked), api.ids(name, **asked)
         assert {*plain} <= {*stock[shelves[0]]}
         assert (varied == plain) == is_broad
+
+
+@pytest.mark.parametrize("is_theme", [True, False])
+def test_a_category_that_is_a_theme_keeps_its_own_complements(api, is_theme):
+    rng = random.Random(0)
+
+    def word():
+        return "".join(rng.choices("bcdfghklmnprstvz", k=7))
+
+    stock = {
+        name: [f"{name}{n}" for n in range(6)] for name in ("tea", "bath", "desk", "yard", "car")
+    }
+    titles = {p: f"{word()} {word() if is_theme else name}" for name in stock for p in stock[name]}
+    api.post(
+        "products",
+        [{"product_id": p, "title": titles[p], "categories": [s]} for s in stock for p in stock[s]],
+    )
+    api.post(
+        "events",
+        [
+            event(f"u{n}", each, order_id=f"o{n}", timestamp=T + n % 30 * DAY)
+            for n, shelf in enumerate(30 * [*stock.values()])
+            for each in rng.sample(shelf, 3)
+        ],
+    )
+    api.train()
+    listed = api.ids("bought-together", product_id="tea0", k=4)
+    assert len({*listed} & {*stock["tea"]}) == (4 if is_theme else 0)
