@@ -198,7 +198,12 @@ def test_a_category_that_is_a_theme_keeps_its_own_complements(api, is_theme):
     stock = {
         name: [f"{name}{n}" for n in range(6)] for name in ("tea", "bath", "desk", "yard", "car")
     }
-    titles = {p: f"{word()} {word() if is_theme else name}" for name in stock for p in stock[name]}
+    makes = [f"{word()} {word()}" for _ in range(6)]
+    titles = {
+        each: f"{make} {word() if is_theme else name}"
+        for name in stock
+        for each, make in zip(stock[name], makes, strict=True)
+    }
     api.post(
         "products",
         [{"product_id": p, "title": titles[p], "categories": [s]} for s in stock for p in stock[s]],
