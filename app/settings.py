@@ -1,7 +1,8 @@
 """The `ALSOBOUGHT_*` settings. None is needed to start."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +17,18 @@ from app.domain.errors import Invalid
 from app.domain.events import Scale
 from app.serving.options import ServingOptions
 from app.training.options import Options, RatingSolver
+lazy from app.store.shops import HostedShop
 
 PREFIX = "ALSOBOUGHT_"
+OF_THE_INSTALLATION = (
+    "data_dir",
+    "database_url",
+    "database_password",
+    "root_path",
+    "log_level",
+    "first_key",
+)
+"""These hold for every shop."""
 
 
 def _parse_statuses(value: Any) -> frozenset[str]:
@@ -42,6 +53,7 @@ class Settings(BaseSettings):
     data_dir: Path = Path("data")
     database_url: SecretStr | None = None
     database_password: SecretStr | None = None
+    shop: str | None = None
     api_key: SecretStr | None = None
     first_key: bool = True
     root_path: str = ""
@@ -92,13 +104,49 @@ class Settings(BaseSettings):
     def model_dir(self) -> Path:
         return self.data_dir / "models"
 
+    def for_shop(self, shop: HostedShop, stored: Mapping[str, str]) -> Settings:
+        """A hosted shop's settings. Of the main shop's, it inherits only `train_interval`."""
+        shared = {name: getattr(self, name) for name in (*OF_THE_INSTALLATION, "train_interval")}
+        own = {name: value for name, value in stored.items() if name in OF_A_SHOP}
+        given: dict[str, Any] = shared | own
+        try:
+            return _HostedSettings(**given, shop=shop.name, folder=shop.folder)
+        except ValidationError as error:
+            name, message = _first_fault(error)
+            raise Invalid(
+                re.sub(rf"{PREFIX}(\w+)", lambda m: m[1].lower(), message), name
+            ) from None
+
+
+class _HostedSettings(Settings):
+    model_config = SettingsConfigDict(env_file=None)
+
+    folder: Path
+
+    @classmethod
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> Any:
+        """The environment describes the main shop, so it is not read."""
+        return (sources["init_settings"],)
+
+    @property
+    def model_dir(self) -> Path:
+        return self.data_dir / self.folder / "models"
+
+
+OF_A_SHOP = [
+    name for name in Settings.model_fields if name not in (*OF_THE_INSTALLATION, "shop", "api_key")
+]
+"""What a hosted shop can set. A key is not among them, since keys are stored only as hashes."""
 
 VARIABLES = [PREFIX + name.upper() + end for name in Settings.model_fields for end in ("", "_FILE")]
 """Every environment variable that is a setting."""
 
 
-def read_settings() -> Settings:
-    """From the environment and `.env`. `NAME_FILE` names a file that holds the value of `NAME`."""
+def read_settings(*, with_shop: bool = False) -> Settings:
+    """From the environment and `.env`. `NAME_FILE` names a file that holds the value of `NAME`.
+
+    Only a command asks for `shop`. The service is for all shops, whatever that variable says.
+    """
     given = {**dotenv_values(".env"), **os.environ}
     _refuse_misspellings(given)
     from_files: dict[str, Any] = {}
@@ -112,11 +160,17 @@ def read_settings() -> Settings:
             if not from_files[name]:
                 raise Invalid(f"{path} is empty", f"{variable}_FILE")
     try:
-        return Settings(**from_files)
+        return Settings(**from_files if with_shop else from_files | {"shop": None})
     except ValidationError as error:
-        first = error.errors()[0]
-        variable = PREFIX + str(first["loc"][0]).upper() if first["loc"] else "settings"
-        raise Invalid(first["msg"].removeprefix("Value error, "), variable) from None
+        wrong, message = _first_fault(error)
+        raise Invalid(message, PREFIX + wrong.upper() if wrong else "settings") from None
+
+
+def _first_fault(error: ValidationError) -> tuple[str | None, str]:
+    """The setting's name, unless the fault lies between several, and what is wrong."""
+    first = error.errors()[0]
+    name = str(first["loc"][0]) if first["loc"] else None
+    return name, first["msg"].removeprefix("Value error, ")
 
 
 def _refuse_misspellings(variables: Iterable[str]) -> None:

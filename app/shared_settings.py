@@ -17,6 +17,8 @@ from app.store.database.urls import SETTING, without_password
 
 PASSWORD = f"{PREFIX}DATABASE_PASSWORD"
 _SECRETS = PASSWORD, f"{PREFIX}API_KEY", f"{PREFIX}WOOCOMMERCE_SECRET"
+_SHOP = f"{PREFIX}SHOP", f"{PREFIX}SHOP_FILE"
+"""These mean nothing to the service, and must not send a command to a shop that nobody named."""
 _FILE = "service-settings.json"
 
 
@@ -25,7 +27,7 @@ def shareable_variables() -> dict[str, str]:
     given = {name: value for name, value in _environment().items() if name in VARIABLES}
     if SETTING in given:
         given[SETTING] = without_password(given[SETTING])
-    return {name: value for name, value in given.items() if name not in _SECRETS}
+    return {name: value for name, value in given.items() if name not in (*_SECRETS, *_SHOP)}
 
 
 def withholds_password() -> bool:
@@ -64,7 +66,7 @@ def command_settings() -> Settings:
     for name, value in shared.items():
         if name.removesuffix("_FILE") not in own:
             os.environ[name] = value
-    return read_settings()
+    return read_settings(with_shop=True)
 
 
 def _read_shared_variables(settings: Settings) -> dict[str, str]:

@@ -19,7 +19,7 @@ def show(settings: Settings) -> None:
     with open_store(settings) as database:
         rows = [(k.id, k.scope, as_rfc3339(k.created_at), k.name) for k in read_keys(database)]
     for row in [("id", "scope", "created", "name"), *rows]:
-        print("{:13}{:7}{:22}{}".format(*row).rstrip())
+        print("{:13}{:10}{:22}{}".format(*row).rstrip())
 
 
 def revoke(settings: Settings, key: str) -> None:

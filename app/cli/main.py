@@ -8,11 +8,22 @@ from typing import Annotated, Literal
 from typer import Argument, Context, Exit, Option, Typer
 
 from app.cli.processor import check_processor
+from app.cli.shop_option import WithShopOption, chosen_shop
 from app.domain.errors import Problem
 from app.domain.filters import MOST_DAYS
-lazy from app.cli import backup, evaluate, exporting, importing, keys, newsletter, serving, training
+lazy from app.cli import (
+    backup,
+    evaluate,
+    exporting,
+    importing,
+    keys,
+    newsletter,
+    serving,
+    shops,
+    training,
+)
 lazy from app.cli.demo import command as demo_command
-lazy from app.cli.stores import describe_store, open_store
+lazy from app.cli.stores import MAIN, describe_store, open_store, with_own_settings
 lazy from app.scratch import clear_abandoned
 lazy from app.settings import Settings, read_settings
 lazy from app.shared_settings import command_settings
@@ -35,8 +46,10 @@ export_commands = _group(
     "Write events, products, each customer's list or a product's audience as CSV."
 )
 key_commands = _group("Create, list and revoke API keys.")
+shop_commands = _group("Host more shops beside the main one. All of these work while it runs.")
 cli.add_typer(export_commands, name="export")
 cli.add_typer(key_commands, name="keys")
+cli.add_typer(shop_commands, name="shops")
 
 Output = Annotated[
     Path | None, Option("--output", "-o", help="A file, in place of standard output.")
@@ -59,11 +72,18 @@ def main() -> None:
 
 
 def _settings(*, is_daemon: bool = False) -> Settings:
+    """The settings of the shop that the command is for."""
+    return with_own_settings(_installation(is_daemon=is_daemon))
+
+
+def _installation(*, is_daemon: bool = False, for_all_shops: bool = False) -> Settings:
     """Reads the settings, clears what killed commands left behind, and prints which store is used.
 
     `serve` and `worker` report their store themselves, because their standard error is a JSON log.
     """
     settings = read_settings() if is_daemon else command_settings()
+    shop = MAIN if for_all_shops else chosen_shop.get() or settings.shop
+    settings = settings.model_copy(update={"shop": None if shop == MAIN else shop})
     clear_abandoned()
     clear_abandoned(settings.data_dir)
     if not is_daemon:
@@ -77,7 +97,7 @@ def _print_version(is_asked: bool) -> None:
         raise Exit
 
 
-@cli.callback()
+@cli.callback(cls=WithShopOption)
 def general_options(
     _: Annotated[
         bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
@@ -245,8 +265,11 @@ def migrate() -> None:
 @key_commands.command("create")
 def create_key(
     scope: Annotated[
-        Literal["read", "write", "admin"],
-        Option(help="read: lists. write: also events and products. admin: everything."),
+        Literal["read", "write", "admin", "operator"],
+        Option(
+            help="read: lists. write: also events and products. admin: everything in its shop. "
+            "operator: every shop."
+        ),
     ] = "write",
     name: Annotated[str, Option(help="What it is for.")] = "",
 ) -> None:
@@ -266,3 +289,11 @@ def revoke_key(
 ) -> None:
     """Stop a key from working, everywhere."""
     keys.revoke(_settings(), key)
+
+
+@shop_commands.command("add")
+def add_shop(
+    name: Annotated[str, Argument(help="Lower-case letters, digits and hyphens.")],
+) -> None:
+    """Make an empty shop, which is served under /shops/NAME/."""
+    shops.add(_installation(for_all_shops=True), name)

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL
@@ -12,20 +14,46 @@ from app.store.database import Database, parse_url
 from app.store.database.checks import check_rights, check_server
 from app.store.database.urls import SETTING, shown_url, sqlite_url
 from app.store.migrate import migrate
+from app.store.shops import HostedShop, open_shop, shop_named, shops_as_stored, stored_settings
 from app.store.tables import metadata
 
+MAIN = "/"
+"""Stands for the main shop wherever a command takes a name."""
 USUAL_FOLDERS = Path(sys.prefix).parent, Path("/var/lib/alsobought")
 """Where `make run` and the systemd unit start the service."""
 
 
 def describe_store(settings: Settings) -> str:
     """The line that says which store a command uses. A command in the wrong folder stops here."""
-    line = f"Store:     {shown_url(database_url(settings))}"
+    line = f"Store:     {place_of(settings)}"
     file = sqlite_file(settings)
     if file is None or os.path.exists(file):
         return line
     _refuse_wrong_folder(settings)
-    return f"{line} (new)"
+    return line if settings.shop else f"{line} (new)"
+
+
+def place_of(settings: Settings) -> str:
+    url = shown_url(database_url(settings))
+    return f"the shop {settings.shop} of {url}" if settings.shop else url
+
+
+def with_own_settings(settings: Settings) -> Settings:
+    """The settings of the shop that `settings.shop` names."""
+    if settings.shop is None:
+        return settings
+    with hosting(settings) as (main, shop), open_shop(main, shop, migrates=False) as database:
+        return settings.for_shop(shop, stored_settings(database))
+
+
+@contextmanager
+def hosting(settings: Settings) -> Iterator[tuple[Database, HostedShop]]:
+    """The main store as it is, and the shop that `settings.shop` names. Nothing is created."""
+    name, file = str(settings.shop), sqlite_file(settings)
+    if file and not file.exists():
+        shop_named(name, [])
+    with connect_main(settings, makes_data_dir=False) as main:
+        yield main, shop_named(name, shops_as_stored(main))
 
 
 def _refuse_wrong_folder(settings: Settings) -> None:
@@ -42,7 +70,7 @@ def _refuse_wrong_folder(settings: Settings) -> None:
 
 
 def sqlite_file(settings: Settings) -> Path | None:
-    """None if the store is on a database server."""
+    """The main store's file. None if it is on a database server."""
     url = database_url(settings)
     return Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
 
@@ -58,8 +86,13 @@ def database_url(settings: Settings) -> URL:
 
 
 def open_store(settings: Settings) -> Database:
-    """The database, checked, and created or migrated if it needs to be."""
-    database = connect(settings)
+    """The database, checked, and created or migrated if it needs to be.
+
+    It is the store of `settings.shop` if that is set. Such a store is never created here.
+    """
+    if settings.shop:
+        return _open_hosted(settings, migrates=True)
+    database = connect_main(settings)
     try:
         check_server(database)
         migrate(database)
@@ -72,6 +105,23 @@ def open_store(settings: Settings) -> Database:
 
 def connect(settings: Settings, *, makes_data_dir: bool = True) -> Database:
     """The database as it is, whatever its schema."""
+    if settings.shop:
+        return _open_hosted(settings, migrates=False)
+    return connect_main(settings, makes_data_dir=makes_data_dir)
+
+
+def _open_hosted(settings: Settings, *, migrates: bool) -> Database:
+    with ExitStack() as stack:
+        main, shop = stack.enter_context(hosting(settings))
+        if migrates:
+            check_server(main)
+            migrate(main)
+        database = open_shop(main, shop, migrates=migrates)
+        database.on_close = stack.pop_all()
+    return database
+
+
+def connect_main(settings: Settings, *, makes_data_dir: bool = True) -> Database:
     if makes_data_dir:
         make_data_dir(settings)
     url = database_url(settings)

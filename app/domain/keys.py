@@ -16,6 +16,8 @@ class Scope(Labelled):
     READ = 1
     WRITE = 2
     ADMIN = 3
+    OPERATOR = 4
+    """Opens every shop of the installation. Only the main store holds such keys."""
 
 
 def new_key() -> str:

@@ -96,7 +96,8 @@ def announce_serving(database: Database) -> None:
 
 
 def is_serving(session: Session) -> bool:
-    return bool(session.rows(_SERVING))
+    """A hosted shop counts as served, since announcing to each would keep idle shops busy."""
+    return session.database.is_hosted or bool(session.rows(_SERVING))
 
 
 def _write_in_order(write: WriteTransaction, records: Sequence[Record]) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from app.domain.errors import NotFound
+from app.domain.errors import NotFound, Problem
 from app.domain.keys import Scope, digest, new_key
 from app.domain.values import shown
 from app.store.database import Database, Session
@@ -31,6 +31,8 @@ def read_keys(source: Database | Session) -> list[StoredKey]:
 
 def create_key(database: Database, scope: Scope, name: str, *, first: bool = False) -> str | None:
     """The new key, which is never seen again. With `first`, None if there is a key already."""
+    if scope is Scope.OPERATOR and database.is_hosted:
+        raise Problem("an operator key opens every shop, so make it for the main one: --shop /")
     key = new_key()
     with write_transaction(database) as write:
         if first and read_keys(write.session):

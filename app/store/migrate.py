@@ -9,6 +9,8 @@ lazy from alembic.config import Config
 
 from app.domain.errors import Problem, StoreError
 from app.store.database import Database
+from app.store.database.dialects import Dialect
+from app.store.database.prefixes import stored_name
 from app.store.scrubbing import rewrite_after_erasures
 from app.store.tables import metadata
 
@@ -26,10 +28,8 @@ def migrate(database: Database, target: str = SCHEMA) -> bool:
     with database.connection() as connection:
         if stored_schema(connection) == target:
             return False
-        # The lock goes with the connection, so it must not return to the pool.
-        connection.detach()
         with database.file_lock():
-            connection.exec_driver_sql(database.dialect.schema_lock)
+            lock_schema(database.dialect, connection)
             if not database.is_local:
                 connection.exec_driver_sql("BEGIN")
             _upgrade(connection, target)
@@ -43,6 +43,12 @@ def migrate(database: Database, target: str = SCHEMA) -> bool:
     return True
 
 
+def lock_schema(dialect: Dialect, connection: Connection) -> None:
+    """The lock goes with the connection, which therefore does not return to the pool."""
+    connection.detach()
+    connection.exec_driver_sql(dialect.schema_lock.format(stored_name(connection, "")))
+
+
 def _use_write_ahead_log(database: Database) -> None:
     """In this mode, which stays with the file, readers and the writer never wait for each other."""
     with database.connection() as connection:
@@ -53,8 +59,13 @@ def _use_write_ahead_log(database: Database) -> None:
 
 def stored_schema(connection: Connection) -> str | None:
     """The last migration that was applied, or None for an empty database."""
-    present = inspect(connection).get_table_names()
-    if VERSION_TABLE not in present:
+    inspector = inspect(connection)
+    if not inspector.has_table(stored_name(connection, VERSION_TABLE)):
+        # A hosted shop's tables have names that no other program would choose.
+        present = [] if stored_name(connection, "") else inspector.get_table_names()
+        # Another process may have begun the first migration just now.
+        if VERSION_TABLE in present:
+            return None
         # The first migration takes up tables that a crash left, and must never take a shop's own.
         if taken := sorted(metadata.tables.keys() & present):
             raise Problem(

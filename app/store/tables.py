@@ -167,3 +167,9 @@ returns = _table("returns", 1, id=String, taken=Text)
 api_keys = _table(
     "api_keys", 1, id=String, digest=String, scope=String, name=Text, created_at=BigInteger
 )
+
+# Only the main store has rows in the first table, and only a hosted shop's in the second.
+shops = _table(
+    "shops", 1, name=String, store=String, state=SmallInteger, revision=BigInteger, mark=BigInteger
+)
+shop_settings = _table("shop_settings", 1, name=String, value=Text)

@@ -12,7 +12,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import sqlalchemy as sa
 from alembic import op
 
 from app.domain.totals import recency_of
@@ -26,10 +25,14 @@ from app.store.database.ddl import (
     add_columns,
     create_index,
     create_table,
+    drop_index,
+    drop_tables,
     fill_if_empty,
     has_column,
     has_index,
     has_table,
+    rename_table,
+    run_sql,
 )
 
 revision = "0002"
@@ -46,24 +49,24 @@ NOBODY = "0"
 def upgrade() -> None:
     # From here on, a process of the old version that is still running cannot write.
     if has_table("head"):
-        op.rename_table("head", "write_lock")
+        rename_table("head", "write_lock")
     if op.get_bind().dialect.name == "sqlite":
         # Overwriting the old tables is slow, and `scrub_due` has the whole file rewritten anyway.
-        _run("PRAGMA secure_delete = OFF").scalar()
+        run_sql("PRAGMA secure_delete = OFF").scalar()
     _add_tables()
     _add_proof_tables()
     _add_columns()
     _start_the_stores_clock()
     _record_deletions()
-    _run("UPDATE orders SET user_id = NULL WHERE user_id = :nobody", nobody=NOBODY)
+    run_sql("UPDATE $orders SET user_id = NULL WHERE user_id = :nobody", nobody=NOBODY)
     _rebuild_users_and_events()
     _recount()
     _convert_figures()
-    _run(
-        "UPDATE write_lock SET swept_on = 0, scrub_due = seq,"
-        " events = (SELECT COALESCE(SUM(events), 0) FROM event_counts),"
-        " last_user = (SELECT COALESCE(MAX(number), 0) FROM users),"
-        " users = (SELECT COUNT(*) FROM users WHERE events > 0 OR interests IS NOT NULL)"
+    run_sql(
+        "UPDATE $write_lock SET swept_on = 0, scrub_due = seq,"
+        " events = (SELECT COALESCE(SUM(events), 0) FROM $event_counts),"
+        " last_user = (SELECT COALESCE(MAX(number), 0) FROM $users),"
+        " users = (SELECT COUNT(*) FROM $users WHERE events > 0 OR interests IS NOT NULL)"
     )
 
 
@@ -116,14 +119,14 @@ def _add_columns() -> None:
     add_columns("orders", currency=ID, version=ID)
     create_index("orders_by_user_and_time", "orders", "user_id", "at")
     if has_index("orders", "orders_by_user"):
-        op.drop_index("orders_by_user", "orders")
+        drop_index("orders_by_user", "orders")
 
 
 def _start_the_stores_clock() -> None:
     """It starts from the last write, in case the machine's clock is wrong today."""
     now = int(time.time())
-    age = min(_run("SELECT MAX(at) FROM changes").scalar() or now, now)
-    _run("UPDATE write_lock SET age = :age, aged_at = :age", age=age)
+    age = min(run_sql("SELECT MAX(at) FROM $changes").scalar() or now, now)
+    run_sql("UPDATE $write_lock SET age = :age, aged_at = :age", age=age)
 
 
 def _record_deletions() -> None:
@@ -148,14 +151,14 @@ def _record_deletions() -> None:
 
 def _rebuild_users_and_events() -> None:
     if has_column("users", "id") and not has_column("users", "number"):
-        op.rename_table("users", "old_users")
+        rename_table("users", "old_users")
     if has_column("events", "id"):
-        op.rename_table("events", "old_events")
+        rename_table("events", "old_events")
     if has_table("old_users"):
-        _drop("users", "events")
+        drop_tables("users", "events")
         _fill_users_and_events()
     # Once `old_users` is gone, the new tables are known to be whole.
-    _drop("old_users", "old_events")
+    drop_tables("old_users", "old_events")
     create_index("users_by_target", "users", "merged_into", sparse=True)
 
 
@@ -190,28 +193,28 @@ def _fill_users_and_events() -> None:
     create_index("events_by_id", "events", "user_number", "event_id", sparse=True)
     if op.get_bind().dialect.name == "sqlite":
         _sort_old_events()
-    latest_expiry = _run("SELECT age FROM write_lock").scalar_one() + KEPT_DAYS * DAY
-    first_expiry = "(SELECT MIN(expires) FROM old_events WHERE user_id = old_users.id)"
+    latest_expiry = run_sql("SELECT age FROM $write_lock").scalar_one() + KEPT_DAYS * DAY
+    first_expiry = "(SELECT MIN(expires) FROM $old_events WHERE user_id = $old_users.id)"
     numbered = 0
-    for page in _pages("old_users", f"old_users.*, {first_expiry} AS expires"):
+    for page in _pages("old_users", f"$old_users.*, {first_expiry} AS expires"):
         rows = [_user(old, n, latest_expiry) for n, old in enumerate(page, numbered + 1)]
         op.bulk_insert(users, rows)
         _copy_events(page[0].id, page[-1].id, latest_expiry)
         numbered += len(page)
     # User 0 is nobody now. Its orders are anonymous, and its merges are undone.
-    _run(
-        "UPDATE users SET merged_into = NULL,"
-        " events = (SELECT COUNT(*) FROM old_events WHERE user_id = :nobody)"
-        " + (SELECT COUNT(*) FROM ratings WHERE user_id = :nobody) WHERE id = :nobody",
+    run_sql(
+        "UPDATE $users SET merged_into = NULL,"
+        " events = (SELECT COUNT(*) FROM $old_events WHERE user_id = :nobody)"
+        " + (SELECT COUNT(*) FROM $ratings WHERE user_id = :nobody) WHERE id = :nobody",
         nobody=NOBODY,
     )
-    _run("DELETE FROM users WHERE merged_into = :nobody", nobody=NOBODY)
+    run_sql("DELETE FROM $users WHERE merged_into = :nobody", nobody=NOBODY)
 
 
 def _sort_old_events() -> None:
     """They lie in no order, and each scattered read would search an ever longer write-ahead log."""
     for index in "events_by_user", "events_by_expiry":
-        op.drop_index(index, "old_events")
+        drop_index(index, "old_events")
     cells = "kind", "at", "product_id", "id", "expires", "quantity", "price", "recommendation_id"
     create_index("old_events_in_order", "old_events", "user_id", *cells)
 
@@ -241,11 +244,11 @@ def _copy_events(first_user: str, last_user: str, latest_expiry: int) -> None:
     So it is recognised both when the shop sends it again and when an old export is imported.
     """
     expiry = _quotient("CASE WHEN e.expires > :latest THEN :latest ELSE e.expires END", DAY)
-    _run(
-        "INSERT INTO events SELECT u.number, e.kind, COALESCE(e.at, 0), e.product_id,"
+    run_sql(
+        "INSERT INTO $events SELECT u.number, e.kind, COALESCE(e.at, 0), e.product_id,"
         " ROW_NUMBER() OVER (PARTITION BY u.number, e.kind, e.at, e.product_id ORDER BY e.id) - 1,"
         f" {expiry} + 1, e.id, e.quantity, e.price, NULL, e.recommendation_id"
-        " FROM users u JOIN old_events e ON e.user_id = u.id"
+        " FROM $users u JOIN $old_events e ON e.user_id = u.id"
         " WHERE u.id BETWEEN :first AND :last AND e.user_id BETWEEN :first AND :last",
         first=first_user,
         last=last_user,
@@ -267,14 +270,14 @@ def _recount() -> None:
     for page in _pages("users", "id, number"):
         ids = {"first": page[0].id, "last": page[-1].id}
         numbers = {"first": page[0].number, "last": page[-1].number}
-        ratings = "FROM ratings WHERE user_id BETWEEN :first AND :last"
-        events = "FROM events WHERE user_number BETWEEN :first AND :last"
-        for place, count in _run(f"SELECT {quarter}, COUNT(*) {ratings} GROUP BY 1", **ids):
+        ratings = "FROM $ratings WHERE user_id BETWEEN :first AND :last"
+        events = "FROM $events WHERE user_number BETWEEN :first AND :last"
+        for place, count in run_sql(f"SELECT {quarter}, COUNT(*) {ratings} GROUP BY 1", **ids):
             counts[int(place), RATING] += count
         grouped = f"SELECT {quarter}, kind, COUNT(*) {events} GROUP BY 1, 2"
-        for place, kind, count in _run(grouped, **numbers):
+        for place, kind, count in run_sql(grouped, **numbers):
             counts[int(place), kind] += count
-        for sale in _run(f"SELECT product_id, at {events} AND kind = {PURCHASE}", **numbers):
+        for sale in run_sql(f"SELECT product_id, at {events} AND kind = {PURCHASE}", **numbers):
             recency[sale.product_id] += recency_of(sale.at)
     _rebuild_totals(recency)
     table = create_table("event_counts", 2, start=LONG, kind=SMALL, events=LONG)
@@ -285,14 +288,14 @@ def _recount() -> None:
         if count
     ]
     op.bulk_insert(table, rows)
-    _drop("event_hours")
+    drop_tables("event_hours")
 
 
 def _rebuild_totals(recency: dict[str, float]) -> None:
     if has_column("totals", "sold_at_sum"):
-        op.rename_table("totals", "old_totals")
+        rename_table("totals", "old_totals")
     if has_table("old_totals"):
-        _drop("totals")
+        drop_tables("totals")
         totals = create_table(
             "totals",
             1,
@@ -305,9 +308,9 @@ def _rebuild_totals(recency: dict[str, float]) -> None:
             rating_sum=REAL,
         )
         kept = "product_id, events, sales, units, rating_count, rating_sum"
-        old_rows = _run(f"SELECT {kept} FROM old_totals").mappings()
+        old_rows = run_sql(f"SELECT {kept} FROM $old_totals").mappings()
         op.bulk_insert(totals, [{**old, "recency": recency[old["product_id"]]} for old in old_rows])
-    _drop("old_totals")
+    drop_tables("old_totals")
 
 
 def _convert_figures() -> None:
@@ -324,8 +327,10 @@ def _convert_figures() -> None:
             revenue=TEXT,
         )
         op.execute(table.delete())
-        for (placement,) in _run("SELECT DISTINCT placement FROM placement_hours").all():
-            hours = _run("SELECT * FROM placement_hours WHERE placement = :label", label=placement)
+        for (placement,) in run_sql("SELECT DISTINCT placement FROM $placement_hours").all():
+            hours = run_sql(
+                "SELECT * FROM $placement_hours WHERE placement = :label", label=placement
+            )
             rows = [
                 {
                     "start": old.hour * HOUR,
@@ -339,26 +344,17 @@ def _convert_figures() -> None:
                 for old in hours
             ]
             op.bulk_insert(table, rows)
-    _drop("placement_hours", "placements")
+    drop_tables("placement_hours", "placements")
 
 
 def _pages(table: str, columns: str, condition: str = "1 = 1") -> Iterator[Sequence[Any]]:
     """A table's rows in the order of their ids, so that memory does not grow with it."""
-    sql = f"SELECT {columns} FROM {table} WHERE id > :after AND ({condition})"
+    sql = f"SELECT {columns} FROM ${table} WHERE id > :after AND ({condition})"
     after = ""
-    while page := _run(f"{sql} ORDER BY id LIMIT {PAGE}", after=after).all():
+    while page := run_sql(f"{sql} ORDER BY id LIMIT {PAGE}", after=after).all():
         yield page
         after = page[-1].id
 
 
 def _quotient(number: str, divisor: int) -> str:
     return f"(({number}) {'DIV' if op.get_bind().dialect.name == 'mysql' else '/'} {divisor})"
-
-
-def _drop(*tables: str) -> None:
-    for table in tables:
-        op.drop_table(table, if_exists=True)
-
-
-def _run(sql: str, **values: object) -> Any:
-    return op.get_bind().execute(sa.text(sql), values)

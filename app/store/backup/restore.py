@@ -11,7 +11,7 @@ from app.store.backup.carrying import carry_over
 from app.store.backup.experiments import carry_experiment
 from app.store.backup.tables import LEFT_OUT, copy_rows
 from app.store.database import Database, Session
-from app.store.tables import metadata, tokens, worker, write_lock
+from app.store.tables import metadata, shops, tokens, worker, write_lock
 from app.store.tokens import Token
 from app.store.writes.transaction import write_transaction
 
@@ -31,7 +31,9 @@ def replace_store(
     and the result.
     """
     # Other processes wait for the one row of these two tables, so it must never be missing.
-    emptied = [table for table in metadata.tables.values() if table not in (write_lock, worker)]
+    kept = write_lock, worker
+    # The list of hosted shops is the installation's, and no part of the main shop's data.
+    emptied = [table for table in metadata.tables.values() if table not in (*kept, shops)]
     with database.transaction() as session:
         ((last_seq,),) = session.rows(_LOCK)
         with write_transaction(backup) as write:

@@ -6,8 +6,8 @@ from sqlalchemy import Connection, Table, select
 
 from app.store.database import Session
 
-LEFT_OUT = {"changes", "models", "model_chunks", "sessions", "worker"}
-"""These tables describe running processes or are made again. Every other one is backed up."""
+LEFT_OUT = {"changes", "models", "model_chunks", "sessions", "shops", "worker"}
+"""These describe the installation or its processes, or are made again. The rest is backed up."""
 PAGE_ROWS = 2_000
 
 

@@ -6,10 +6,10 @@ because per-row and per-call work in between would cost more than most queries d
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -18,6 +18,8 @@ from sqlalchemy import (
     ClauseElement,
     Column,
     Connection,
+    Dialect,
+    Engine,
     MetaData,
     PoolProxiedConnection,
     Table,
@@ -35,20 +37,31 @@ _USED_BYTES = (
     " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
 )
 Keys = Iterable[str | int]
+Compiled = tuple[str, list[tuple[str, Any]]]
+"""The SQL, and the name and default value of each of its parameters, in order."""
+
+
+def compile_statement(dialect: Dialect, statement: ClauseElement) -> Compiled:
+    compiled: Any = statement.compile(dialect=dialect)
+    return str(compiled), [(name, compiled.binds[name].value) for name in compiled.positiontup]
 
 
 class Database:
     """Every failure leaves as a `StoreError`, and an outage as its subclass `Unavailable`."""
 
-    def __init__(self, url: URL) -> None:
+    is_hosted = False
+    """Whether this is the store of a hosted shop, and not the installation's main one."""
+    compiled: Callable[[ClauseElement], Compiled]
+
+    def __init__(self, url: URL, *on_connect: str) -> None:
         self.dialect = DIALECTS[url.get_backend_name()]
         self.is_local = url.get_backend_name() == "sqlite"
-        self.engine = open_engine(url)
+        self.engine = open_engine(url, on_connect)
         self._file = SqliteFile(Path(str(url.database))) if self.is_local else None
         self._driver_error = self.engine.dialect.loaded_dbapi.Error
-        self.compiled = lru_cache(maxsize=512)(self._compile)
+        self.compiled = lru_cache(maxsize=512)(partial(compile_statement, self.engine.dialect))
 
-    def __enter__(self) -> Database:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -57,10 +70,8 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
-    def _compile(self, statement: ClauseElement) -> tuple[str, list[tuple[str, Any]]]:
-        """The SQL, and the name and default value of each of its parameters, in order."""
-        compiled: Any = statement.compile(self.engine)
-        return str(compiled), [(name, compiled.binds[name].value) for name in compiled.positiontup]
+    def rest(self) -> None:
+        """Closes the idle connections of a hosted shop's file. Any other store keeps its own."""
 
     def check_file(self) -> None:
         """Raises `Unavailable` if the database is a file that has been deleted or replaced."""
@@ -106,15 +117,22 @@ class Database:
             except BaseException:
                 session.cursor.execute("ROLLBACK")
                 raise
-            session.cursor.execute("COMMIT")
+            self._commit(session)
         self.check_file()
+
+    def _commit(self, session: Session) -> None:
+        session.cursor.execute("COMMIT")
+
+    def _naming_engine(self) -> Engine:
+        """The engine whose statements name this store's tables."""
+        return self.engine
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         """A SQLAlchemy connection, for work that is not done on every request."""
         self.check_file()
         try:
-            with Connection(self.engine, check_out(self.engine)) as connection:
+            with Connection(self._naming_engine(), check_out(self.engine)) as connection:
                 yield connection
         except DBAPIError as error:
             raise explain(error.orig or error, self.engine.url) from None

@@ -1,13 +1,19 @@
 """The steps that migrations are made of.
 
 MySQL cannot roll back a change to a table, so each step can be run again after a crash.
+
+A hosted shop's tables and indexes may have a prefix, which every step here adds. So a migration
+names no table in a call of Alembic's own, and writes `$orders` for a table in plain SQL.
 """
 
+import re
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.dialects import mysql
+
+from app.store.database.prefixes import stored_name
 
 ID = sa.String(190).with_variant(sa.String(190, collation="C"), "postgresql")
 TEXT = sa.Text().with_variant(mysql.MEDIUMTEXT(), "mysql")
@@ -20,7 +26,7 @@ def create_table(name: str, key: int, /, *, wide: bool = False, **columns: Any) 
     # Only the NO PAD binary collations tell "a" from "A" and from "a ".
     is_mariadb = getattr(op.get_bind().dialect, "is_mariadb", False)
     return op.create_table(
-        name,
+        _stored(name),
         *(
             sa.Column(column, column_type, primary_key=place < key, autoincrement=False)
             for place, (column, column_type) in enumerate(columns.items())
@@ -38,13 +44,33 @@ def create_index(name: str, table: str, *columns: str, sparse: bool = False) -> 
     """A `sparse` index leaves out the rows whose last column is NULL, except on MySQL."""
     if not has_index(table, name):
         where = sa.column(columns[-1]).is_not(None) if sparse else None
-        op.create_index(name, table, columns, sqlite_where=where, postgresql_where=where)
+        op.create_index(
+            _stored(name), _stored(table), columns, sqlite_where=where, postgresql_where=where
+        )
 
 
 def add_columns(table: str, /, **columns: Any) -> None:
     for name, column_type in columns.items():
         if not has_column(table, name):
-            op.add_column(table, sa.Column(name, column_type))
+            op.add_column(_stored(table), sa.Column(name, column_type))
+
+
+def rename_table(old: str, new: str) -> None:
+    op.rename_table(_stored(old), _stored(new))
+
+
+def drop_tables(*tables: str) -> None:
+    for table in tables:
+        op.drop_table(_stored(table), if_exists=True)
+
+
+def drop_index(name: str, table: str) -> None:
+    op.drop_index(_stored(name), _stored(table))
+
+
+def run_sql(sql: str, /, **values: object) -> Any:
+    named = re.sub(r"\$(\w+)", lambda table: _stored(table[1]), sql)
+    return op.get_bind().execute(sa.text(named), values)
 
 
 def fill_if_empty(table: sa.Table, *rows: dict[str, Any]) -> None:
@@ -53,13 +79,17 @@ def fill_if_empty(table: sa.Table, *rows: dict[str, Any]) -> None:
 
 
 def has_table(table: str) -> bool:
-    return sa.inspect(op.get_bind()).has_table(table)
+    return sa.inspect(op.get_bind()).has_table(_stored(table))
 
 
 def has_column(table: str, name: str) -> bool:
-    columns = sa.inspect(op.get_bind()).get_columns(table) if has_table(table) else []
+    columns = sa.inspect(op.get_bind()).get_columns(_stored(table)) if has_table(table) else []
     return any(column["name"] == name for column in columns)
 
 
 def has_index(table: str, name: str) -> bool:
-    return sa.inspect(op.get_bind()).has_index(table, name)
+    return sa.inspect(op.get_bind()).has_index(_stored(table), _stored(name))
+
+
+def _stored(name: str) -> str:
+    return stored_name(op.get_bind(), name)

@@ -43,7 +43,12 @@ class Dialect:
     """Both aggregate a column that has no NULLs into the text of a JSON array."""
     clock: ClassVar[str]
     schema_lock: ClassVar[str]
-    """Lets one process migrate at a time, until its connection closes."""
+    """Lets one process migrate at a time, until its connection closes. It has a place for
+    the prefix of the store's tables."""
+    try_lock: ClassVar[str]
+    """Takes a server's lock of some number until the connection closes, and says if it did."""
+    stay_connected: ClassVar[str]
+    """Keeps a server from closing an idle connection."""
     begin: ClassVar[str] = "BEGIN"
     begin_snapshot: ClassVar[tuple[str, ...]]
     """Begins a transaction that sees one moment of the database and holds up no writer."""
@@ -144,7 +149,11 @@ class Postgres(Dialect):
     among = "{} = ANY(ARRAY(SELECT json_array_elements_text({}::json){}))"
     array_of_numbers = array_of_texts = "array_to_json(array_agg({}))::text"
     clock = "CAST(floor(extract(epoch FROM clock_timestamp())) AS BIGINT)"
-    schema_lock = "SELECT pg_advisory_lock(hashtext('alsobought'))"
+    schema_lock = "SELECT pg_advisory_lock(hashtext('alsobought{}'))"
+    try_lock = "SELECT pg_try_advisory_lock({})"
+    stay_connected = (
+        "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
+    )
     begin_snapshot = ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",)
     connection_limit = (
         "SELECT LEAST(NULLIF(rolconnlimit, -1), NULLIF(datconnlimit, -1))"
@@ -199,7 +208,9 @@ class Mysql(Dialect):
     array_of_numbers = "CONCAT('[', GROUP_CONCAT({}), ']')"
     array_of_texts = "CONCAT('[', GROUP_CONCAT(JSON_QUOTE({})), ']')"
     clock = "UNIX_TIMESTAMP()"
-    schema_lock = "SELECT GET_LOCK(CONCAT('alsobought.', CRC32(DATABASE())), 3600)"
+    schema_lock = "SELECT GET_LOCK(CONCAT('alsobought.{}', CRC32(DATABASE())), 3600)"
+    try_lock = "SELECT GET_LOCK(CONCAT('alsobought.{}.', CRC32(DATABASE())), 0)"
+    stay_connected = "SET wait_timeout = 604800"
     begin_snapshot = (
         "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
         "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",

@@ -1,6 +1,7 @@
 """A pool that stays within the server's limit, and replaces connections that have died."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import URL, Engine, PoolProxiedConnection, create_engine, event, exc
@@ -17,16 +18,16 @@ TRUSTED_SECONDS = 1
 RETRY_SECONDS = 0.05
 
 
-def open_engine(url: URL) -> Engine:
+def open_engine(url: URL, on_connect: Sequence[str] = ()) -> Engine:
     """Connects once, to learn how many connections this user is allowed."""
-    engine = _engine(url, pool_size=MOST_IDLE, max_overflow=-1)
+    engine = _engine(url, on_connect, pool_size=MOST_IDLE, max_overflow=-1)
     limit = connection_limit(engine)
     if limit is None or limit >= AMPLE_CONNECTIONS:
         return engine
     engine.dispose()
     # The API and the worker take a share each, which leaves at least one for a command.
     share = min(max((limit - 1) // 2, 2), MOST_IDLE)
-    return _engine(url, pool_size=share, max_overflow=0)
+    return _engine(url, on_connect, pool_size=share, max_overflow=0)
 
 
 def connection_limit(engine: Engine) -> int | None:
@@ -55,7 +56,7 @@ def check_out(engine: Engine) -> PoolProxiedConnection:
             time.sleep(RETRY_SECONDS)
 
 
-def _engine(url: URL, *, pool_size: int, max_overflow: int) -> Engine:
+def _engine(url: URL, on_connect: Sequence[str], *, pool_size: int, max_overflow: int) -> Engine:
     dialect, is_sqlite = DIALECTS[url.get_backend_name()], url.get_backend_name() == "sqlite"
     engine = create_engine(
         url,
@@ -75,7 +76,7 @@ def _engine(url: URL, *, pool_size: int, max_overflow: int) -> Engine:
     @event.listens_for(engine, "connect", insert=engine.name == "mysql")
     def set_options(connection: Any, _: object) -> None:
         cursor = connection.cursor()
-        for sql in dialect.on_connect:
+        for sql in *dialect.on_connect, *on_connect:
             cursor.execute(sql)
 
     if not is_sqlite:

@@ -12,6 +12,16 @@ from app.store.database.dialects import LOCK_SECONDS
 
 POLL_SECONDS = 0.001
 """Short enough to catch the gaps that an import leaves between its transactions."""
+COARSEST_TIME = 2 * 10**9
+"""In nanoseconds, the longest step in which a file system keeps times."""
+
+
+def read_mark(resolved_path: str) -> int:
+    """A number that `SqliteFile.mark` changes."""
+    try:
+        return os.stat(f"{resolved_path}-lock").st_mtime_ns
+    except OSError:
+        return 0
 
 
 class SqliteFile:
@@ -33,6 +43,20 @@ class SqliteFile:
                 f"{self._path} was deleted or replaced while it was in use; put it back, or "
                 "restart the service to use what is there now"
             )
+
+    def mark(self) -> None:
+        """Gives the lock file a time that it has not had before. The caller holds the lock."""
+        last = self._lock_path.stat().st_mtime_ns
+        for step in 1, COARSEST_TIME:
+            moment = max(time.time_ns(), last + step)
+            try:
+                os.utime(self._lock_path, ns=(moment, moment))
+            except PermissionError:
+                # Only its owner may choose a file's time. Whoever may write can set the present.
+                os.utime(self._lock_path)
+                return
+            if self._lock_path.stat().st_mtime_ns != last:
+                return
 
     @contextmanager
     def lock(self) -> Iterator[None]:
