@@ -87,7 +87,7 @@ class Bench:
     """A question is a list's name and its parameters, each a value or a function that draws one."""
 
     def __init__(self, app, products, users, pages):
-        self.app, self.shop = app, app.state.service.follower.memory.shop
+        self.app, self.shop = app, app.state.host.main.service.follower.memory.shop
         self.products, self.rng = products, random.Random(0)
         self.questions = {
             "recommendations": [("recommendations", {"user_id": user}) for user in users],
@@ -196,7 +196,7 @@ async def time_lists(folder, lines):
     with open_store(settings) as database, threadpool_limits(1):
         app = create_app(settings, database)
         async with app.router.lifespan_context(app):
-            while not app.state.service.follower.is_ready:
+            while not app.state.host.main.service.follower.is_ready:
                 await asyncio.sleep(0.1)
             products = list(read_products(database))
             await Bench(app, products, lines.user_id, lines.product_id).run()

@@ -8,8 +8,10 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app.api.errors import add_error_handlers
-from app.api.metrics import CountRequests, Metrics
-from app.api.middleware import DocsPolicy, NormalisePath
+from app.api.hosting.finding import FindShop
+from app.api.hosting.host import Host
+from app.api.hosting.open_shop import OpenShop
+from app.api.middleware import DocsPolicy
 from app.api.openapi import extend_openapi
 from app.api.routes import (
     connected_shop,
@@ -26,12 +28,9 @@ from app.api.routes import (
     webhooks,
 )
 from app.api.routing import api_routes
-from app.runtime.background import Task
-from app.runtime.service import Service
 from app.settings import Settings
 from app.store.database import Database
 
-LAG_SECONDS = 0.5
 DEMO_NOTE = "**Demo.** This shop and all its figures are generated.\n"
 INTRODUCTION = """
 Product recommendations for your shop. Press **Authorize**, paste your key, and try a call.
@@ -54,13 +53,11 @@ def create_app(
     is_demo: bool = False,
     on_stop: Callable[[], None] = lambda: None,
 ) -> FastAPI:
-    admin_key = settings.api_key.get_secret_value() if settings.api_key else None
-    service = Service(database, settings.serving, settings.model_dir, admin_key)
-    metrics = Metrics(service)
+    host = Host(OpenShop(settings, database))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with service.running(Task("measuring the lag", metrics.note_lag, LAG_SECONDS)):
+        async with host.running():
             yield
         on_stop()
 
@@ -70,7 +67,6 @@ def create_app(
         version=version("alsobought"),
         description=DEMO_NOTE + INTRODUCTION if is_demo else INTRODUCTION,
         root_path=root_path,
-        servers=[{"url": root_path or "/"}],
         lifespan=lifespan,
         redoc_url=None,
         redirect_slashes=False,
@@ -81,7 +77,7 @@ def create_app(
         # Swagger's validator badge is fetched from outside.
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
-    app.state.service, app.state.settings, app.state.metrics = service, settings, metrics
+    app.state.host = host
     for router in (
         lists.router,
         events.storefront_router,
@@ -100,7 +96,6 @@ def create_app(
         app.include_router(router)
     add_error_handlers(app)
     extend_openapi(app, is_demo)
-    app.add_middleware(CountRequests, metrics=metrics)
     app.add_middleware(DocsPolicy)
-    app.add_middleware(NormalisePath, paths=[route.path for route in api_routes(app)])
+    app.add_middleware(FindShop, host=host, paths=[route.path for route in api_routes(app)])
     return app

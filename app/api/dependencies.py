@@ -9,6 +9,8 @@ from pydantic import TypeAdapter
 
 from app.api.decoding import parse_query
 from app.api.fields import Parameters, validate
+from app.api.hosting.host import Host
+from app.api.hosting.open_shop import OpenShop
 from app.domain.errors import Invalid
 from app.domain.keys import Scope
 from app.runtime.service import Service
@@ -18,16 +20,28 @@ from app.store.connected_shop import read_connected_shop
 _NO_PARAMETERS = TypeAdapter(Parameters)
 
 
+def shop_of(request: Request) -> OpenShop:
+    shop: OpenShop = request.scope["shop"]
+    return shop
+
+
 async def get_service(request: Request) -> Service:
-    service: Service = request.app.state["service"]
-    return service
+    return shop_of(request).service
 
 
 async def get_settings(request: Request) -> Settings:
-    settings: Settings = request.app.state["settings"]
-    return settings
+    return shop_of(request).settings
 
 
+async def get_host(request: Request) -> Host:
+    """For the operator's call and page, which a hosted shop does not have."""
+    if shop_of(request).name:
+        raise HTTPException(404)
+    host: Host = request.app.state.host
+    return host
+
+
+HostDep = Annotated[Host, Depends(get_host)]
 ServiceDep = Annotated[Service, Depends(get_service)]
 SettingsDep = Annotated[Settings, Depends(get_settings)]
 
@@ -65,10 +79,11 @@ class RequireKey(APIKeyHeader):
         if await self.admits(request):
             return
         if (scope := await key_scope(request)) is not None:
+            command = "alsobought" if self.needed is Scope.OPERATOR else shop_of(request).command
             raise HTTPException(
                 403,
                 f"this key's scope is {scope.label}; make one with "
-                f"`alsobought keys create --scope {self.needed.label}`",
+                f"`{command} keys create --scope {self.needed.label}`",
             )
         has_key = _presented_key(request)
         advice = (
@@ -109,4 +124,5 @@ def _checks(needed: Scope, *more: Any) -> list[Any]:
 
 READ_CHECKS = _checks(Scope.READ)
 WRITE_CHECKS = _checks(Scope.WRITE, check_shop_token)
+OPERATOR_CHECKS = _checks(Scope.OPERATOR)
 ADMIN_CHECKS = _checks(Scope.ADMIN, check_shop_token)

@@ -48,13 +48,13 @@ def problem(
 
 
 def add_error_handlers(app: FastAPI) -> None:
-    app.exception_handler(Problem)(_on_problem)
+    app.exception_handler(Problem)(on_problem)
     app.exception_handler(RequestValidationError)(_on_invalid_request)
     app.exception_handler(HTTPException)(_on_http_error)
     app.add_middleware(AnswerCrashes)
 
 
-async def _on_problem(_: Request, error: Problem) -> Response:
+async def on_problem(_: Request, error: Problem) -> Response:
     match error:
         case Invalid(field=str(field)):
             return problem(422, str(error), errors=[Fault(field=field, message=error.message)])

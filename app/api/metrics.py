@@ -18,13 +18,10 @@ from prometheus_client import (
 )
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.routing import ApiRoute
 from app.domain.errors import StoreError
 from app.runtime.service import Service
-from app.store.database import Database
-from app.store.lease import worker_state
+from app.runtime.status import state_of_worker
 from app.store.models import newest_model
 from app.store.reads.figures import count_events_and_users
 
@@ -34,45 +31,46 @@ STORE_SECONDS = 2
 
 
 class Metrics:
-    def __init__(self, service: Service) -> None:
-        self._service = service
+    def __init__(self, service: Service, store: str) -> None:
+        self._service, self._store = service, store
         self._registry = registry = CollectorRegistry()
         self._requests = Counter(
             "alsobought_requests",
             "Calls answered.",
-            ["method", "route", "status"],
+            ["store", "method", "route", "status"],
             registry=registry,
         )
         self._seconds = Histogram(
             "alsobought_request_duration_seconds",
             "Time to answer a call.",
-            ["method", "route"],
+            ["store", "method", "route"],
             buckets=BUCKETS,
             registry=registry,
         )
         self._lag = Gauge(
             "alsobought_feed_lag_seconds",
             "How old the slowest process's view of the database is.",
+            ["store"],
             multiprocess_mode="livemax",
             registry=registry,
-        )
+        ).labels(store)
         self._reading: asyncio.Task[bytes] | None = None
 
     def count(self, method: str, path: str, status: int, seconds: float) -> None:
-        self._requests.labels(method, path, status).inc()
-        self._seconds.labels(method, path).observe(seconds)
+        self._requests.labels(self._store, method, path, status).inc()
+        self._seconds.labels(self._store, method, path).observe(seconds)
 
-    async def note_lag(self) -> None:
-        self._lag.set(time.time() - self._service.follower.caught_up_at)
+    def note_lag(self, seconds: float) -> None:
+        self._lag.set(seconds)
 
     async def scrape(self) -> bytes:
         stored = await self._store_metrics()
-        return generate_latest(self._process_metrics()) + stored
+        return generate_latest(_OfOneShop(self._process_metrics(), self._store)) + stored
 
     async def _store_metrics(self) -> bytes:
         # Scrapes share a read, or each would leave a thread waiting on a frozen database.
         if self._reading is None or self._reading.done():
-            read = asyncio.to_thread(generate_latest, _StoreCollector(self._service.database))
+            read = asyncio.to_thread(generate_latest, _StoreCollector(self._service))
             self._reading = asyncio.create_task(read)
         done, _ = await asyncio.wait([self._reading], timeout=STORE_SECONDS)
         return done.pop().result() if done else b""
@@ -89,30 +87,27 @@ class Metrics:
         return multiprocess.MultiProcessCollector(None)  # type: ignore[no-untyped-call]
 
 
-class CountRequests:
-    """Middleware that counts and times each call by its route, since a URL may hold an id."""
+class _OfOneShop(Collector):
+    """All shops write to the same files, so a label tells them apart there."""
 
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
-        self._app, self._metrics = app, metrics
+    def __init__(self, of_all: Collector, store: str) -> None:
+        self._of_all, self._store = of_all, store
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started = time.perf_counter()
-
-        async def count_and_send(message: Message) -> None:
-            route, status = scope.get("route"), message.get("status")
-            if isinstance(route, ApiRoute) and status and status != 405:
-                seconds = time.perf_counter() - started
-                self._metrics.count(scope["method"], route.path_format, status, seconds)
-            await send(message)
-
-        await self._app(scope, receive, count_and_send)
+    def collect(self) -> Iterator[Metric]:
+        for metric in self._of_all.collect():
+            own = [each for each in metric.samples if each.labels["store"] == self._store]
+            metric.samples = [
+                each._replace(labels={k: v for k, v in each.labels.items() if k != "store"})
+                for each in own
+            ]
+            yield metric
 
 
 class _StoreCollector(Collector):
     """The metrics that the database holds, which are the same for every process."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, service: Service) -> None:
+        self._database, self._main = service.database, service.main
 
     def collect(self) -> Iterator[Metric]:
         with suppress(StoreError):
@@ -122,7 +117,7 @@ class _StoreCollector(Collector):
         def gauge(name: str, meaning: str, value: float) -> Metric:
             return GaugeMetricFamily(f"alsobought_{name}", meaning, value)
 
-        state = worker_state(self._database)
+        state = state_of_worker(self._database, self._main)
         yield gauge("events", "Events stored.", count_events_and_users(self._database)[0])
         yield gauge("training_failed", "1 if the last training failed.", state.error is not None)
         if state.heartbeat is not None:

@@ -1,7 +1,5 @@
 """Middleware, in plain ASGI because Starlette's `BaseHTTPMiddleware` costs more than a list."""
 
-from collections.abc import Iterable
-
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -10,25 +8,6 @@ DOCS_POLICY = (
     "default-src 'self' 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; "
     "frame-ancestors 'none'"
 )
-
-
-class NormalisePath:
-    """Lets a proxy take the sub-path off or leave it on, and lets `paths` end in a slash.
-
-    A redirect would not do for the slash: WooCommerce does not follow one, and drops the order.
-    """
-
-    def __init__(self, app: ASGIApp, paths: Iterable[str]) -> None:
-        self._app = app
-        self._without_slash = {f"{path}/": path for path in paths}
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            root, path = scope.get("root_path", ""), scope["path"]
-            if root and f"{path}/".startswith(f"{root}/"):
-                path = path.removeprefix(root) or "/"
-            scope["path"] = root + self._without_slash.get(path, path)
-        await self._app(scope, receive, send)
 
 
 class DocsPolicy:

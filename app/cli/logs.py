@@ -6,6 +6,7 @@ import traceback
 import msgspec
 
 from app.domain.values import as_rfc3339
+from app.runtime.background import current_shop
 
 _STANDARD = {*logging.makeLogRecord({}).__dict__, "message", "color_message"}
 """A record's other fields came from `extra=`, and are logged. Uvicorn adds `color_message`."""
@@ -20,6 +21,8 @@ class _JsonLines(logging.Formatter):
             "pid": record.process,
             "message": record.getMessage().strip(),
         }
+        if shop := current_shop.get():
+            entry["shop"] = shop
         entry |= {name: value for name, value in vars(record).items() if name not in _STANDARD}
         if record.exc_info and (error := record.exc_info[1]):
             # The exception's message is left out, because it may quote a user's id.

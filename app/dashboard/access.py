@@ -14,7 +14,7 @@ from wtforms import Form
 from wtforms.csrf.session import SessionCSRF
 
 from app.api.decoding import read_body
-from app.api.dependencies import key_scope
+from app.api.dependencies import key_scope, shop_of
 from app.domain.errors import Invalid, Problem
 from app.domain.keys import SESSION_SECONDS, Scope
 from app.runtime.service import Service
@@ -44,7 +44,8 @@ def with_session(app: ASGIApp, request: Request) -> ASGIApp:
     return SessionMiddleware(
         app,
         secret_key=_service(request).keyring.session_key,
-        session_cookie="alsobought_session",
+        # A browser also sends the main shop's cookie to the hosted shops, which lie below it.
+        session_cookie="-".join(filter(None, ("alsobought_session", shop_of(request).name))),
         max_age=SESSION_SECONDS,
         path=request.scope["root_path"] or "/",
         https_only=is_https(request),
@@ -61,7 +62,7 @@ async def require_access(request: Request) -> None:
     if await _has_session(request):
         if request.method == "POST":
             await check_csrf(request)
-    elif request.method == "POST" or await key_scope(request) is not Scope.ADMIN:
+    elif request.method == "POST" or (await key_scope(request) or 0) < Scope.ADMIN:
         raise NotSignedIn
 
 
@@ -72,8 +73,12 @@ async def require_session(request: Request) -> None:
 
 
 def is_signed_in(request: Request) -> bool:
-    keyring = _service(request).keyring
-    return SESSION_TOKEN in request.session and keyring.has_session(request.session[SESSION_TOKEN])
+    return (session_scope(request) or 0) >= Scope.ADMIN
+
+
+def session_scope(request: Request) -> Scope | None:
+    token = request.session.get(SESSION_TOKEN)
+    return None if token is None else _service(request).keyring.scope_of_session(token)
 
 
 def csrf_token(request: Request) -> str:
@@ -110,5 +115,4 @@ async def _has_session(request: Request) -> bool:
 
 
 def _service(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
+    return shop_of(request).service

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from datetime import tzinfo
-from functools import partial
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -58,3 +58,7 @@ class Renderer:
 
     def render(self, page: Page, frame: dict[str, Any]) -> str:
         return self._templates.get_template(f"{page.template}.html").render(page.values | frame)
+
+
+renderer_for = cache(Renderer)
+"""Shops in one time zone share their compiled templates."""

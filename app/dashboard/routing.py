@@ -6,8 +6,9 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
-from starlette.types import Receive, Scope, Send
+from starlette import types
 
+from app.api.dependencies import shop_of
 from app.api.errors import RETRY_SECONDS
 from app.api.routing import Handler
 from app.dashboard.access import (
@@ -16,10 +17,12 @@ from app.dashboard.access import (
     csrf_token,
     is_signed_in,
     require_access,
+    session_scope,
     with_session,
 )
-from app.dashboard.pages import Page, Renderer
+from app.dashboard.pages import Page, renderer_for
 from app.domain.errors import Conflict, Invalid, NotFound, StoreError
+from app.domain.keys import Scope
 
 _STATUSES = {Invalid: 422, NotFound: 404, Conflict: 409}
 
@@ -27,7 +30,7 @@ _STATUSES = {Invalid: 422, NotFound: 404, Conflict: 409}
 class PageRoute(APIRoute):
     """Shows an error as a page, where the API would answer with JSON."""
 
-    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def handle(self, scope: types.Scope, receive: types.Receive, send: types.Send) -> None:
         await with_session(super().handle, Request(scope))(scope, receive, send)
 
     def get_route_handler(self) -> Handler:
@@ -60,16 +63,21 @@ def page_router() -> APIRouter:
 async def render(
     request: Request, page: Page, status: int = 200, headers: dict[str, str] | None = None
 ) -> Response:
-    renderer: Renderer = request.app.state.renderer
-    signed_in = is_signed_in(request)
+    shop, signed_in = shop_of(request), is_signed_in(request)
+    renderer = renderer_for(shop.settings.timezone)
     frame = {
         "root": request.scope["root_path"],
         "here": "/" + request.scope["route"].path.split("/")[1],
         "is_demo": request.app.state.is_demo,
+        "shop_name": shop.name,
+        "command_start": shop.command,
+        "is_operator": not shop.name and session_scope(request) is Scope.OPERATOR,
         "is_signed_in": signed_in,
         "csrf_token": csrf_token(request) if signed_in or page.template == "sign_in" else None,
     }
-    html = await asyncio.to_thread(renderer.render, page, frame)
+    html = await asyncio.get_running_loop().run_in_executor(
+        shop.drawing, renderer.render, page, frame
+    )
     return HTMLResponse(html, status, renderer.headers | (headers or {}))
 
 

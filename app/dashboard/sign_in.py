@@ -27,7 +27,7 @@ async def sign_in(request: Request, service: ServiceDep) -> Response:
     form = await read_form(request)
     key, next_page = form.get("key", "").strip().encode(), form.get("next", "/")
     scope = service.keyring.scope_of(key)
-    if scope is not Scope.ADMIN:
+    if scope is None or scope < Scope.ADMIN:
         error = (
             "This key is unknown or was revoked."
             if scope is None

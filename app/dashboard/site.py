@@ -2,12 +2,11 @@
 
 from fastapi import FastAPI
 
-from app.dashboard import experiment, explore, models, overview, sign_in
-from app.dashboard.pages import Renderer
+from app.dashboard import experiment, explore, models, overview, shops, sign_in
 from app.dashboard.rules import routes as rules
 
 
 def add_dashboard(app: FastAPI, is_demo: bool = False) -> None:
-    app.state.renderer, app.state.is_demo = Renderer(app.state.settings.timezone), is_demo
-    for pages in (overview, explore, models, rules, experiment, sign_in):
+    app.state.is_demo = is_demo
+    for pages in (overview, explore, models, rules, experiment, shops, sign_in):
         app.include_router(pages.router)

@@ -3,12 +3,18 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from contextvars import ContextVar
 from typing import NamedTuple, NoReturn
 
 from app.domain.errors import Problem, Unavailable
 
 FIRST_RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 15
+LONGEST_REST_SECONDS = 900
+
+current_shop: ContextVar[str | None] = ContextVar("shop", default=None)
+"""The name of the hosted shop that is being worked for. The log gives it."""
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +25,17 @@ class Task(NamedTuple):
     step: Callable[[], Awaitable[None]]
     pause: float = 0
     """Seconds between two steps."""
+    wake: asyncio.Event | None = None
+    """With this, a step that succeeded is repeated only once it is set, or after a long rest."""
 
 
 async def repeat(task: Task, failing: set[str]) -> NoReturn:
     """Run the step for ever. The task's name is in `failing` from a failure to the next success."""
     retry_seconds = FIRST_RETRY_SECONDS
     while True:
-        pause = task.pause
+        pause, wake = task.pause, None
+        if task.wake:
+            task.wake.clear()
         try:
             await task.step()
         except Unavailable:
@@ -37,9 +47,12 @@ async def repeat(task: Task, failing: set[str]) -> NoReturn:
             pause, retry_seconds = retry_seconds, min(2 * retry_seconds, LONGEST_RETRY_SECONDS)
         else:
             failing.discard(task.name)
-            retry_seconds = FIRST_RETRY_SECONDS
+            retry_seconds, wake = FIRST_RETRY_SECONDS, task.wake
         if pause:
             await asyncio.sleep(pause)
+        if wake:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(wake.wait(), LONGEST_REST_SECONDS)
 
 
 def log_failure(message: str, error: Exception) -> None:

@@ -8,7 +8,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +20,7 @@ from app.engine.memory import release_freed_memory
 from app.model.model import Model
 from app.runtime.background import log_failure
 from app.runtime.keys import Keyring
+from app.runtime.threads import Lane
 from app.serving.cache import AnswerCache
 from app.serving.options import ServingOptions
 from app.serving.state.loading import load_shop, open_model
@@ -70,8 +70,8 @@ class Follower:
         """Whether the database answers and yet memory could not be brought up to date."""
         self.caught_up_at = time.time()
         self._database, self._options, self._model_dir = database, options, model_dir
-        self._readers = ThreadPoolExecutor(READERS, "history")
-        self._position: Position | None = None
+        self._readers = Lane(READERS)
+        self.position: Position | None = None
         self._published: Published | None = None
         """The newest model in the store."""
         self._opened: Published | None = None
@@ -90,7 +90,7 @@ class Follower:
                 raise
             except Exception:
                 # Memory may be half updated, so the next attempt reloads it whole.
-                self._position, self.is_stuck = None, True
+                self.position, self.is_stuck = None, True
                 raise
 
     async def show_commit(self) -> None:
@@ -124,7 +124,7 @@ class Follower:
 
     async def _follow(self) -> None:
         started = time.time()
-        if self._position is not None:
+        if self.position is not None:
             self.memory.shop.catalogue.advance_to(started)
         page, products, totals = await self._read_with_alarm()
         if page.changes is None:
@@ -136,7 +136,7 @@ class Follower:
                 self.memory.shop.rules.hold(await asyncio.to_thread(read_rules, self._database))
         if page.changes is None or page.changes.model:
             self._needs_warming.set()
-        self._position, self.caught_up_at = page.position, started
+        self.position, self.caught_up_at = page.position, started
         self.is_stuck = self.memory.shoppers.is_outage = False
 
     async def _reload(self) -> None:
@@ -159,13 +159,13 @@ class Follower:
             alarm.cancel()
 
     def _note_outage(self, error: Exception) -> None:
-        if self._position is not None and not self.memory.shoppers.is_outage:
+        if self.position is not None and not self.memory.shoppers.is_outage:
             log_failure("lists are answered from memory until the database is back", error)
             self.memory.shoppers.is_outage = True
 
     def _read_changes(self) -> tuple[FeedPage, list[Product], list[Totals]]:
         database = self._database
-        page = read_feed(database, self._position)
+        page = read_feed(database, self.position)
         if page.changes is None or page.changes.keys:
             self._keyring.reload(database)
         if page.changes is None or page.changes.experiment:

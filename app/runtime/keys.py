@@ -11,7 +11,10 @@ from app.store.tokens import Token, read_token
 
 
 class Keyring:
-    def __init__(self, admin_key: str | None) -> None:
+    def __init__(self, admin_key: str | None, main: Keyring | None = None) -> None:
+        """A hosted shop is given the `main` shop's keyring, whose operators' keys open it too."""
+        self._main = main
+        self._operators: list[tuple[str, Scope]] = []
         self._from_settings = [(digest(admin_key.encode()), Scope.ADMIN)] if admin_key else []
         self._keys = self._from_settings
         self._sessions: dict[str, SignIn] = {}
@@ -20,22 +23,24 @@ class Keyring:
 
     def reload(self, database: Database) -> None:
         stored = [(key.digest, Scope[key.scope.upper()]) for key in read_keys(database)]
-        self._keys = self._from_settings + stored
+        self._operators = [key for key in stored if key[1] is Scope.OPERATOR]
+        self._keys = self._from_settings + [key for key in stored if key[1] is not Scope.OPERATOR]
         self._sessions = {each.digest: each for each in read_sessions(database)}
         self.session_key = read_token(database, Token.SESSION_KEY)
 
-    def has_session(self, token: str) -> bool:
+    def scope_of_session(self, token: str) -> Scope | None:
         """A session ends at sign-out, when its time is up, and with the key that began it."""
         session = self._sessions.get(digest(token.encode()))
-        return (
-            session is not None
-            and time.time() < session.expires
-            and (session.key_digest, Scope.ADMIN) in self._keys
-        )
+        if session is None or time.time() >= session.expires:
+            return None
+        return self._scope_of_digest(session.key_digest)
 
     def scope_of(self, key: bytes) -> Scope | None:
-        presented, found = digest(key), None
-        for known, scope in self._keys:
+        return self._scope_of_digest(digest(key))
+
+    def _scope_of_digest(self, presented: str) -> Scope | None:
+        found = None
+        for known, scope in self._keys + (self._main or self)._operators:
             if hmac.compare_digest(known, presented):
                 found = found or scope
         return found

@@ -1,9 +1,8 @@
-"""One serving process: its memory, its writes and its background tasks."""
+"""One shop in a serving process: its memory, its writes and its background tasks."""
 
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -15,10 +14,12 @@ from app.runtime.follower import Follower
 from app.runtime.impressions import Impressions
 from app.runtime.keys import Keyring
 from app.runtime.recent_orders import CHECK_SECONDS, RecentOrdersCache
+from app.runtime.threads import Lane
 from app.runtime.writer import Writer, in_time
 from app.serving.options import ServingOptions
 from app.store.apply import SERVING_SECONDS, announce_serving
 from app.store.database import Database
+from app.store.feed import Position
 from app.store.proof.experiments import count_group_lists
 from app.store.scrubbing import Rewriter, rewrite_after_erasures
 from app.store.writes.attribution import count_served
@@ -30,10 +31,16 @@ FLUSH_SECONDS = 2
 
 class Service:
     def __init__(
-        self, database: Database, options: ServingOptions, model_dir: Path, admin_key: str | None
+        self,
+        database: Database,
+        options: ServingOptions,
+        model_dir: Path,
+        admin_key: str | None,
+        main: Service | None = None,
     ) -> None:
-        self.database = database
-        self.keyring = Keyring(admin_key)
+        """A hosted shop is given the `main` one, which has the operators' keys."""
+        self.database, self.main = database, main.database if main else database
+        self.keyring: Keyring = Keyring(admin_key, main.keyring if main else None)
         self.follower = Follower(database, options, model_dir, self.keyring)
         self.impressions = Impressions()
         self.writer = Writer(database, self.follower, self.impressions)
@@ -41,22 +48,43 @@ class Service:
         self.failing_tasks: set[str] = set()
         self._rewriter = Rewriter(database)
         self._flushing = asyncio.Lock()
-        self._threads = ThreadPoolExecutor(4, "queries")
+        self._threads = Lane(4)
+        self._followed: Position | None = None
+        self._changed, self._called = asyncio.Event(), asyncio.Event()
+        self._to_clean, self._to_forecast = asyncio.Event(), asyncio.Event()
+
+    def note_change(self) -> None:
+        """A hosted shop does not poll its store, and is told when that may have changed."""
+        self._changed.set()
+
+    def note_call(self) -> None:
+        self._called.set()
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether a hosted shop has yet to follow a change that it was told of."""
+        return (
+            self._changed.is_set()
+            or self.follower.is_stuck
+            or self.follower.memory.shoppers.is_outage
+        )
 
     @asynccontextmanager
     async def running(self, *more_tasks: Task) -> AsyncIterator[None]:
         await self.follower.catch_up()
-        announce = partial(asyncio.to_thread, announce_serving, self.database)
         tasks = [
-            Task("following the database", self.follower.catch_up, POLL_SECONDS),
+            Task("following the database", self._follow, POLL_SECONDS, self._changed),
             Task("loading the model", self.follower.warm),
             Task("writing", self.writer.commit_next),
-            Task("counting lists", self._flush_impressions, FLUSH_SECONDS),
-            Task("deleting old views", self._clean_up, SERVING_SECONDS / 2),
-            Task("forecasting", self.recent_orders.keep_fresh, CHECK_SECONDS),
-            Task("telling imports to take short turns", announce, SERVING_SECONDS / 2),
+            Task("counting lists", self._flush_impressions, FLUSH_SECONDS, self._called),
+            Task("deleting old views", self._clean_up, SERVING_SECONDS / 2, self._to_clean),
+            Task("forecasting", self.recent_orders.keep_fresh, CHECK_SECONDS, self._to_forecast),
             *more_tasks,
         ]
+        if not self.database.is_hosted:
+            announce = partial(asyncio.to_thread, announce_serving, self.database)
+            tasks = [task._replace(wake=None) for task in tasks]
+            tasks.append(Task("telling imports to take short turns", announce, SERVING_SECONDS / 2))
         running = [asyncio.create_task(repeat(task, self.failing_tasks)) for task in tasks]
         try:
             yield
@@ -91,6 +119,13 @@ class Service:
         """
         await in_time(asyncio.shield(self._flush_impressions()))
 
+    async def _follow(self) -> None:
+        await self.follower.catch_up()
+        if self._followed != self.follower.position:
+            self._followed = self.follower.position
+            self._to_clean.set()
+            self._to_forecast.set()
+
     async def _flush_impressions(self) -> None:
         async with self._flushing:
             await self._flush(self.impressions.served, count_served)
@@ -116,3 +151,4 @@ class Service:
         await asyncio.to_thread(self.database.scrub)
         # Any write hides the examples of `/docs`. This one is for a shop that only imports files.
         await self.writer.write([])
+        await asyncio.to_thread(self.database.rest)

@@ -1,7 +1,10 @@
 """How the service is doing, for the status call and the dashboard."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypedDict
 
+from app.domain.errors import StoreError
 from app.domain.values import as_rfc3339
 from app.runtime.service import Service
 from app.store.database import Database
@@ -47,7 +50,7 @@ class Status(TypedDict):
 
 
 async def status_of(service: Service) -> Status:
-    events, users, state, models = await service.ask(_read)
+    events, users, state, models = await service.ask(_read, service.main)
     shop = service.follower.memory.shop
     served = [each for each in models if shop.trained and each.version == shop.trained.version]
     return {
@@ -70,7 +73,7 @@ async def status_of(service: Service) -> Status:
 
 async def faults_of(service: Service) -> list[str]:
     """What keeps lists from following the shop's sales. The texts hold none of the shop's data."""
-    state = await service.ask(worker_state)
+    state = await service.ask(state_of_worker, service.main)
     faults = [f"{task} is failing" for task in sorted(service.failing_tasks)]
     if not _is_alive(state):
         faults.append("no worker is running, so nothing is learnt; start `alsobought worker`")
@@ -79,12 +82,22 @@ async def faults_of(service: Service) -> list[str]:
     return faults
 
 
+def state_of_worker(database: Database, main: Database) -> WorkerState:
+    """Workers leave their heartbeat in the main store alone."""
+    state = worker_state(database)
+    if main is not database:
+        with suppress(StoreError):
+            return replace(state, heartbeat=worker_state(main).heartbeat)
+    return state
+
+
 def _is_alive(state: WorkerState) -> bool:
     return abs(state.now - (state.heartbeat or 0)) < SILENT_SECONDS
 
 
-def _read(database: Database) -> tuple[int, int, WorkerState, list[Published]]:
-    return *count_events_and_users(database), worker_state(database), recent_models(database)
+def _read(database: Database, main: Database) -> tuple[int, int, WorkerState, list[Published]]:
+    state = state_of_worker(database, main)
+    return *count_events_and_users(database), state, recent_models(database)
 
 
 def _model(published: Published) -> ModelStatus:

@@ -3,7 +3,6 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from app.runtime.background import log_failure
 from app.runtime.examples import separate_examples
 from app.runtime.follower import Follower
 from app.runtime.impressions import Impressions
+from app.runtime.threads import Lane
 from app.store.apply import apply
 from app.store.database import Database
 
@@ -41,7 +41,7 @@ class _Write(NamedTuple):
 class Writer:
     def __init__(self, database: Database, follower: Follower, impressions: Impressions) -> None:
         self._database, self._follower, self._impressions = database, follower, impressions
-        self._thread = ThreadPoolExecutor(1, "writer")
+        self._thread = Lane(1)
         self._queue: deque[_Write] = deque()
         self._waiting = 0
         self._is_failing = False

@@ -1,19 +1,19 @@
 """Lists as ready JSON, kept for as long as nothing that they were made from changes."""
 
 import time
-from collections import OrderedDict
 
 from msgspec import Struct
 from msgspec.json import encode
 
 from app.serving.lists import LISTS
+from app.serving.lru import Budget, Lru
 from app.serving.query import ListQuery
 from app.serving.recommend import recommend
 from app.serving.state.shop import Shop
 from app.serving.state.shoppers import Shopper
 from app.serving.state.slots import Slots
 
-MOST_BYTES = 48 << 20
+BUDGET = Budget(48 << 20)
 ENTRY_BYTES = 400
 
 
@@ -28,7 +28,6 @@ class Answer(Struct, gc=False):
     """Whether any other product could enter the list by becoming eligible."""
     clock: int
     """The catalogue's clock when the answer was last known to be right."""
-    size: int
 
 
 class AnswerCache:
@@ -40,8 +39,7 @@ class AnswerCache:
 
     def __init__(self, shop: Shop) -> None:
         self._shop = shop
-        self._kept: OrderedDict[tuple[ListQuery, int], Answer] = OrderedDict()
-        self._bytes = 0
+        self._kept: Lru[tuple[ListQuery, int], Answer] = Lru(BUDGET)
         self._stamp: tuple[int, ...] = ()
 
     def get(self, query: ListQuery, shopper: Shopper) -> Answer:
@@ -49,13 +47,10 @@ class AnswerCache:
         catalogue.advance_to(now)
         key, stamp = (query, shopper.serial), (catalogue.version, rules.version, rules.period(now))
         if self._stamp != stamp:
-            self._kept, self._bytes, self._stamp = OrderedDict(), 0, stamp
-        if answer := self._kept.get(key):
-            if self._is_current(answer, query):
-                answer.clock = catalogue.clock
-                self._kept.move_to_end(key)
-                return answer
-            self._bytes -= self._kept.pop(key).size
+            self._kept, self._stamp = Lru(BUDGET), stamp
+        if (answer := self._kept.get(key)) and self._is_current(answer, query):
+            answer.clock = catalogue.clock
+            return answer
         made = recommend(self._shop, query, shopper, now)
         products = encode(made.products)
         answer = Answer(
@@ -65,13 +60,10 @@ class AnswerCache:
             watched=made.watched,
             is_open=made.is_open,
             clock=catalogue.clock,
-            size=ENTRY_BYTES + len(products) + made.watched.nbytes + 2 * len(encode(query)),
         )
         if LISTS[query.list].is_cached:
-            self._kept[key] = answer
-            self._bytes += answer.size
-            while self._bytes > MOST_BYTES:
-                self._bytes -= self._kept.popitem(last=False)[1].size
+            size = ENTRY_BYTES + len(products) + made.watched.nbytes + 2 * len(encode(query))
+            self._kept.put(key, answer, size)
         return answer
 
     def _is_current(self, answer: Answer, query: ListQuery) -> bool:

@@ -206,7 +206,9 @@ def test_a_call_may_end_in_a_slash(api):
 
 
 def test_a_crash_is_a_problem_that_keeps_its_text_to_itself(api, monkeypatch):
-    monkeypatch.setattr(api.client.app.state.service.impressions, "issue", lambda _: {}["ada"])
+    monkeypatch.setattr(
+        api.client.app.state.host.main.service.impressions, "issue", lambda _: {}["ada"]
+    )
     assert "ada" not in refusal(api.call("GET", "popular"), 500)
 
 

@@ -22,5 +22,5 @@ def test_the_advised_check_fails_with_no_worker_or_after_a_failed_training(api):
     lease.note_outcome(api.database, "out of memory")
     assert check() == (503, "the last training failed")
     lease.note_outcome(api.database, None)
-    api.client.app.state.service.failing_tasks.add("loading the model")
+    api.client.app.state.host.main.service.failing_tasks.add("loading the model")
     assert check() == (503, "loading the model is failing")

@@ -174,6 +174,6 @@ def test_the_form_does_not_wait_for_a_stalled_write_and_no_count_is_lost(api, st
         assert staff.client.get("/rules/edit").status_code == 200
         assert not has_failed.is_set()
         is_back.set()
-        eventually(lambda: api.client.app.state.service.impressions.served)
+        eventually(lambda: api.client.app.state.host.main.service.impressions.served)
     served = {row["placement"]: row["served"] for row in api.get("reports")["placements"]}
     assert served["window"] == 1

@@ -49,7 +49,7 @@ def test_a_slow_history_degrades_and_one_overtaken_by_a_write_is_not_kept(databa
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_the_cache_keeps_the_most_recently_asked_within_its_size(database, monkeypatch):
-    monkeypatch.setattr(cache, "MOST_BYTES", int(2.5 * cache.ENTRY_BYTES))
+    monkeypatch.setattr(cache, "BUDGET", cache.Budget(int(2.5 * cache.ENTRY_BYTES)))
     apply(database, [Event(user, "p", Kind.PURCHASE) for user in "abc"])
 
     async def story():

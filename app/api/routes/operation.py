@@ -6,7 +6,16 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from app.api.dependencies import ADMIN_CHECKS, READ_CHECKS, ServiceDep, key_scope
+from app.api.dependencies import (
+    ADMIN_CHECKS,
+    OPERATOR_CHECKS,
+    READ_CHECKS,
+    HostDep,
+    ServiceDep,
+    key_scope,
+    shop_of,
+)
+from app.api.hosting.health import ShopHealth, Shops, health_of_all
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.domain.errors import Unavailable
@@ -51,6 +60,28 @@ _STATUS: Status = {
 )
 async def status(service: ServiceDep) -> Status:
     return await status_of(service)
+
+
+_HEALTH: ShopHealth = {
+    "name": "tea",
+    "health": "working",
+    "faults": [],
+    "events": 48_210,
+    "users": 5_120,
+    "products": 830,
+    "trained_at": "2026-03-01T14:00:00Z",
+}
+
+
+@router.get(
+    "/v1/shops",
+    summary="Every shop's health and size",
+    dependencies=OPERATOR_CHECKS,
+    responses=answers({"shops": [_HEALTH], "main": _HEALTH | {"name": ""}}),
+)
+async def shops(host: HostDep) -> Shops:
+    """For an installation that hosts several shops. It is at the main address only."""
+    return await health_of_all(host)
 
 
 @router.post(
@@ -121,4 +152,4 @@ async def uptime(service: ServiceDep) -> State:
 )
 async def metrics(request: Request) -> Response:
     """Requests, latency, feed lag, the model's age and its training time."""
-    return Response(await request.app.state.metrics.scrape(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(await shop_of(request).metrics.scrape(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -2,9 +2,8 @@
 
 import asyncio
 import time
-from collections import OrderedDict
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import suppress
 from itertools import count
 
@@ -15,6 +14,7 @@ from app.domain.errors import StoreError
 from app.domain.events import BROWSING
 from app.domain.users import User
 from app.model.history import COLUMNS, KIND, NONE, RATING_STEP, UNDATED
+from app.serving.lru import Budget, Lru
 from app.serving.state.catalogue import Catalogue
 from app.serving.state.slots import SlotHistory
 from app.store.database import Database
@@ -22,9 +22,9 @@ from app.store.feed import user_hash
 from app.store.reads.histories import TooLong, read_history
 
 WAIT_SECONDS = 0.05
-MOST_BYTES = 96 << 20
-ENTRY_BYTES = 450
-MOST_SHORT_HISTORIES = 20_000
+ENTRY_BYTES = 500
+BUDGET = Budget(96 << 20)
+SHORT_BUDGET = Budget(20_000 * ENTRY_BYTES)
 """Histories of a few views are cached apart, so that they cannot push customers out."""
 FEW_VIEWS = 5
 MOST_LOADING = 256
@@ -72,18 +72,17 @@ def _is_short(shopper: Shopper) -> bool:
 class ShopperCache:
     """Entries are keyed by the hash of the user's id, which is what the feed names."""
 
-    def __init__(self, database: Database, catalogue: Catalogue, readers: ThreadPoolExecutor):
+    def __init__(self, database: Database, catalogue: Catalogue, readers: Executor):
         self.is_outage = False
         """Set while the database is known to be away, so that a miss does not wait for it."""
         self._database, self._catalogue, self._readers = database, catalogue, readers
-        self._long: OrderedDict[int, tuple[str, Shopper]] = OrderedDict()
-        self._short: OrderedDict[int, tuple[str, Cached]] = OrderedDict()
+        self._long: Lru[int, tuple[str, Shopper]] = Lru(BUDGET)
+        self._short: Lru[int, tuple[str, Cached]] = Lru(SHORT_BUDGET)
         self._loading: dict[str, asyncio.Task[Cached | None]] = {}
-        self._bytes = 0
 
     @property
     def has_room(self) -> bool:
-        return self._bytes < 0.9 * MOST_BYTES
+        return BUDGET.used < 0.9 * BUDGET.most_bytes
 
     async def get(self, user_id: str) -> Shopper | None:
         """None when the database could not give the history in time."""
@@ -102,11 +101,8 @@ class ShopperCache:
     def fill(self, users: Iterable[User]) -> None:
         """Add users who are less recently active than all those held."""
         for user in users:
-            if (key := user_hash(user.user_id)) not in self._long and user.events:
-                self._keep(user.user_id, self._entry(user.user_id, user))
-                for entries in (self._long, self._short):
-                    if key in entries:
-                        entries.move_to_end(key, last=False)
+            if user_hash(user.user_id) not in self._long and user.events:
+                self._keep(user.user_id, self._entry(user.user_id, user), as_oldest=True)
 
     def forget(self, hashes: set[int]) -> None:
         for key in hashes:
@@ -119,7 +115,6 @@ class ShopperCache:
         key = user_hash(user_id)
         for entries in (self._long, self._short):
             if (held := entries.get(key)) and held[0] == user_id:
-                entries.move_to_end(key)
                 return held[1]
         if self._database.is_local and not self.is_outage and user_id not in self._loading:
             with suppress(TooLong, StoreError):
@@ -154,20 +149,15 @@ class ShopperCache:
     def _entry(self, user_id: str, user: User) -> Cached:
         return shopper_of(user, self._catalogue) if user.user_id == user_id else user.user_id
 
-    def _keep(self, user_id: str, entry: Cached) -> Cached:
+    def _keep(self, user_id: str, entry: Cached, as_oldest: bool = False) -> Cached:
         self._drop(key := user_hash(user_id))
         if isinstance(entry, str) or _is_short(entry):
-            self._short[key] = user_id, entry
-            if len(self._short) > MOST_SHORT_HISTORIES:
-                self._short.popitem(last=False)
+            self._short.put(key, (user_id, entry), ENTRY_BYTES, as_oldest=as_oldest)
         else:
-            self._long[key] = user_id, entry
-            self._bytes += ENTRY_BYTES + entry.history.nbytes
-            while self._bytes > MOST_BYTES:
-                self._drop(next(iter(self._long)))
+            size = ENTRY_BYTES + entry.history.nbytes
+            self._long.put(key, (user_id, entry), size, as_oldest=as_oldest)
         return entry
 
     def _drop(self, key: int) -> None:
-        self._short.pop(key, None)
-        if held := self._long.pop(key, None):
-            self._bytes -= ENTRY_BYTES + held[1].history.nbytes
+        self._short.drop(key)
+        self._long.drop(key)

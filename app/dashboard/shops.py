@@ -1,0 +1,28 @@
+"""The operator's page, with every shop's health."""
+
+from datetime import datetime
+
+from fastapi import Request, Response
+
+from app.api.dependencies import HostDep, key_scope
+from app.api.hosting.health import health_of_all
+from app.dashboard.access import session_scope
+from app.dashboard.pages import Page
+from app.dashboard.routing import page_router, render
+from app.domain.keys import Scope
+
+router = page_router()
+
+
+@router.get("/shops")
+async def shops(request: Request, host: HostDep) -> Response:
+    if Scope.OPERATOR not in (session_scope(request), await key_scope(request)):
+        return await render(request, Page("shops", {"shops": None}), 403)
+    found = await health_of_all(host)
+    failing_first = sorted([found["main"], *found["shops"]], key=lambda each: not each["faults"])
+    rows = [
+        (each, datetime.fromisoformat(at).timestamp() if (at := each["trained_at"]) else None)
+        for each in failing_first
+    ]
+    failing = sum(bool(each["faults"]) for each in failing_first)
+    return await render(request, Page("shops", {"shops": rows, "failing": failing}))
