@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fastapi import Request, Response
 
-from app.api.dependencies import ServiceDep, SettingsDep
+from app.api.dependencies import ServiceDep, SettingsDep, shop_of
 from app.dashboard.access import is_https
 from app.dashboard.activity import read_activity
 from app.dashboard.charts import share_chart, uplift_chart
@@ -42,7 +42,9 @@ async def overview(
         raise Invalid(f"must be one of {', '.join(PERIODS)}", "days")
     status = await status_of(service)
     if not status["events"]:
-        start = {"status": status, "events_url": _events_url(request), "command": _command()}
+        # A hosted shop is not shown the installation's folders and settings.
+        command = shop.command if (shop := shop_of(request)).name else _command()
+        start = {"status": status, "events_url": _events_url(request), "command": command}
         return await render(request, Page("start", start))
     model = status["model"]
     today = datetime.fromtimestamp(now, zone).date()
