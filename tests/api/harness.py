@@ -8,8 +8,10 @@ from starlette.testclient import TestClient
 from app.api.app import create_app
 from app.cli.stores import open_store
 from app.dashboard.site import add_dashboard
+from app.domain.keys import Scope
 from app.settings import Settings
 from app.store import lease
+from app.store.keys import create_key
 from app.training.run import Job, train
 from tests.databases import eventually
 
@@ -68,6 +70,12 @@ class Api:
 
     def ids(self, name, **params):
         return [product["product_id"] for product in self.products(name, **params)]
+
+
+def operator_key(api):
+    key = create_key(api.database, Scope.OPERATOR, "")
+    eventually(lambda: api.client.get("/v1/shops", headers={"X-API-Key": key}).is_success)
+    return key
 
 
 def event(user_id, product_id, type="purchase", **more):

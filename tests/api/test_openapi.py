@@ -11,7 +11,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from app.cli import importing
-from tests.api.harness import event
+from tests.api.harness import event, operator_key
 from tests.databases import eventually
 
 CHECKS = [
@@ -46,7 +46,14 @@ def run_examples(api):
         in_query = {name: value for name, value in given.items() if f"{{{name}}}" not in path}
         body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
         url = path.format(**given)
-        answer = api.client.request(method, url, params=in_query, json=body.get("example"))
+        key = (
+            {"X-API-Key": operator_key(api)}
+            if "`operator`" in operation.get("description", "")
+            else {}
+        )
+        answer = api.client.request(
+            method, url, params=in_query, json=body.get("example"), headers=key
+        )
         assert answer.status_code == int(next(iter(operation["responses"]))), (path, answer.text)
         yield method, path, operation, [given, body.get("example")], answer
 
