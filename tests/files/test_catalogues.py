@@ -192,6 +192,23 @@ def test_a_plain_catalogue_has_descriptions_dates_sale_prices_and_attributes(loa
     ) == {"a": loaded.products["a"]["attributes"]}
 
 
+@pytest.mark.parametrize(
+    ("header", "attributes"),
+    [
+        ("Gender,Age group", {"gender": "Girls", "age_group": "kids"}),
+        ("attribute:gender,gender", {"gender": "Girls"}),
+    ],
+)
+def test_the_columns_of_an_audience_need_no_prefix(load, header, attributes):
+    loaded = load(f"product_id,title,{header}\na,Parka,Girls,kids\n")
+    assert loaded.field("attributes") == {"a": attributes}
+
+
+def test_a_gender_does_not_make_customers_pass_for_products(load):
+    with pytest.raises(Problem):
+        load("id,gender\n1,female\n")
+
+
 COMBINATION_HEADERS = [
     "Product ID;Attribute (Name:Type:Position)*;Value (Value:Position)*;Supplier reference;"
     "Reference;EAN13;UPC;Wholesale price;Impact on price;Ecotax;Quantity;Default (0 = No, 1 = Yes)",

@@ -15,6 +15,8 @@ _OPTION = re.compile(r"(?:product)?option(\d*)(name|value|description|choices?)(
 _HEADER_SUFFIX = re.compile(r"\s+(?:\[.*\]|\((?:[A-Z]{3}|[$£€])\))\s*$")
 """As in `Price (EUR)` and `Product ID [Non Editable]`."""
 _OF_VARIANT_ROWS = ("row_type", "variant_name", "variant_image", "surcharge")
+_AUDIENCE_ATTRIBUTES = ("gender", "age_group")
+"""Lists depend on these, so they need no prefix in a file that is surely about products."""
 _NEEDS = {
     "discount": "discount_mode",
     "discount_mode": "discount",
@@ -89,6 +91,9 @@ def find_places(
                 or (name == "price" and keys[at] != "unitprice")
             ]
             take(name, found)
+    if not layout.of_events and ("title" in places or "categories" in places):
+        for name in _AUDIENCE_ATTRIBUTES:
+            take(ATTRIBUTE + name, named(name, name))
     if "price" in places and keys[places["price"]] == "regularprice" and not layout.of_events:
         take("current_price", by_key.get("price", []))
     certain = {*options.columns, *(layout.headers if layout.of_platform else ())}
