@@ -19,6 +19,7 @@ from app.model.taxonomy.audience_words import (
 from app.model.taxonomy.words import (
     ANDS,
     ARTICLES,
+    BRANDS,
     BREAKS,
     FORS,
     GIFTS,
@@ -47,6 +48,7 @@ _VALUES |= dict.fromkeys(
     CHILDREN,
 )
 _ADULT = ("adult", "erwachsen", "volwassen", "dorosl", "vuxen", "voksen", "aikui")
+_BEFORE_NOUN = listed("men women ladies boys girls")
 _NOUN_LAST = listed("""homme femme hombre mujer uomo donna homem mulher senhora herr herre dame
     garcon fille enfant bebe bambino bambina menino menina madchen jungen kinder""")
 """These stand bare beside a noun, as in "Veste homme"."""
@@ -116,6 +118,8 @@ def _of_path(path: list[list[str]]) -> int:
     for level in path:
         if not GIFTS.isdisjoint(level):
             return found  # A mug under "Gifts > For men" is still anybody's mug.
+        if not BRANDS.isdisjoint(level) and len(path) == 1:
+            return 0  # "Women's designers" also make men's shirts.
         named = _union(level, ALONE if len(level) == 1 else {})
         if named & PETS or (named and not found & PETS):
             found = _as_children(named) or named if found == CHILDREN else named
@@ -152,8 +156,7 @@ def _in_title(title: list[str]) -> Iterator[int]:
             or before in FORS
             or (opens and after in BREAKS and len(title) > 1)  # "Parka (women)"
             or (after in ANDS and _union(title) != audience)  # "men and women's"
-            or (word in ("boys", "girls") and opens and describes)
-            or (word in ("men", "women", "ladies") and before not in ARTICLES and describes)
+            or (word in _BEFORE_NOUN and before not in ARTICLES and describes)
             or (word in _NOUN_LAST and before not in ARTICLES and after not in ANDS | ARTICLES)
         ):
             yield audience

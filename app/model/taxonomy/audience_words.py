@@ -49,12 +49,12 @@ _WORDS = {
     ),
     ADULTS: (r"unisex[eo]?|uniseks|unissex[o]?", r"mixte"),
     DOGS: (
-        r"dogs?|pupp(y|ies)|hund(?!r|ert)\w*|welpen\w*|chiens?|chiots?|perros?|can[ei]|hond|"
+        r"dogs?|canine|pupp(y|ies)|hund(?!r|ert)\w*|welpen\w*|chiens?|chiots?|perros?|can[ei]|hond|"
         r"honden\w*|ps(y|a|ow)|cao|caes|koir\w+",
         "",
     ),
     CATS: (
-        r"cats?|kittens?|katze\w*|chats?|chatons?|gat(o|os|to|ti)|kat|katt(er|en|e)?|"
+        r"cats?|feline|catnip|kittens?|katze\w*|chats?|chatons?|gat(o|os|to|ti)|kat|katt(er|en|e)?|"
         r"katte?n?(voer|bak|mat|mad|foder|sand|grus|le|spe|snack)\w*|kot(y|a|ow)?|kiss(a|at|an\w*)",
         "",
     ),
@@ -74,10 +74,11 @@ ALONE |= {"girl": GIRLS, "kid": CHILDREN, "kind": CHILDREN, "barn": CHILDREN, "j
 """These name an audience only as the whole name of a category, or in an attribute."""
 FALSE_FRIENDS = re.compile(
     r"\b((hot|corn|chili) dogs?|cats? eyes?|kitten heels?|kit kat|hush puppies|(sugar|candy) cane|"
-    r"(little|mad|wise|old|angry|army|gingerbread|green|x) (wo)?men|notre dame|femme fatale|"
+    r"(little|mr|mad|wise|old|angry|army|gingerbread|green|x) (wo)?men|notre dame|femme fatale|"
     r"ladies (night|fingers?|and gentlemen|gentlemen)|kinder (bueno|surprise|joy|country|s?cho\w+)|"
-    r"(sour patch|spy) kids|donna karan|nina ricci|el nino|des garcons|baby (blue|pink|doll|"
-    r"spinach|carrots?|corn|lea(f|ves)|back|potato\w*|alpaca|merino|hair))\b"
+    r"(sour patch|spy) kids|(spice|gilmore|golden|mean|powerpuff) girls|"
+    r"(beach|backstreet|bad|lost|shop) boys|donna karan|nina ricci|el nino|des garcons|"
+    r"baby (blue|pink|dolls?|spinach|carrots?|corn|lea(f|ves)|back|potato\w*|alpaca|merino|hair))\b"
 )
 FOR_PETS = re.compile(
     r"\b(pets?|\w*tierbedarf|haustier\w*|animalerie|animaux de compagnie|mascotas|huisdier\w*|"
@@ -85,11 +86,11 @@ FOR_PETS = re.compile(
 )
 PET_SUPPLIES = re.compile(
     r"\b(food|treats?|chews?|kibble|litter|collars?|leash\w*|leads|harness\w*|grooming|flea|"
-    r"scratch\w*|croquettes|litiere|friandises|laisses?|nourriture|pienso|comida|correas?|cibo|"
+    r"canine|feline|catnip|scratch\w*|croquettes|litiere|friandises|laisses?|nourriture|pienso|comida|correas?|cibo|"
     r"crocchette|lettiera|guinzagli\w?|karma|karmy|smycz\w?|zwirek|racao|"
     r"\w*(futter|leinen?|streu|halsband|halsbander|voer|brokken|foder|ruoka)|"
-    r"(for|fur|pour|para|per|voor|dla) "
-    r"(dogs|cats|hunde|katzen|chiens?|chats?|perros|gatos|cani|gatti|honden|katten|psa|kota))\b"
+    r"(for|fur|pour|para|per|voor|dla) (\w+ ){0,3}"
+    r"(dogs|cats|puppies|kittens|hunde|katzen|chiens?|chats?|perros|gatos|cani|gatti|honden|katten|psa|kota))\b"
 )
 FOR_OWNERS = re.compile(
     r"\b(mugs?|t-?shirts?|socks|calendars?|cards?|posters?|keyrings?|lovers?|\w*tassen?|\w*kalender|"

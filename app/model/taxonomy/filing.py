@@ -3,11 +3,11 @@
 from collections import defaultdict
 
 from app.model.taxonomy.audience_reading import read_shelf
-from app.model.taxonomy.labels import candidates, levels
+from app.model.taxonomy.labels import candidates, levels, without_people
 from app.model.taxonomy.structure import Labels, choose_kinds
-from app.model.taxonomy.words import MEDIA, REGIONS, WINE, YARN, words
+from app.model.taxonomy.words import DRINKS, MEDIA, REGIONS, YARN, words
 
-IS_MEDIA, IS_WINE, IS_YARN = 1, 2, 4
+IS_MEDIA, IS_DRINK, IS_YARN = 1, 2, 4
 """Bits for the goods that are filed by genre, region or weight, and rightly bought by the pile."""
 
 
@@ -19,7 +19,7 @@ class Filing:
         self.levels = tuple({level for path in categories for level in levels(path)})
         self.shelf = read_shelf(categories)
         named = words(" ".join(categories))
-        self.sorts = sorts_named(named) | (0 if REGIONS.isdisjoint(named) else IS_WINE)
+        self.sorts = sorts_named(named) | (0 if REGIONS.isdisjoint(named) else IS_DRINK)
         self.drop_brands(frozenset([brand] if brand else []))
 
     def drop_brands(self, brands: frozenset[str]) -> None:
@@ -30,7 +30,7 @@ class Filing:
 
 
 def sorts_named(found: list[str]) -> int:
-    sorts = ((IS_MEDIA, MEDIA), (IS_WINE, WINE), (IS_YARN, YARN))
+    sorts = ((IS_MEDIA, MEDIA), (IS_DRINK, DRINKS), (IS_YARN, YARN))
     return sum(bit for bit, sort in sorts if not sort.isdisjoint(found))
 
 
@@ -47,13 +47,15 @@ def kinds_of(filings: list[Filing], counts: list[int]) -> tuple[list[str], bool]
             sets[filing.labels] += count
     chosen, are_genres = choose_kinds(sets)
     kinds = [each.labels if each.kind else chosen.get(each.labels, each.labels) for each in filings]
-    spellings: dict[str, str] = {}
-    for filing in filings:
-        for label, spelling in filing.spellings.items():
-            if spelling <= spellings.get(label, spelling):
-                spellings[label] = spelling
-    names = {kind: " | ".join([spellings[label] for label in kind]) for kind in set(kinds)}
+    written = {spelling for filing in filings for spelling in filing.spellings.values()}
+    written |= set(map(without_people, written))
+    spellings = {spelling.casefold(): spelling for spelling in sorted(written, reverse=True)}
+    names = {kind: " | ".join(map(spellings.__getitem__, _for_anybody(kind))) for kind in {*kinds}}
     return [names[kind] for kind in kinds], are_genres
+
+
+def _for_anybody(labels: Labels) -> Labels:
+    return tuple(sorted(set(map(without_people, labels)) - {""})) or labels
 
 
 def _brands(filings: list[Filing], counts: list[int]) -> frozenset[str]:

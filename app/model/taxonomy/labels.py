@@ -5,10 +5,12 @@ from functools import lru_cache
 
 from app.domain.products import PATH_SEPARATOR, enclosing
 from app.model.taxonomy import words as lexicon
-from app.model.taxonomy.audience_words import ALONE, is_bare_audience
+from app.model.taxonomy.audience import PETS
+from app.model.taxonomy.audience_words import ALONE, is_bare_audience, named_audience
 from app.model.taxonomy.words import words
 
 _NUMBER = re.compile(r"(ss|aw|fw)?\d[\d-]*(eur|zl|kr)?")
+_LETTER_OR_SIZE = re.compile(r"[a-z]|x+[sl]", re.IGNORECASE)
 _EMPTY = lexicon.OFFERS | lexicon.OCCASIONS | lexicon.GIFTS | lexicon.BRANDS
 
 
@@ -32,6 +34,16 @@ def candidates(categories: tuple[str, ...], brands: frozenset[str]) -> list[str]
     return [path for path in paths if path.casefold() not in above]
 
 
+@lru_cache(maxsize=20_000)
+def without_people(path: str) -> str:
+    """Men's and unisex shoes are one kind. Food for dogs and food for cats are two."""
+    return PATH_SEPARATOR.join(
+        level
+        for level in path.split(PATH_SEPARATOR)
+        if not _is_audience(level) or any(named_audience(word)[0] & PETS for word in words(level))
+    )
+
+
 def levels(path: str) -> list[str]:
     return path.casefold().split(PATH_SEPARATOR)
 
@@ -53,9 +65,10 @@ def _cleaned(path: str, brands: frozenset[str]) -> tuple[str, bool]:
         elif named != rest and all(map(_is_audience, rest - lexicon.ROOTS)):
             is_aside, is_brand = True, not named.isdisjoint(lexicon.BRANDS)
         else:
-            is_colour = level == path and bool(named) and named <= lexicon.COLOURS
+            describes = (named and named <= lexicon.TAGS) or _LETTER_OR_SIZE.fullmatch(level)
+            is_tag = level == path and bool(describes)
             is_facet = not kept and level != path and not lexicon.FACETS.isdisjoint(found)
-            is_aside = is_aside or is_colour or is_facet or not named.isdisjoint(lexicon.OFFERS)
+            is_aside = is_aside or is_tag or is_facet or not named.isdisjoint(lexicon.OFFERS)
             kept.append(level)
     return PATH_SEPARATOR.join(kept), is_aside
 

@@ -15,6 +15,8 @@ Sizes = Mapping[str, int]
 
 _FEWEST_CUT = 3
 """A label such as "Gels" may be a real level under two parents, but seldom under three."""
+_ROUNDS = 3
+_FEW, _MANY = 3, 50
 _LEAST_TAKEN = 0.3
 _RARELY = 0.05
 _MOST_OVERLAPPING = 0.3
@@ -25,22 +27,36 @@ def choose_kinds(counts: Counts) -> tuple[dict[Labels, Labels], bool]:
 
     Also whether the labels are only genres.
     """
-    several = [labels for labels in counts if len(labels) > 1]
-    if not several:
+    if all(len(labels) == 1 for labels in counts):
         return {}, False
     sizes = _sizes(counts)
-    cutting = _cutting(counts, sizes)
-    chosen = {
-        labels: tuple([each for each in labels if each not in cutting]) or labels
-        for labels in several
-        if not cutting.isdisjoint(labels)
-    }
-    left: dict[Labels, int] = defaultdict(int)
-    for labels, count in counts.items():
-        left[chosen.get(labels, labels)] += count
+    chosen, left = {labels: labels for labels in counts}, counts
+    # Without one label that cuts across, more sets are whole, which gives away the next.
+    for _ in range(_ROUNDS):
+        if not (cutting := _cutting(left, sizes)):
+            break
+        uncut = {old: tuple([each for each in old if each not in cutting]) or old for old in left}
+        chosen = {labels: uncut[kept] for labels, kept in chosen.items()}
+        left = _merged_counts(chosen, counts)
     settled = _one_path(left, sizes) | _merged_flat(left, sizes)
     chosen = {labels: settled.get(kept, kept) for labels, kept in chosen.items()}
-    return settled | chosen, _are_genres(counts, sizes)
+    return chosen | _tangled(chosen, counts), _are_genres(counts, sizes)
+
+
+def _tangled(chosen: Mapping[Labels, Labels], counts: Counts) -> dict[Labels, Labels]:
+    """No kind for a heap of flat labels, if most products have a heap that hardly any shares."""
+    sizes = _merged_counts(chosen, counts)
+    rare = sum(size for kind, size in sizes.items() if len(kind) > _FEW >= size)
+    if rare <= max(sum(counts.values()) / 2, _MANY):
+        return {}
+    return {labels: () for labels, kind in chosen.items() if len(kind) > _FEW}
+
+
+def _merged_counts(chosen: Mapping[Labels, Labels], counts: Counts) -> dict[Labels, int]:
+    merged: dict[Labels, int] = defaultdict(int)
+    for labels, count in counts.items():
+        merged[chosen[labels]] += count
+    return merged
 
 
 def _are_genres(counts: Counts, sizes: Sizes) -> bool:

@@ -1,6 +1,7 @@
 """Each product's kind and audience, worked out from the whole catalogue."""
 
 import html
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from app.model.history import NONE
 from app.model.taxonomy import titles
 from app.model.taxonomy.audience import Audiences
 from app.model.taxonomy.audience_reading import EVERYBODY, read_audience
-from app.model.taxonomy.filing import IS_MEDIA, IS_WINE, IS_YARN, Filing, kinds_of, sorts_named
+from app.model.taxonomy.filing import IS_DRINK, IS_MEDIA, IS_YARN, Filing, kinds_of, sorts_named
 from app.model.taxonomy.labels import levels
 from app.model.taxonomy.words import words
 
@@ -22,13 +23,13 @@ _AUDIENCE, _PET_SHOP_AUDIENCE, _BOOK_SHOP_AUDIENCE, _IS_PET_SUPPLY = range(4)
 _NOUN_IS_FIRST, _SORTS = 4, 5
 
 _LONGEST_TITLE = 200
-_PET_SHOP_SHARE = 0.3
+_PET_SHOP_SHARE = 0.15
 _NOUN_FIRST_SHARE = 0.25
 _ONE_SORT_SHARE = 0.6
 _BOOK_SHOP_SHARE = 0.35
 """Lower, since many genres, such as "Travel", have names that any shop might use."""
-_MANY_KINDS, _FEWEST_KINDS, _LARGEST_OF_FEW = 8, 3.5, 300
-"""Kinds are narrow if there are many, or several small ones. Uneven kinds count as fewer."""
+_MANY_KINDS, _SEVERAL_KINDS, _FEWEST_KINDS, _LARGEST_OF_FEW = 8, 3.5, 2.5, 300
+"""Narrow kinds are many, or several small ones, or a few nouns. Uneven kinds count as fewer."""
 
 
 @dataclass(frozen=True)
@@ -150,8 +151,7 @@ class Classifier:
         missing, filed = np.flatnonzero(is_missing), np.flatnonzero(kinds != NONE)
         if not len(missing):
             return is_missing
-        is_first = self._share(_NOUN_IS_FIRST, is_product) > _NOUN_FIRST_SHARE
-        heads = self._numbers[_FIRST_WORD if is_first else _LAST_WORD]
+        heads = self._heads(is_product)
         kinds[missing] = titles.usual_kinds(heads[filed], kinds[filed], heads[missing])
         missing = missing[kinds[missing] == NONE]
         nouns = titles.recurring_heads(self._numbers[_PHRASE:].take(missing, 1), heads[missing])
@@ -168,15 +168,22 @@ class Classifier:
         is_guessed: Mask = is_missing & (kinds != NONE)
         return is_guessed
 
+    def _heads(self, is_product: Mask) -> Ints:
+        is_first = self._share(_NOUN_IS_FIRST, is_product) > _NOUN_FIRST_SHARE
+        heads: Ints = self._numbers[_FIRST_WORD if is_first else _LAST_WORD]
+        return heads
+
     def _are_broad(self, is_product: Mask, kinds: Ints) -> bool:
-        if max(self._share(_SORTS, is_product, b) for b in (IS_WINE, IS_YARN)) > _ONE_SORT_SHARE:
+        if max(self._share(_SORTS, is_product, b) for b in (IS_DRINK, IS_YARN)) > _ONE_SORT_SHARE:
             return True
-        sizes = np.bincount(kinds + 1)[1:]
-        if not (total := int(sizes.sum())):
+        if not len(filed := np.flatnonzero(kinds != NONE)):
             return False
-        usual_size = float(sizes @ sizes) / total
-        enough = _FEWEST_KINDS if usual_size <= _LARGEST_OF_FEW else _MANY_KINDS
-        return total / usual_size < enough
+        usual_size = math.exp(np.log(np.bincount(kinds[filed])[kinds[filed]]).mean())
+        count = len(filed) / usual_size
+        if count >= (_SEVERAL_KINDS if usual_size <= _LARGEST_OF_FEW else _MANY_KINDS):
+            return False
+        heads = self._heads(is_product)[filed]
+        return count < _FEWEST_KINDS or not titles.name_the_kinds(heads, kinds[filed])
 
     def _audiences(self, is_product: Mask, parents: Ints, sells_stories: bool) -> Audiences:
         row = _BOOK_SHOP_AUDIENCE if sells_stories else _AUDIENCE

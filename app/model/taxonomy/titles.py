@@ -15,6 +15,7 @@ _LEAST_AS_HEAD = 0.6
 _LEAST_COVERAGE = 0.3
 """If fewer titles than this have a recurring head, those heads are mostly names and chance."""
 _LEAST_AGREEMENT = 0.7
+_LEAST_NAMED = 0.35
 _PLURAL = re.compile(r"(?<=\w\w[^su])s$|(?:(?<=x)|(?<=[sc]h)|(?<=ss))es$")
 _ENDS = lexicon.BREAKS | lexicon.LINKS
 _SKIPPED = lexicon.SMALL | lexicon.DETAILS | lexicon.COLOURS | lexicon.ROMANCE_DETAILS
@@ -27,7 +28,7 @@ def telling_words(title: list[str]) -> list[str]:
     for word in title:
         if found and word in _ENDS:
             break
-        if len(word) > 2 and word not in _SKIPPED and word.replace("-", "").isalpha():
+        if len(word) > 2 and word not in _SKIPPED and (word := word.replace("-", "")).isalpha():
             found.append(_PLURAL.sub("", word) if word[-1] == "s" else word)
     return found[:1] + found[1:][1 - KEPT_WORDS :]
 
@@ -49,6 +50,14 @@ def recurring_heads(phrases: Ints, heads: Ints) -> Ints:
     has_noun = is_noun[heads]
     has_noun &= np.count_nonzero(has_noun) >= _LEAST_COVERAGE * len(heads)
     return np.where(has_noun, heads, NONE).astype(np.int32)
+
+
+def name_the_kinds(heads: Ints, kinds: Ints) -> bool:
+    """Whether each kind has its own noun, as "Shirts" has and "Kitchen" has not."""
+    by_kind = [np.bincount(heads[kinds == kind]) for kind in np.unique(kinds)]
+    nouns = {int(counts.argmax()): int(counts.max()) for counts in sorted(by_kind, key=np.max)}
+    named = [count for noun, count in nouns.items() if noun]
+    return len(named) > 2 and sum(named) >= _LEAST_NAMED * len(heads)
 
 
 def usual_kinds(heads: Ints, kinds: Ints, wanted: Ints) -> Ints:

@@ -41,7 +41,8 @@ OFFERS = listed("""sale sales clearance outlet offers deals promo promos promoti
     neuheiten kollektion kollektionen soldes nouveautes destockage ventes rebajas ofertas novedades
     vendidos coleccion colecciones saldi offerte novita venduti collezione collezioni aanbieding
     aanbiedingen uitverkoop collectie wyprzedaz promocje nowosci bestsellery kolekcja kolekcje
-    saldos promocoes novidades colecao rea udsalg salg tilbud nyheter nyheder uutuudet""")
+    saldos promocoes novidades colecao rea udsalg salg tilbud nyheter nyheder uutuudet
+    shipping delivery versandkostenfrei livraison envio spedizione verzending dostawa""")
 """Any of these makes a category a poor kind."""
 OCCASIONS = listed("""new neu nouveau nuevo nieuw specials popular exclusives season seasonal spring
     summer autumn fall winter fruhling sommer herbst printemps ete automne hiver primavera verano
@@ -66,10 +67,12 @@ MEDIA = listed("""books ebooks fiction non-fiction nonfiction novels biography b
     bucher romane krimi krimis belletristik sachbuch sachbucher livres romans litterature libros
     novela novelas narrativa libri romanzi boeken literatuur ksiazki literatura livros bocker boger
     boker kirjat movies filme dvd dvds blu-ray lps cds jazz hip-hop isbn author autor auteur""")
-WINE = listed("""wine wines wein weine rotwein weisswein rotweine weissweine vin vins vino vinos
+DRINKS = listed("""wine wines wein weine rotwein weisswein rotweine weissweine vin vins vino vinos
     vini wijn wijnen wino wina vinho vinhos viner champagne bordeaux burgundy bourgogne rioja
     tuscany toscana piemonte mosel rhone loire riesling chardonnay merlot pinot cabernet sauvignon
-    grape grapes rebsorte cepage vitigno""")
+    grape grapes rebsorte cepage vitigno tea teas oolong rooibos sencha darjeeling gruntee
+    schwarztee krautertee fruchtetee thes tisanes thee herbata herbaty coffees arabica roast decaf
+    blends kaffeebohnen koffiebonen""")
 YARN = listed("""yarn yarns wolle garn garne laine laines lanas filati garen wloczka wloczki langat
     dk aran worsted fingering 4-ply ply chunky bulky""")
 REGIONS = listed("""france italy spain portugal germany austria argentina chile australia brazil
@@ -84,6 +87,9 @@ ROMANCE_DETAILS = listed("""noir noire blanc blanche rouge bleu bleue vert verte
 COLOURS = listed("""black white red blue green yellow pink purple orange brown grey gray silver gold
     ivory navy beige natural clear turquoise multi multicolour dark schwarz weiss rot blau grun gelb
     grau braun rosa zwart wit rood blauw groen grijs svart sort vit hvid hvit rod bla gron""")
+TAGS = COLOURS | listed("""petite plus plus-size big tall size sizes maternity casual formal cotton
+    leather linen silk organic vegan handmade""")
+"""A flat label that has only these describes a product of any kind."""
 DETAILS = listed("""small medium large big mini xxs xxl size set sets pack packs piece pieces pcs
     pair count lot assorted design designs style colour colours color ounce ounces inch gram grams
     stuck new classic premium pro plus edition men mens women womens kids unisex damen herren dames

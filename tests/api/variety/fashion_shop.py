@@ -50,6 +50,8 @@ def of_kind(name):
 
 def category(product_id):
     department, sort = product_id.title().split("-")[:2]
+    if (department, sort) == ("Women", "Shirt"):  # Only their audience keeps these from men's.
+        sort = "Blouse"
     return f"{'Accessories' if department == 'All' else department} > {sort}s"
 
 

@@ -40,7 +40,7 @@ TITLES = {
     "women": "Women’s boots|Parka (Women)|Damenjacke|Damen-Hose|Damesjas|Botas de mujer|Damesko",
     "children": "Kids' mac|Kinderschuhe|Pyjama enfant|Unisex kids hoodie|Tent for boys and girls",
     "girls": "Girls' dress|Mädchenkleid|Vestido para niña|Robe fille",
-    "boys": "Boys shorts|Jongensbroek|Pantalon garçon",
+    "boys": "Boys shorts|Acme Boys Blue Shorts|Mr. Men Boys Vest|Jongensbroek|Pantalon garçon",
     "": "Iron Man figure|Baby blue scarf|Baby spinach|Hot dog buns|Cat eye sunglasses|Kinder Bueno|"
     "Little Women|Little Women paperback|Cat mug|The Old Man and the Sea|X-Men poster|Men in Black|"
     "Der Herr der Ringe|Le vieil homme et la mer|Kleid Nina|Three wise men candle|Hundefutter|"
@@ -62,6 +62,8 @@ def test_titles(title, audience):
         (product("Men's cut jeans", "Woman > Jeans"), "women"),
         (product("Men's parka", "Men > Coats", "Women > Coats"), ""),
         (product("", "Fragrance", "Men's"), "men"),
+        (product("", "Men", "Shirts", "Women's luxury brands"), "men"),
+        (product("", "Women > Baby dolls"), "women"),
         (product("", "Kids > Girls > Dresses", "Kids"), "girls"),
         (product("", "Kids > Boys", "Kids > Girls"), "children"),
         (product("Girls' dress", "Kids"), "girls"),
@@ -96,6 +98,11 @@ def test_pet_words_count_in_a_pet_shop():
     titles = ["Hundefutter Rind", "Katzenstreu", "Katzenbett", "Tasse mit Katze", "Napf"]
     assert audiences(list(map(product, titles))) == ["dogs", "cats", "cats", "", ""]
     assert audiences([product("Ball", "Hund"), product("Ball", "Katze")]) == ["dogs", "cats"]
+
+
+def test_a_few_titles_give_away_a_pet_shop():
+    titles = ["Tablets for senior dogs", "Feline renal", "Puppy ball", *["Salmon in jelly"] * 7]
+    assert audiences(list(map(product, titles)))[:4] == ["dogs", "cats", "dogs", ""]
 
 
 def test_titles_do_not_count_in_a_bookshop():

@@ -23,6 +23,11 @@ def shelves(names=GOODS):
     return [product for name in names for product in filed(name, count=10)]
 
 
+def large(nouns):
+    """Three categories of 600 products, whose titles end with these nouns in turn."""
+    return [Product("", nouns[n * len(nouns) // 1800], (GOODS[n // 600],)) for n in range(1800)]
+
+
 def classify(products):
     classifier = Classifier()
     for index, product in enumerate(products):
@@ -49,8 +54,14 @@ def kinds(products):
         (["Mugs", "Collections > Seaside > Gulls", "Summer 2026", "Blue"], "Mugs"),
         (["Tables", "Shop by room > Kitchen"], "Tables"),
         (["Shoes", "Brands > Fernwick"], "Shoes"),
-        (["Sale > Women > Shoes"], "Women > Shoes"),
-        (["Women", "Shoes"], "Shoes | Women"),
+        (["Sale > Women > Shoes"], "Shoes"),
+        (["Women", "Shoes"], "Shoes"),
+        (["Kids > Baby girls > Shoes > Boots"], "Shoes > Boots"),
+        (["Dogs > Food"], "Dogs > Food"),
+        (["Jeans", "Petite", "Big & Tall", "F", "XL", "Casual", "Free shipping"], "Jeans"),
+        (["Vitamins > C"], "Vitamins > C"),
+        (["Cotton"], "Cotton"),
+        (["Shipping boxes"], "Shipping boxes"),
         (["Women", "Men", "Shoes"], "Shoes"),
         (["Damenjacken"], "Damenjacken"),
         (["Summer dresses"], "Summer dresses"),
@@ -86,6 +97,34 @@ def test_a_category_that_cuts_across_others_is_no_kind(root, across):
     goods = [root + name for name in GOODS]
     picked = [product for name in goods for product in filed(name, across, count=2)]
     assert set(kinds(picked + shelves(goods))) == set(goods)
+
+
+def test_shoes_are_one_kind_whoever_wears_them():
+    products = filed("Men > Shoes") + filed("Unisex > SHOES") + filed("Girls", "Shoes")
+    assert len(set(kinds(products))) == 1
+
+
+def test_a_label_that_only_comes_with_another_cuts_across_too():
+    picked = [product for name in GOODS for product in filed(name, "Anna loves", count=2)]
+    picked += [product for name in GOODS for product in filed(name, "Anna loves", "Fernwick")]
+    picked += [product for name in GOODS for product in filed(name, "Tom loves", "Ashby")]
+    picked += [product for name in GOODS[:3] for product in filed(name, "Tom loves", count=3)]
+    assert set(kinds(picked + shelves())) == set(GOODS)
+
+
+def test_titles_tell_the_kind_where_labels_are_a_heap_of_tags():
+    products = [
+        Product("", f"{motif} {noun}", (f"batch {n}", f"shoot {noun}", f"mood {motif}", "visible"))
+        for n in range(5)
+        for motif in MOTIFS
+        for noun in ("skirt", "coat")
+    ]
+    assert kinds(products) == ["skirt", "coat"] * 30
+
+
+def test_a_hyphen_splits_no_kind():
+    titles = [f"{motif} {noun}" for noun in ("T-shirt", "Tshirts") for motif in MOTIFS]
+    assert set(kinds(titled(titles))) == {"tshirt"}
 
 
 def test_a_tree_that_never_stands_alone_gives_way():
@@ -126,6 +165,11 @@ def test_the_attribute_overrides_categories():
     assert kinds(products + filed("Mugs")) == ["Sale", "Mugs", "Mugs"]
 
 
+def test_the_attribute_joins_a_category_that_names_an_audience():
+    products = filed(attributes={"kind": "men > hats"}) + filed(attributes={"kind": "Baby"})
+    assert kinds(products + filed("Men > Hats")) == ["Hats", "Baby", "Hats"]
+
+
 def test_names_do_not_depend_on_order_or_on_unsold_products():
     products = filed("MUGS") + filed("Hair", "Combs") + shelves()
     assert kinds(products[::-1])[::-1] == kinds(products)
@@ -163,6 +207,11 @@ def test_an_unfiled_product_joins_the_category_of_its_noun():
         (shelves([*GOODS, "Books", "Wine"]), True),
         (shelves(GOODS[:2]), False),
         (shelves() * 40, False),
+        (large(["mug", "plate", "towel"]), True),
+        (large(["poster"]), False),
+        (large([motif + name for name in GOODS for motif in MOTIFS]), False),
+        (shelves([f"Shelf {n}" for n in range(80)]) + filed("Cases", count=700), True),
+        (shelves(["Green tea", "Black tea", "Oolong", "Rooibos", "Pots"]), False),
         (shelves() + filed(count=200), True),
         (shelves(["Crime", "Fantasy", "Poetry", "Travel", "Cookery", "Art"]), False),
         (shelves([f"Wein > {name}" for name in MOTIFS]), False),
