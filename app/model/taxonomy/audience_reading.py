@@ -133,9 +133,11 @@ def _people(gender: int, ages: list[str], shelved: int, titled: int) -> int:
     if aged & CHILDREN:
         return EVERYBODY if is_adult else _as_children(gender or shelved or titled) or aged
     if gender & ADULTS == ADULTS:
-        titled = 0
+        titled &= CHILDREN  # "Unisex" tells the sex, and not the age.
     elif titled & ADULTS == ADULTS:
         titled = titled & CHILDREN or titled  # "Unisex kids' hoodie"
+    if shelved == ADULTS and titled & CHILDREN:
+        shelved = CHILDREN
     found = _as_children(titled) or CHILDREN if shelved == CHILDREN else shelved or titled
     if gender:
         found = _as_children(gender) if found and not found & ADULTS and not ages else gender

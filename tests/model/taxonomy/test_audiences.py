@@ -74,6 +74,8 @@ def test_titles(title, audience):
         (product("", "Men", Gender="female"), "women"),
         (product("Men's parka", gender="Unisex"), ""),
         (product("Men's parka", gender="all"), ""),
+        (product("Kids' watch", gender="unisex"), "children"),
+        (product("Kids' watch", "Unisex > Watches"), "children"),
         (product("", gender=("Men", "Women")), ""),
         (product("", gender="männlich", age_group="adult"), "men"),
         (product("", gender="male", age_group="toddler"), "boys"),
