@@ -21,6 +21,11 @@ def stored_name(connection: Connection, name: str) -> str:
     return getattr(connection.dialect, "table_prefix", "") + name
 
 
+def _is_ours(source: object) -> bool:
+    """An alias is no table, and a table with a schema is of the catalogue that inspectors read."""
+    return isinstance(source, TableClause) and not source.schema
+
+
 @cache
 def _extended(base: type, extension: type) -> type:
     return type(base.__name__, (extension, base), {})
@@ -28,7 +33,9 @@ def _extended(base: type, extension: type) -> type:
 
 class _Preparer:
     def format_table(self: Any, table: Any, use_schema: bool = True, name: Any = None) -> str:
-        """A migration's tables are already called by their stored names."""
+        if not _is_ours(table):
+            return str(super().format_table(table, use_schema, name))  # type: ignore[misc]
+        # A migration's tables are already called by their stored names.
         prefix = self.dialect.table_prefix
         return str(self.quote(prefix + (name or table.name).removeprefix(prefix)))
 
@@ -38,12 +45,12 @@ class _Compiler:
     are named like tables."""
 
     def visit_table(self: Any, table: Any, **options: Any) -> str:
-        is_named = super().visit_table(table, **options)  # type: ignore[misc]
-        return self.preparer.format_table(table) if is_named else ""
+        text = super().visit_table(table, **options)  # type: ignore[misc]
+        return str(self.preparer.format_table(table) if text and _is_ours(table) else text)
 
     def visit_column(self: Any, column: Any, include_table: bool = True, **options: Any) -> str:
         visit = super().visit_column  # type: ignore[misc]
-        if not (include_table and isinstance(column.table, TableClause)):
+        if not (include_table and _is_ours(column.table)):
             return str(visit(column, include_table=include_table, **options))
         name = visit(column, include_table=False, **options)
         return f"{self.preparer.format_table(column.table)}.{name}"
