@@ -14,6 +14,7 @@ from app.domain.filters import MOST_DAYS
 lazy from app.cli import (
     backup,
     evaluate,
+    every_shop,
     exporting,
     importing,
     keys,
@@ -23,11 +24,10 @@ lazy from app.cli import (
     training,
 )
 lazy from app.cli.demo import command as demo_command
-lazy from app.cli.stores import MAIN, describe_store, open_store, with_own_settings
+lazy from app.cli.stores import MAIN, describe_store, with_own_settings
 lazy from app.scratch import clear_abandoned
 lazy from app.settings import Settings, read_settings
 lazy from app.shared_settings import command_settings
-lazy from app.store.migrate import SCHEMA
 
 
 def _group(purpose: str) -> Typer:
@@ -57,6 +57,8 @@ Output = Annotated[
 Users = Annotated[
     Path | None, Option(help="User ids, one a line, or a table with a user_id or email column.")
 ]
+NewShop = Annotated[str, Argument(help="Lower-case letters, digits and hyphens.")]
+AllShops = Annotated[bool, Option("--all", help="The main shop and every hosted one.")]
 Repeated = Annotated[list[str] | None, Option(help="May be repeated.")]
 
 
@@ -82,6 +84,8 @@ def _installation(*, is_daemon: bool = False, for_all_shops: bool = False) -> Se
     `serve` and `worker` report their store themselves, because their standard error is a JSON log.
     """
     settings = read_settings() if is_daemon else command_settings()
+    if for_all_shops and chosen_shop.get():
+        raise Problem("give either --all or --shop")
     shop = MAIN if for_all_shops else chosen_shop.get() or settings.shop
     settings = settings.model_copy(update={"shop": None if shop == MAIN else shop})
     clear_abandoned()
@@ -237,9 +241,13 @@ def evaluate_model(as_json: Annotated[bool, Option("--json", help="Print JSON.")
 
 
 @cli.command("backup")
-def back_up(file: Annotated[Path, Argument(help="- is standard output.")]) -> None:
+def back_up(
+    file: Annotated[Path, Argument(help="- is standard output. With --all, a folder.")],
+    is_for_all: AllShops = False,
+) -> None:
     """Save everything but the models to one file, while the service runs."""
-    backup.back_up(_settings(), file)
+    save = backup.back_up_all if is_for_all else backup.back_up
+    save(_installation(for_all_shops=is_for_all), file)
 
 
 @cli.command()
@@ -252,14 +260,13 @@ def restore(
     ] = False,
 ) -> None:
     """Check a backup, then replace the store with it. Erasures and revoked keys still hold."""
-    backup.restore(_settings(), file, is_confirmed=yes, resume=resume_experiment)
+    backup.restore(_installation(), file, is_confirmed=yes, resume=resume_experiment)
 
 
 @cli.command()
-def migrate() -> None:
-    """Create or upgrade the database's schema."""
-    with open_store(_settings()):
-        print(f"The database has schema {SCHEMA}, the newest.")
+def migrate(is_for_all: AllShops = False) -> None:
+    """Create or upgrade the database's schema, for every shop unless one is named."""
+    every_shop.migrate(_installation(for_all_shops=is_for_all))
 
 
 @key_commands.command("create")
@@ -292,8 +299,45 @@ def revoke_key(
 
 
 @shop_commands.command("add")
-def add_shop(
-    name: Annotated[str, Argument(help="Lower-case letters, digits and hyphens.")],
-) -> None:
+def add_shop(name: NewShop) -> None:
     """Make an empty shop, which is served under /shops/NAME/."""
     shops.add(_installation(for_all_shops=True), name)
+
+
+@shop_commands.command("set")
+def set_shop(
+    name: str,
+    pairs: Annotated[
+        list[str], Argument(metavar="SETTING=VALUE...", help="SETTING= brings back the default.")
+    ],
+) -> None:
+    """Change a shop's settings, such as timezone=Europe/Berlin."""
+    shops.change_settings(_installation(for_all_shops=True), name, pairs)
+
+
+@shop_commands.command("show")
+def show_shop(name: str) -> None:
+    """Show a shop's settings, but not its secret."""
+    shops.show(_installation(for_all_shops=True), name)
+
+
+@shop_commands.command("copy")
+def copy_shop(
+    source: Annotated[str, Argument(help="A shop's name, or / for the main shop.")], name: NewShop
+) -> None:
+    """Make a shop with another's data, rules and settings, and none of its keys or connection."""
+    shops.copy(_installation(for_all_shops=True), source, name)
+
+
+@shop_commands.command("list")
+def list_shops() -> None:
+    """Show each hosted shop's size, and when it was last trained."""
+    shops.show_all(_installation(for_all_shops=True))
+
+
+@shop_commands.command("remove")
+def remove_shop(
+    name: str, yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False
+) -> None:
+    """Delete a shop with all its data, keys and models."""
+    shops.remove(_installation(for_all_shops=True), name, is_confirmed=yes)

@@ -17,6 +17,7 @@ import uvicorn
 lazy from starlette.types import ASGIApp
 lazy from threadpoolctl import threadpool_limits
 
+from app.cli.every_shop import prepare_to_serve
 from app.cli.exiting import exit_on_sigterm, force_exit_after
 from app.cli.logs import start_logging
 from app.cli.stores import database_url, describe_store, open_store
@@ -52,6 +53,7 @@ def serve(
     print(describe_store(settings))
     with open_store(settings) as database:
         _provide_key(settings, database)
+        prepare_to_serve(settings, database)
     if workers > 1:
         # prometheus_client reads this as it is imported, in each API process.
         folder = settings.data_dir / "metrics" / f"{socket.gethostname()}-{port}"

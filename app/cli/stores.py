@@ -134,9 +134,10 @@ def connect_main(settings: Settings, *, makes_data_dir: bool = True) -> Database
         raise Invalid(f"the driver refuses it ({error})", SETTING) from None
 
 
-def make_data_dir(settings: Settings) -> None:
+def make_data_dir(settings: Settings) -> Path:
     try:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         message = f"cannot create {settings.data_dir}: {error.strerror}"
         raise Invalid(message, "ALSOBOUGHT_DATA_DIR") from None
+    return settings.data_dir

@@ -4,6 +4,7 @@ Whoever makes or removes a shop holds a claim on its name. So a shop that is not
 name can be claimed, was left by a command that died.
 """
 
+import logging
 import os
 import secrets
 import shutil
@@ -40,6 +41,8 @@ _OPEN = (
 _CLOSE = shops.update().where(*_IS_SHOP).values(state=int(State.BEING_REMOVED))
 _FORGET = shops.delete().where(*_IS_SHOP)
 
+log = logging.getLogger(__name__)
+
 
 @contextmanager
 def new_shop(main: Database, name: str, data_dir: Path) -> Iterator[Database]:
@@ -54,7 +57,7 @@ def new_shop(main: Database, name: str, data_dir: Path) -> Iterator[Database]:
             main.run(_ADD, state=int(State.BEING_MADE), **shop._asdict())
             with create_store(main, shop) as database:
                 yield database
-            hand_over(main, shop)
+            _hand_over(main, shop)
             if not main.run(_OPEN, shop=name, id=shop.store):
                 raise Problem(f"the database lost track of this command; add {name} again")
         except BaseException:
@@ -70,23 +73,35 @@ def remove_shop(main: Database, shop: HostedShop, data_dir: Path) -> None:
         _destroy(main, shop, data_dir)
 
 
-def clear_leftovers(main: Database, data_dir: Path) -> list[str]:
-    """Removes what killed commands left, and returns the names of the shops that it was of."""
-    cleared = []
+def remake_store(main: Database, shop: HostedShop) -> None:
+    """Gives a shop whose store is lost an empty one, into which a backup can be restored."""
+    with _claimed(main, shop.name):
+        if _states(main).get(HostedShop(shop.name, shop.store)) == State.READY:
+            create_store(main, shop).close()
+            _hand_over(main, shop)
+
+
+def finish_abandoned(main: Database, name: str, data_dir: Path) -> bool:
+    """Waits for any command at work on the name. Returns whether one had left something."""
+    with _claimed(main, name):
+        return _clear_unfinished(main, name, data_dir)
+
+
+def clear_leftovers(main: Database, data_dir: Path) -> None:
+    """Removes what killed commands left. What cannot be removed is left for the next time."""
     for name in [shop.name for shop, state in _states(main).items() if state != State.READY]:
-        with claim(main, name, 0) as is_ours:
-            if is_ours and _clear_unfinished(main, name, data_dir):
-                cleared.append(name)
-    clear_claims(main)
-    _clear_models(main, data_dir)
-    return cleared
+        try:
+            with claim(main, name, 0) as is_ours:
+                if is_ours:
+                    _clear_unfinished(main, name, data_dir)
+        except (Problem, OSError) as error:
+            log.warning("what is left of the shop %s cannot be removed: %s", name, error)
+    with suppress(OSError):
+        clear_claims(main)
+        _clear_models(main, data_dir)
 
 
-def unfinished_names(main: Database) -> set[str]:
-    return {shop.name for shop, state in _states(main).items() if state != State.READY}
-
-
-def hand_over(main: Database, shop: HostedShop) -> None:
+def _hand_over(main: Database, shop: HostedShop) -> None:
     """Gives the files that root has made to the main store's owner, who runs the service."""
     if main.is_local and os.geteuid() == 0:
         owner, folder = os.stat(str(main.engine.url.database)), shop_file(main, shop).parent

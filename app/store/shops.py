@@ -23,6 +23,10 @@ FILE = "alsobought.db"
 LONGEST_NAME = 63
 
 
+class MissingStore(StoreError):
+    """A shop is listed, and its file or its tables are gone."""
+
+
 class State(IntEnum):
     """A shop's row is the first of it to be made and the last to go, so nothing is ever lost
     track of. Only a ready shop is visible."""
@@ -153,8 +157,8 @@ def connect_shop(main: Database, shop: HostedShop) -> HostedDatabase:
     )
 
 
-def _missing(shop: HostedShop) -> StoreError:
-    return StoreError(
+def _missing(shop: HostedShop) -> MissingStore:
+    return MissingStore(
         f"the store of the shop {shop.name} is missing or empty; run "
         f"`alsobought restore --shop {shop.name}` with its latest backup"
     )

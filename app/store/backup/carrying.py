@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, or_, select
 
+from app.domain.keys import Scope
 from app.domain.users import Erasure
+from app.store.backup.settings import carry_settings
 from app.store.codecs import id_digest
 from app.store.database import Database
 from app.store.database.dialects import among
@@ -53,6 +55,7 @@ def carry_over(replaced: Database, backup: Database, write: WriteTransaction) ->
     # The records keep their own dates, so that what happened after an erasure still counts.
     write.session.upsert(deletions, deleted_since)
     _carry_keys(write, replaced)
+    carry_settings(replaced, write.session)
     write.session.upsert(tokens, replaced.rows(_CONNECTION))
 
 
@@ -105,5 +108,7 @@ def _carry_keys(write: WriteTransaction, replaced: Database) -> None:
     revoked = set(deleted_at(write, Deleted.KEY, [key.id for key in offered]))
     for (upgraded_at,) in replaced.rows(_UPGRADED_AT):
         revoked.update(key.id for key in offered if key.created_at <= upgraded_at)
+    # One shop's backup, which may come from a client, must not open every shop of an installation.
+    revoked.update(key.id for key in offered if key.scope == Scope.OPERATOR.label)
     write.session.delete(api_keys.c.id, revoked)
     write.session.upsert(api_keys, held)

@@ -13,6 +13,7 @@ from sqlalchemy import MetaData, inspect
 
 from app.domain.errors import Problem, StoreError, Unavailable
 from app.scratch import scratch_folder
+from app.store.backup.settings import note_hosted, settings_in
 from app.store.backup.tables import copy_rows
 from app.store.database import Database
 from app.store.database.urls import sqlite_url
@@ -29,16 +30,28 @@ class Backup:
 
     database: Database
     made_at: int | None
+    settings: dict[str, str] | None
+    """Those of the hosted shop that it was taken from. None if it is a main shop's."""
 
 
 def write_backup(database: Database, data_dir: Path, output: BinaryIO) -> None:
     """Saves one moment of the database. It holds up no writer, and does not migrate."""
+    with (
+        snapshot(database, data_dir) as path,
+        path.open("rb") as plain,
+        gzip.GzipFile("", "wb", COMPRESSION, output) as packed,
+    ):
+        shutil.copyfileobj(plain, packed)
+
+
+@contextmanager
+def snapshot(database: Database, data_dir: Path) -> Iterator[Path]:
+    """A scratch SQLite file with all that a backup holds."""
     with scratch_folder(data_dir) as folder:
         path = folder / "store.db"
         with Database(sqlite_url(path)) as copy:
             _copy_snapshot(database, copy)
-        with path.open("rb") as plain, gzip.GzipFile("", "wb", COMPRESSION, output) as packed:
-            shutil.copyfileobj(plain, packed)
+        yield path
 
 
 def _copy_snapshot(database: Database, copy: Database) -> None:
@@ -58,6 +71,8 @@ def _copy_snapshot(database: Database, copy: Database) -> None:
             connection.exec_driver_sql("PRAGMA journal_mode = OFF").scalar()
         with copy.transaction() as target:
             copy_rows(found.tables.values(), source, target)
+            if database.is_hosted:
+                note_hosted(target)
 
 
 @contextmanager
@@ -73,7 +88,9 @@ def open_backup(file: BinaryIO, data_dir: Path) -> Iterator[Backup]:
         if not _upgrade_if_whole(path):
             raise _not_a_backup("it does not hold a whole store")
         with Database(sqlite_url(path)) as database:
-            yield Backup(database, packed.mtime or None)
+            with database.session() as session:
+                settings = settings_in(session)
+            yield Backup(database, packed.mtime or None, settings)
 
 
 def _upgrade_if_whole(path: Path) -> bool:

@@ -97,7 +97,8 @@ def _remedy(backend: str, code: Any, url: URL) -> str | None:
     if backend == "sqlite" and code in _SQLITE_DAMAGE:
         return (
             f"{name} is damaged; stop the service, move that file and its -wal and -shm files "
-            "away, and run `alsobought restore` with your latest backup"
+            "away, and run `alsobought restore` with your latest backup, adding --shop if it is "
+            "a hosted shop's"
         )
     if backend == "sqlite" and code == sqlite3.SQLITE_READONLY:
         return f"cannot write to {name}; run as the user who owns that file and its folder"
