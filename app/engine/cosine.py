@@ -11,7 +11,7 @@ _NOISE = 0.04
 """A lower similarity comes from a stray piece of a word, and counts as none."""
 _RING = 0.002
 _EXACT = 16
-_BLOCK = 128
+_BLOCK = 64
 
 
 @kernel
@@ -172,14 +172,17 @@ def closest_with_rotated_ties(found: Floats, own: int, positions: Doubles, most:
         peaks[block] = np.int32(highest).view(np.float32)
     floor = peaks[best(peaks, most + 1)[-1]] * (1 - 2 * _RING) if len(peaks) > most else 0.0
 
-    values, products, size = np.empty(most), np.empty(most, np.int32), 0
+    products, size = np.empty(len(found) + 1, np.int32), 0
     for block in range(len(peaks)):
         end = min((block + 1) * _BLOCK, len(found)) if peaks[block] > floor else 0
-        for product in range(block * _BLOCK, end):
-            if found[product] > floor and product != own:
-                beyond = positions[product] - positions[own]
-                found[product] *= 1 - _RING * (beyond + (beyond < 0))
-                if found[product] > floor:
-                    size = admit(values, products, size, float(found[product]), product)
-                    floor = values[-1] if size == most else floor
-    return products[:size]
+        for at in range(np.uintp(block * _BLOCK), np.uintp(end)):
+            products[np.uintp(size)] = at
+            size += (found[at] > floor) & (np.intp(at) != own)
+    values = np.empty(size, np.float32)
+    for n, product in enumerate(products[:size]):
+        beyond = positions[product] - positions[own]
+        values[n] = found[product] = found[product] * (1 - _RING * (beyond + (beyond < 0)))
+    closest = best(values, most)
+    for n in range(len(closest)):
+        closest[n] = products[closest[n]]
+    return closest

@@ -12,8 +12,6 @@ from app.engine.simd import WIDTH, broadcast, horizontal_sums, load, prefetch
 
 UNIT = 127
 """The length at which a vector of length 1 is stored."""
-_ROUGH_UNIT = 8_000
-"""The largest entry of a 16-bit vector whose products with an embedding sum within 32 bits."""
 _AHEAD = 16
 
 
@@ -21,16 +19,14 @@ _AHEAD = 16
 def dot_products(embeddings: Codes, rows: Ints, vectors: Floats) -> Floats:
     """`vectors @ embeddings[rows].T`. The vectors must come in fours."""
     width = embeddings.shape[1]
-    result, row = np.empty((len(vectors), len(rows)), np.float32), np.empty(width, np.float32)
+    result = np.empty((len(vectors), len(rows)), np.float32)
     for n in range(len(rows)):
-        _fetch_ahead(embeddings, rows, n)
-        embedding = embeddings[rows[n]]
-        for f in range(width):
-            row[f] = embedding[f]
+        _fetch(embeddings, rows, n + _AHEAD)
+        row = _start(embeddings, rows, n)
         for v in range(0, len(vectors), 4):
             a = b = c = d = broadcast(0)
             for f in range(0, width, WIDTH):
-                x, at = load(row, f, width - f), v * width + f
+                x, at = load(embeddings, row + f, width - f), v * width + f
                 a += x * load(vectors, at, width - f)
                 b += x * load(vectors, at + width, width - f)
                 c += x * load(vectors, at + 2 * width, width - f)
@@ -41,26 +37,36 @@ def dot_products(embeddings: Codes, rows: Ints, vectors: Floats) -> Floats:
 
 
 @kernel
-def rough_dot_products(embeddings: Codes, rows: Ints, vector: Floats) -> Floats:
-    """`embeddings[rows] @ vector` in integers, which is fast enough for thousands of rows."""
-    largest = 1e-20
-    for value in vector:
-        largest = max(largest, abs(value))
-    rounded, unit = np.empty(len(vector), np.int16), np.float32(largest / _ROUGH_UNIT)
-    for f in range(len(vector)):
-        rounded[f] = vector[f] / unit
-    result = np.empty(len(rows), np.float32)
-    for n in range(len(rows)):
-        _fetch_ahead(embeddings, rows, n)
-        row, total = np.uintp(rows[n] + len(embeddings) * (rows[n] < 0)), np.int32(0)
-        for f in range(len(rounded)):
-            total = np.int32(total + np.int32(rounded[f] * embeddings[row, f]))
-        result[n] = unit * np.float32(total)
-    return result
+def dot_each(embeddings: Codes, rows: Ints, vector: Floats) -> Floats:
+    """`embeddings[rows] @ vector`, four rows at a time."""
+    width, result = len(vector), np.empty(len(rows) + 3, np.float32)
+    for n in range(0, len(rows), 4):
+        for ahead in range(n + _AHEAD, n + _AHEAD + 4):
+            _fetch(embeddings, rows, ahead)
+        first, second = _start(embeddings, rows, n), _start(embeddings, rows, n + 1)
+        third, fourth = _start(embeddings, rows, n + 2), _start(embeddings, rows, n + 3)
+        a = b = c = d = broadcast(0)
+        for f in range(0, width, WIDTH):
+            x = load(vector, f, width - f)
+            a += x * load(embeddings, first + f, width - f)
+            b += x * load(embeddings, second + f, width - f)
+            c += x * load(embeddings, third + f, width - f)
+            d += x * load(embeddings, fourth + f, width - f)
+        result[n], result[n + 1], result[n + 2], result[n + 3] = horizontal_sums(a, b, c, d)
+    return result[: len(rows)]
 
 
 @inlined
-def _fetch_ahead(embeddings: Codes, rows: Ints, n: int) -> None:
-    ahead, width = rows[np.uintp(min(n + _AHEAD, len(rows) - 1))], embeddings.shape[1]
-    prefetch(embeddings, ahead * width)
-    prefetch(embeddings, (ahead + 1) * width - 1)
+def _start(embeddings: Codes, rows: Ints, n: int) -> int:
+    """Where the `n`th of the rows starts or, past their end, the last."""
+    row = rows[np.uintp(min(n, len(rows) - 1))]
+    return (row + len(embeddings) * (row < 0)) * embeddings.shape[1]  # type: ignore[no-any-return]
+
+
+@inlined
+def _fetch(embeddings: Codes, rows: Ints, n: int) -> None:
+    width = embeddings.shape[1]
+    start = rows[np.uintp(min(n, len(rows) - 1))] * width
+    prefetch(embeddings, start)
+    prefetch(embeddings, start + width // 2)
+    prefetch(embeddings, start + width - 1)

@@ -2,7 +2,7 @@
 
 Rows of factors are too short for the loops that LLVM vectorises by itself, which spend their time
 on set-up. These are LLVM's portable vectors: it maps them onto the registers that a CPU has.
-Positions count floats from the start of a C-ordered array.
+Positions count elements from the start of a C-ordered array.
 """
 
 import operator
@@ -21,6 +21,7 @@ WIDTH = 16
 _BYTES = 4 * WIDTH
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_BYTE_VECTOR = ir.VectorType(ir.IntType(8), WIDTH)
 _FAST = ("reassoc", "contract", "nsz")
 
 
@@ -101,20 +102,27 @@ def broadcast(_: Any, value: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def load(_: Any, array: Any, at: Any, left: Any) -> Any:
-    """The floats from `at`. Where fewer than WIDTH are `left` in the row, zeros fill up."""
+    """The floats or bytes from `at`. Where fewer than WIDTH are `left` in a row, zeros fill up."""
+    is_bytes = array.dtype == types.int8 and array.layout == "C"
+    kind, name, align = (_BYTE_VECTOR, "v16i8", 1) if is_bytes else (_VECTOR, "v16f32", 4)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address, left = _checked_address(context, builder, signature, values), values[2]
+        address = _checked_address(context, builder, signature, values)
+        address, left = builder.bitcast(address, kind.as_pointer()), values[2]
         result = cgutils.alloca_once(builder, _VECTOR)
+
+        def keep(lanes: Any) -> None:
+            builder.store(builder.sitofp(lanes, _VECTOR) if is_bytes else lanes, result)
+
         with builder.if_else(builder.icmp_signed(">=", left, left.type(WIDTH))) as (whole, part):
             with whole:
-                builder.store(builder.load(address, align=4), result)
+                keep(builder.load(address, align=align))
             with part:
-                rest = address, _INT(4), _mask(builder, left), _VECTOR(None)
-                builder.store(_call(builder, "llvm.masked.load.v16f32.p0", _VECTOR, *rest), result)
+                rest = address, _INT(align), _mask(builder, left), kind(None)
+                keep(_call(builder, f"llvm.masked.load.{name}.p0", kind, *rest))
         return builder.load(result)
 
-    return (_SIMD(array, types.intp, types.intp), emit) if _is_floats(array) else None
+    return (_SIMD(array, types.intp, types.intp), emit) if is_bytes or _is_floats(array) else None
 
 
 @intrinsic  # type: ignore[untyped-decorator]

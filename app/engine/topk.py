@@ -39,15 +39,21 @@ def best(values: Floats, most: int) -> Ints:
                 break
     capacity = min(remaining, most + most // 8)
     # If too many remain, those between `low` and `high` are ties, and the earliest are kept.
-    ties_wanted = capacity - _count_at_least(values, high) if remaining > capacity else capacity
-    places = np.empty(capacity, np.int32)
-    kept = np.empty(capacity, np.float32)
+    places = np.empty(capacity + 1, np.int32)
+    kept = np.empty(capacity + 1, np.float32)
     count = 0
-    for i in range(len(values)):
-        if values[i] >= low and (ties_wanted > 0 or values[i] >= high):
-            ties_wanted -= values[i] < high
-            places[count], kept[count] = i, values[i]
-            count += 1
+    if remaining <= capacity:
+        # Nearly always there are no such ties, and so no need for an unpredictable branch.
+        for i in range(len(values)):
+            places[np.uintp(count)], kept[np.uintp(count)] = i, values[i]
+            count += values[i] >= low
+    else:
+        ties_wanted = capacity - _count_at_least(values, high)
+        for i in range(len(values)):
+            if values[i] >= low and (ties_wanted > 0 or values[i] >= high):
+                ties_wanted -= values[i] < high
+                places[count], kept[count] = i, values[i]
+                count += 1
     ordered = np.full(count, -1, np.int32)
     for i in range(count - 1, -1, -1):
         place = _count_at_least(kept[:count], kept[i]) - 1

@@ -16,7 +16,15 @@ from app.model.history import NONE
 from app.model.pipeline import Ranking
 from app.model.reasons import Reason, TrueReasons
 from app.model.request import Request
-from app.model.tables import LINK_TABLES, NEXT_LINKS, TOGETHER_LINKS, Arrays, Item, Names, squashed
+from app.model.tables import (
+    LINK_TABLES,
+    NEXT_LINKS,
+    TOGETHER_LINKS,
+    Item,
+    Names,
+    fetch_links,
+    squashed,
+)
 
 _CANDIDATES = 96
 CLEARLY_ALIKE = 0.25
@@ -58,7 +66,7 @@ def linked(request: Request) -> Ints:
 
 def alike(request: Request) -> Ints:
     """The products whose catalogue entries are most like the page's."""
-    return request.catalogue.content.around(int(request.query.page[0])).closest
+    return request.catalogue.content.around(request.query.page.item(0)).closest
 
 
 def of_matching_kinds(request: Request) -> Ints:
@@ -68,30 +76,36 @@ def of_matching_kinds(request: Request) -> Ints:
 
 
 def page_features(request: Request, slots: Ints) -> Floats:
-    page, tables, catalogue = int(request.query.page[0]), request.tables, request.catalogue
+    page, arrays, catalogue = request.query.page.item(0), request.tables.arrays, request.catalogue
     columns, sums, _ = request.once(_neighbourhood)
     return _features(
-        tables.arrays,
+        arrays.factors,
+        arrays.embeddings,
+        arrays.items,
         columns,
         sums,
-        catalogue.content.around(page).similarities.take(slots, mode="clip"),
+        catalogue.content.around(page).similarities,
         catalogue.numbers.item(page),
-        catalogue.numbers.take(slots),
+        slots,
+        request.numbers_of(slots),
         request.query.is_euclidean,
     )
 
 
 @kernel
 def _features(
-    arrays: Arrays,
+    factors: Floats,
+    embeddings: Codes,
+    items: Floats,
     columns: NDArray[np.uint16],
     sums: Floats,
     content: Floats,
     own: int,
+    slots: Ints,
     products: Ints,
     is_euclidean: bool,
 ) -> Floats:
-    factors, embeddings, width = arrays.factors, arrays.embeddings, arrays.factors.shape[1]
+    width = factors.shape[1]
     vectors = np.zeros((4, embeddings.shape[1]), np.float32)
     for f in range(embeddings.shape[1]):
         vectors[int(f >= width), f] = embeddings[own, f] / UNIT**2
@@ -105,9 +119,9 @@ def _features(
             cosines[0, n] = _nearness(factors[own], factors[product])
         matrix[Feature.FACTOR_COSINE, n] = cosines[0, n]
         matrix[Feature.GRAPH_COSINE, n] = cosines[1, n]
-        matrix[Feature.CONTENT, n] = content[n]
-        matrix[Feature.SHOPPER_COUNT, n] = arrays.items[product, Item.SHOPPER_COUNT]
-        matrix[Feature.PAGE_SHOPPER_COUNT, n] = arrays.items[own, Item.SHOPPER_COUNT]
+        matrix[Feature.CONTENT, n] = content[min(slots[n], len(content) - 1)]
+        matrix[Feature.SHOPPER_COUNT, n] = items[product, Item.SHOPPER_COUNT]
+        matrix[Feature.PAGE_SHOPPER_COUNT, n] = items[own, Item.SHOPPER_COUNT]
     return matrix
 
 
@@ -176,21 +190,21 @@ def _kind_partners(request: Request) -> tuple[Ints, Floats]:
 
 
 def _neighbourhood(request: Request) -> _Neighbourhood:
-    tables, own = request.tables, int(request.catalogue.numbers[request.query.page[0]])
+    tables, own = request.tables, request.catalogue.numbers.item(request.query.page.item(0))
     partners, matches = request.once(_kind_partners)
-    matches = matches / (1 + tables.shopper_counts.item(own) / _WELL_KNOWN)
+    trust = 1 / (1 + tables.shopper_counts.item(own) / _WELL_KNOWN)
     return _Neighbourhood(
-        *_follow_links(tables.arrays.links, tables.viewed, own, partners, matches)
+        *_follow_links(tables.arrays.links, tables.viewed, own, partners, matches, trust)
     )
 
 
 @kernel
 def _follow_links(
-    links: SparseRows, viewed: SparseRows, own: int, partners: Ints, matches: Floats
+    links: SparseRows, viewed: SparseRows, own: int, partners: Ints, matches: Floats, trust: float
 ) -> tuple[NDArray[np.uint16], Floats, Ints]:
     """A hop's value is the mean of the seeds' links, weighted by the page's link to each seed."""
     starts, targets, values = links
-    capacity = 1 + len(partners) + 2 * _SEEDS * _LINKS_OF_A_SEED
+    capacity = 2 + len(partners) + 2 * _SEEDS * _LINKS_OF_A_SEED
     first_view = last_view = 0
     if own != NONE:
         first_view, last_view = viewed.starts[own], viewed.starts[own + 1]
@@ -205,6 +219,8 @@ def _follow_links(
         if own == NONE:
             break
         first, last = starts[LINK_TABLES * own + table], starts[LINK_TABLES * own + table + 1]
+        for seed in range(first, min(last, first + _SEEDS)):
+            fetch_links(links, starts[LINK_TABLES * targets[seed] + table], _LINKS_OF_A_SEED)
         for link in range(first, last):
             count = _give_column(targets[link], columns, products, count)
             sums[direct, columns[targets[link]]] = values[link]
@@ -229,14 +245,14 @@ def _follow_links(
         closest[n] = products[closest[n] + 1]
     for n, partner in enumerate(partners):
         count = _give_column(partner, columns, products, count)
-        sums[Feature.KIND_MATCH, columns[partner]] = matches[n]
+        sums[Feature.KIND_MATCH, columns[partner]] = trust * matches[n]
     return columns, sums, closest
 
 
 @inlined
 def _give_column(product: int, columns: NDArray[np.uint16], products: Ints, count: int) -> int:
     """Give the product a column unless it has one, and return the new count of columns."""
-    if columns[product]:
-        return count
-    columns[product], products[count] = count, product
-    return count + 1
+    # Arithmetic stands in for a branch that is unpredictable.
+    known = np.int64(columns[np.uintp(product)])
+    columns[np.uintp(product)], products[np.uintp(count)] = known + count * (known == 0), product
+    return count + int(known == 0)

@@ -57,9 +57,17 @@ class Request:
     pre_ranker: PreRanker | None
     allows_repeats: bool
     _results: dict[object, Any] = field(default_factory=dict)
+    _latest: tuple[Ints, Numbers] | None = None
 
     def numbers_of(self, slots: Ints) -> Numbers:
-        return Numbers(self.catalogue.numbers.take(slots))
+        """The last answer is kept, since every group of features asks about the same array."""
+        if self._latest is None or self._latest[0] is not slots:
+            self._latest = slots, Numbers(self.catalogue.numbers.take(slots))
+        return self._latest[1]
+
+    def slots_of(self, numbers: Ints) -> Ints:
+        self._latest = self.catalogue.slots.take(numbers), Numbers(numbers)
+        return self._latest[0]
 
     def once[Result](self, compute: Callable[[Request], Result]) -> Result:
         """`compute(self)`, kept so that a source and a feature can share the work."""

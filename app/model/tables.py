@@ -12,6 +12,7 @@ import numpy as np
 
 from app.engine.arrays import Codes, Floats
 from app.engine.jit import inlined
+from app.engine.simd import WIDTH, prefetch
 from app.engine.sparse import SparseRows
 from app.model.clock import Clock
 
@@ -99,6 +100,14 @@ def squashed(value: np.float32) -> np.float32:
     """
     bits = np.float32(np.float32(1) + np.float32(300) * value).view(np.int32)
     return np.float32(np.int32(bits - np.int32(127 << 23))) * np.float32(0.6931472 / (1 << 23))
+
+
+@inlined
+def fetch_links(links: SparseRows, first: int, count: int) -> None:
+    """Ask memory for these links ahead of their use, so that the waits for many rows overlap."""
+    for link in range(first, first + count + WIDTH - 1, WIDTH):
+        prefetch(links.columns, link)
+        prefetch(links.values, link)
 
 
 def empty_tables() -> Tables:

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from app.engine.arrays import Floats, Ints, Mask
-from app.engine.embeddings import dot_products, rough_dot_products
+from app.engine.arrays import Codes, Floats, Ints, Mask
+from app.engine.embeddings import dot_each, dot_products
 from app.engine.jit import inlined, kernel
+from app.engine.simd import WIDTH, horizontal_sums, load
+from app.engine.sparse import SparseRows
 from app.engine.topk import best
 from app.model.personal.features import FEATURE_COUNT, FIRST_COSINE, FIRST_USER, Feature
-from app.model.personal.profile import FIRST_OWN
 from app.model.personal.user_features import UserFeatures, user_features_of
 from app.model.pipeline import Pipeline, Scorer, Weights
 from app.model.request import PreRanker, Request
-from app.model.tables import LINK_TABLES, Arrays, Item, Tables, squashed
+from app.model.tables import LINK_TABLES, Item, Tables
 
 CANDIDATES = 192
 PRE_RANKED = {feature.name for feature in (*list(Feature)[:FIRST_USER], *Item)}
@@ -38,79 +39,90 @@ def scorer_of(pipeline: Pipeline, tables: Tables, weights: Weights) -> Scorer:
 def pre_ranked(request: Request) -> Ints:
     """The products of the highest pre-ranker score, best first."""
     assert request.pre_ranker
-    user = request.once(user_features_of)
-    return request.catalogue.slots.take(
-        _candidates(request.tables.arrays, request.pre_ranker, user)
-    )
+    arrays, user = request.tables.arrays, request.once(user_features_of)
+    numbers = _candidates(arrays.embeddings, arrays.links, request.pre_ranker, user)
+    return request.slots_of(numbers)
 
 
 def shopper_features(request: Request, slots: Ints) -> Floats:
     user = request.once(user_features_of)
-    return feature_matrix(request.tables.arrays, user, request.numbers_of(slots))
+    return feature_matrix(request.tables.arrays.embeddings, user, request.numbers_of(slots))
 
 
 @kernel
-def feature_matrix(arrays: Arrays, user: UserFeatures, products: Ints) -> Floats:
-    sparse_features, user_features = user.sparse_features, user.profile.user_features
+def feature_matrix(embeddings: Codes, user: UserFeatures, products: Ints) -> Floats:
+    sparse_features, constants = user.sparse_features, user.constants
     matrix = np.empty((FEATURE_COUNT, len(products)), np.float32)
-    for n, product in enumerate(products):
-        column = user.columns[product]
+    for n in range(len(products)):
+        start = user.columns[products[n]] * WIDTH
         for row in range(FIRST_COSINE):
-            matrix[row, n] = sparse_features[row, column]
-    for row in range(FIRST_COSINE):
-        for n in range(len(products)):
-            matrix[row, n] = squashed(matrix[row, n])
-    cosines = dot_products(arrays.embeddings, products, user.vectors)
+            matrix[row, n] = sparse_features[np.uintp(start + row)]
+    cosines = dot_products(embeddings, products, user.vectors)
     for row in range(FIRST_COSINE, FIRST_USER):
         for n in range(len(products)):
             matrix[row, n] = cosines[row - FIRST_COSINE, n]
     for row in range(FIRST_USER, FEATURE_COUNT):
-        value = user_features[row]
+        value = constants[row]
         for n in range(len(products)):
             matrix[row, n] = value
     return matrix
 
 
 @kernel
-def pre_rank(arrays: Arrays, pre_ranker: PreRanker, user: UserFeatures, products: Ints) -> Floats:
+def pre_rank(
+    embeddings: Codes, pre_ranker: PreRanker, user: UserFeatures, products: Ints
+) -> Floats:
     """The pre-ranker's weights times the features, with all cosines folded into one product."""
     weights, item_scores, _ = pre_ranker
     columns, sparse_features = user.columns, user.sparse_features
-    by_column = np.zeros(len(user.products), np.float32)
-    for row in range(FIRST_COSINE):
-        weight = weights[row]
-        for column in range(len(by_column)):
-            by_column[column] += weight * squashed(sparse_features[row, column])
-    vector = np.zeros(arrays.embeddings.shape[1], np.float32)
+    vector = np.zeros(embeddings.shape[1], np.float32)
     for row in range(FIRST_COSINE, FIRST_USER):
         for f in range(len(vector)):
             vector[f] += weights[row] * user.vectors[row - FIRST_COSINE, f]
-    scores = rough_dot_products(arrays.embeddings, products, vector)
+    scores = dot_each(embeddings, products, vector)
+    by_column = _weighted_sums(sparse_features, weights)
     for n, product in enumerate(products):
         scores[n] += item_scores[product] + by_column[columns[product]]
     return scores
 
 
+@inlined
+def _weighted_sums(sparse_features: Floats, weights: Floats) -> Floats:
+    """By column."""
+    count, w = len(sparse_features) // WIDTH, load(weights, 0, FIRST_COSINE)
+    sums, last = np.empty(count + 3, np.float32), len(sparse_features) - WIDTH
+    for n in range(0, count, 4):
+        sums[n], sums[n + 1], sums[n + 2], sums[n + 3] = horizontal_sums(
+            w * load(sparse_features, n * WIDTH, WIDTH),
+            w * load(sparse_features, min((n + 1) * WIDTH, last), WIDTH),
+            w * load(sparse_features, min((n + 2) * WIDTH, last), WIDTH),
+            w * load(sparse_features, min((n + 3) * WIDTH, last), WIDTH),
+        )
+    return sums
+
+
 @kernel
-def _candidates(arrays: Arrays, pre_ranker: PreRanker, user: UserFeatures) -> Ints:
+def _candidates(
+    embeddings: Codes, links: SparseRows, pre_ranker: PreRanker, user: UserFeatures
+) -> Ints:
     """They are drawn from the linked and the popular products.
 
     In a large catalogue that misses too much, so the best candidates' links are followed as well.
     """
-    starts, targets, _ = arrays.links
-    capacity = len(user.products) + len(pre_ranker.popular) + _SEEDS * LINK_TABLES * _DEPTH + 1
-    pool, scores = np.empty(capacity, np.int32), np.zeros(capacity, np.float32)
-    is_pooled, count = user.columns != 0, 0
-    for column in range(FIRST_OWN, len(user.products)):
-        pool[count] = user.products[column]
-        count += not user.excluded[column]
+    starts, targets, _ = links
+    capacity = len(user.offered) + len(pre_ranker.popular) + _SEEDS * LINK_TABLES * _DEPTH + 1
+    pool, scores = np.empty(capacity, np.int32), np.empty(capacity, np.float32)
+    is_pooled, count = user.columns != 0, len(user.offered)
+    for n in range(count):
+        pool[n] = user.offered[n]
     for product in pre_ranker.popular:
         count = _add_once(product, is_pooled, pool, count)
     scored, hops = 0, int(len(is_pooled) > _LARGE * len(pre_ranker.popular))
     for hop in range(hops + 1):
-        for score in pre_rank(arrays, pre_ranker, user, pool[scored:count]):
-            scores[scored] = score
-            scored += 1
+        more = pre_rank(embeddings, pre_ranker, user, pool[scored:count])
+        for n in range(len(more)):
+            scores[np.uintp(scored + n)] = more[n]
+        scored = count
         top = best(scores[:count], min(CANDIDATES if hop == hops else _SEEDS, count))
         if hop == hops:
             break
@@ -126,7 +138,7 @@ def _candidates(arrays: Arrays, pre_ranker: PreRanker, user: UserFeatures) -> In
 @inlined
 def _add_once(product: int, is_pooled: Mask, pool: Ints, count: int) -> int:
     """Add a product unless the pool has it. Returns the pool's new size."""
-    pool[count] = product
+    pool[np.uintp(count)] = product
     count += not is_pooled[np.uintp(product)]
     is_pooled[np.uintp(product)] = True
     return count

@@ -44,7 +44,7 @@ def score(ranking: Ranking, slots: Ints) -> Floats:
     assert request.pre_ranker
     numbers = request.numbers_of(np.concatenate((ranking.slots, slots)))
     user, count = request.once(user_features_of), len(ranking.slots)
-    rough = pre_rank(request.tables.arrays, request.pre_ranker, user, numbers)
+    rough = pre_rank(request.tables.arrays.embeddings, request.pre_ranker, user, numbers)
     if not count:
         return rough
     # One that the pre-ranker prefers to its weakest candidate ends less than 1 below the last.
@@ -62,8 +62,10 @@ def explain(ranking: Ranking, true: TrueReasons, slots: Ints) -> tuple[Codes, Nu
     request = ranking.request
     assert request.pre_ranker
     user, numbers = request.once(user_features_of), request.numbers_of(slots)
-    weights = request.pre_ranker.weights
-    reasons, causes = reasons_for(request.tables.arrays, true, weights, user, numbers)
+    arrays, weights = request.tables.arrays, request.pre_ranker.weights
+    reasons, causes = reasons_for(
+        arrays.embeddings, arrays.links, arrays.items, true, weights, user, numbers
+    )
     return reasons, Numbers(causes)
 
 
@@ -72,6 +74,6 @@ def is_linked_to_shopper(ranking: Ranking, true: TrueReasons, slots: Ints) -> Ma
     user = ranking.request.once(user_features_of)
     columns = user.columns[ranking.request.numbers_of(slots)]
     tied: Mask = columns >= FIRST_OWN
-    is_linked = columns >= FIRST_OWN + len(user.profile.products)
+    is_linked = columns >= FIRST_OWN + len(user.own)
     tied[is_linked] = explain(ranking, true, slots[is_linked])[1] != NONE
     return tied

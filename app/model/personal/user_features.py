@@ -9,12 +9,13 @@ from app.engine.als.solver import solve_user
 from app.engine.arrays import Floats, Ints, Mask
 from app.engine.embeddings import UNIT
 from app.engine.jit import inlined, kernel
+from app.engine.simd import WIDTH, broadcast, load, store
 from app.model.event_weights import confidence_of, excludes
 from app.model.history import KIND, NONE, PRODUCT, History
 from app.model.personal.features import FIRST_COSINE, FIRST_LINK, FIRST_USER, Feature
 from app.model.personal.profile import FIRST_OWN, MOST_COMPARED, Columns, Profile, profile_of
 from app.model.request import Request
-from app.model.tables import CONTENT_LINKS, LINK_TABLES, Arrays
+from app.model.tables import CONTENT_LINKS, LINK_TABLES, Arrays, fetch_links, squashed
 
 RECENT, LONG_TERM, STRONG = range(3)
 _LINK_FEATURES = np.array(
@@ -35,18 +36,24 @@ _EXCLUDED_COLUMN = 1
 
 
 class UserFeatures(NamedTuple):
-    profile: Profile
     columns: Columns
-    products: Ints
-    """By column: the shopper's own products, and then those that they link to."""
+    own: Ints
+    """The shopper's products, latest first. The columns of those that they link to come next."""
+    weights: Floats
+    """Of the latest of `own`: the recent and the long-term weight together."""
     depths: Ints
-    """How many links were followed, for each of the latest products and each table."""
-    excluded: Mask
-    """By column: whether the product must not be listed."""
+    """How many links were followed, for each of those and each table."""
+    offered: Ints
+    """The products that have a column and may be listed."""
     sparse_features: Floats
-    """A row for each feature before FIRST_COSINE, whose logarithm is yet to be taken."""
+    """For each column, a SIMD vector that starts with the features before FIRST_COSINE."""
+    constants: Floats
+    """Indexed by `Feature`. Only those from FIRST_USER on are filled."""
     vectors: Floats
     """A row for each feature from FIRST_COSINE on, to be multiplied by a product's embedding."""
+
+
+assert FIRST_COSINE <= WIDTH, "a column's sparse features must fit one SIMD vector"
 
 
 def user_features_of(request: Request) -> UserFeatures:
@@ -73,8 +80,23 @@ def _user_features(
             _exclude(history[row, PRODUCT], columns, excluded)
     for product in context:
         _exclude(product, columns, excluded)
-    vectors = _vectors(arrays, profile)
-    return UserFeatures(profile, columns, products, depths, excluded, sparse_features, vectors)
+    offered, count = np.empty(len(products), np.int32), 0
+    for column in range(FIRST_OWN, len(products)):
+        offered[np.uintp(count)] = products[column]
+        count += not excluded[column]
+    weights = np.empty(len(depths), np.float32)
+    for n in range(len(weights)):
+        weights[n] = profile.recent[n] + profile.long_term[n]
+    return UserFeatures(
+        columns,
+        profile.products,
+        weights,
+        depths,
+        offered[:count],
+        sparse_features,
+        profile.user_features,
+        _vectors(arrays, profile),
+    )
 
 
 @inlined
@@ -97,35 +119,49 @@ def _follow_links(arrays: Arrays, profile: Profile, columns: Columns) -> tuple[I
             row = LINK_TABLES * own[n] + table
             depths[n, table] = min(starts[row + 1] - starts[row], budget)
             capacity += depths[n, table]
+            fetch_links(arrays.links, starts[row], depths[n, table])
     capacity = min(capacity, FIRST_OWN + len(columns)) + 1
-    products, sums = np.empty(capacity, np.int32), np.zeros((FIRST_COSINE, capacity), np.float32)
+    products, sums = np.empty(capacity, np.int32), _aligned_empty(capacity * WIDTH)
+    for column in range(count):
+        store(sums, column * WIDTH, WIDTH, broadcast(0))
     for n in range(len(own)):
         products[FIRST_OWN + n] = own[n]
         for row in range(FIRST_LINK):
-            sums[row, FIRST_OWN + n] = profile.own_features[row, n]
+            sums[(FIRST_OWN + n) * WIDTH + row] = profile.own_features[row, n]
+    shares = np.empty(WIDTH, np.float32)
     for table in range(LINK_TABLES):
         features = _LINK_FEATURES[table]
-        recent_sums, long_term_sums = sums[features[RECENT]], sums[features[LONG_TERM]]
+        store(shares, 0, WIDTH, broadcast(0))
         for n in range(sources):
-            first = starts[LINK_TABLES * own[n] + table]
-            as_recent, as_long_term, as_disliked = recent[n], long_term[n], disliked[n]
-            as_cold = as_recent * arrays.coldness[own[n]] * np.float32(table == CONTENT_LINKS)
+            first, as_recent = starts[LINK_TABLES * own[n] + table], recent[n]
+            shares[features[RECENT]], shares[features[LONG_TERM]] = as_recent, long_term[n]
+            shares[Feature.DISLIKED_LINK] = disliked[n]
+            if table == CONTENT_LINKS:
+                shares[Feature.CONTENT_LINK_COLD] = as_recent * arrays.coldness[own[n]]
+            by_feature = load(shares, 0, WIDTH)
             for link in range(np.uintp(first), np.uintp(first + depths[n, table])):
                 product, value = np.uintp(targets[link]), values[link]
                 # Arithmetic stands in for "if the product is new", a branch that is unpredictable.
+                store(sums, count * WIDTH, WIDTH, broadcast(0))
                 known = np.int64(columns[product])
-                column = np.uintp(known + count * (known == 0))
-                columns[product], products[column] = column, product
+                column = known + count * (known == 0)
+                columns[product], products[np.uintp(column)] = column, product
                 count += known == 0
-                recent_sums[column] += as_recent * value
-                long_term_sums[column] += as_long_term * value
+                at = column * WIDTH
+                store(sums, at, WIDTH, load(sums, at, WIDTH) + broadcast(value) * by_feature)
                 if value > _STRONG_LINK and features[STRONG] != NONE:
-                    sums[features[STRONG], column] += as_recent * (value - _STRONG_LINK)
-                if as_cold:
-                    sums[Feature.CONTENT_LINK_COLD, column] += as_cold * value
-                if as_disliked:
-                    sums[Feature.DISLIKED_LINK, column] += as_disliked * value
+                    sums[at + features[STRONG]] += as_recent * (value - _STRONG_LINK)
+    sums = sums[: count * WIDTH]
+    for at in range(len(sums)):
+        sums[at] = squashed(sums[at])
     return products[:count], depths, sums
+
+
+@inlined
+def _aligned_empty(size: int) -> Floats:
+    """It starts on a cache line, so that no vector in it straddles two."""
+    memory = np.empty(size + WIDTH, np.float32)
+    return memory[-np.intp(memory.ctypes.data) // 4 % WIDTH :][:size]
 
 
 @inlined
