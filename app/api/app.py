@@ -27,7 +27,7 @@ from app.api.routes import (
     users,
     webhooks,
 )
-from app.api.routing import api_routes
+from app.api.routing import Shortcut, api_routes
 from app.settings import Settings
 from app.store.database import Database
 
@@ -94,6 +94,7 @@ def create_app(
         operation.router,
     ):
         app.include_router(router)
+    app.add_middleware(Shortcut, api=app)
     add_error_handlers(app)
     extend_openapi(app, is_demo)
     app.add_middleware(DocsPolicy)

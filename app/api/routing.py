@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.routing import APIRoute, iter_route_contexts
 from pydantic import TypeAdapter
 from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api.decoding import PhpRequest, parse_query, read_json
 from app.api.dependencies import RequireKey, ServiceDep, get_service, get_settings
@@ -96,6 +97,38 @@ class StorefrontRoute(ApiRoute):
         else:
             return
         raise TypeError(f"{self.name} must {fault} to be a StorefrontRoute; or else use ApiRoute")
+
+
+class Shortcut:
+    """The innermost middleware. It finds a `StorefrontRoute` by one look-up and answers for it,
+    because FastAPI's way to a route takes a tenth of a list that is not cached.
+
+    Anything else, such as another method for the same path, goes on to FastAPI.
+    """
+
+    def __init__(self, app: ASGIApp, api: FastAPI) -> None:
+        self._app, self._error_handlers = app, api.exception_handlers
+        self._routes = {
+            (method, route.path): (route, route.get_route_handler())
+            for route in api_routes(api)
+            if isinstance(route, StorefrontRoute)
+            for method in route.methods or ()
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
+        if not (found := self._routes.get((scope.get("method", ""), path))):
+            return await self._app(scope, receive, send)
+        scope["route"], handle = found
+        request = Request(scope, receive)
+        try:
+            response = await handle(request)
+        except Exception as error:
+            handlers = map(self._error_handlers.get, type(error).__mro__)
+            if not (on_error := next(filter(None, handlers), None)):
+                raise
+            response = await on_error(request, error)
+        return await response(scope, receive, send)
 
 
 def api_routes(app: FastAPI) -> Iterator[ApiRoute]:

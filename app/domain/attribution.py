@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -60,6 +61,7 @@ def parse_placement(value: object) -> str:
     return placement
 
 
+@lru_cache(maxsize=256)
 def id_suffix(placement: str) -> str:
     """A recommendation id is 16 hex digits and this. It carries its placement to the click, so
     that serving a list stores nothing."""
