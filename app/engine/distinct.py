@@ -1,4 +1,6 @@
-"""The distinct values of an array, several times sooner than `np.unique` for a list's few."""
+"""Finding values in a list's small arrays, several times sooner than NumPy does."""
+
+from typing import cast
 
 import numpy as np
 
@@ -20,6 +22,23 @@ def distinct(values: Ints) -> tuple[Ints, Ints]:
             count += 1
         places[n] = seen[value] - 1
     return found[:count], places
+
+
+@kernel
+def places_of(values: Ints, wanted: Ints) -> Ints:
+    """Where each of `wanted` is in `values`, which must hold it once."""
+    places = np.empty(len(wanted), np.int32)
+    for n, value in enumerate(wanted):
+        place = np.int32(0)
+        for at in range(len(values)):
+            place = np.int32(place + np.int32(at) * (values[at] == value))
+        places[n] = place
+    return places
+
+
+def joined[Array: np.ndarray](arrays: list[Array]) -> Array:
+    """As `np.concatenate`, but a lone array is not copied."""
+    return arrays[0] if len(arrays) == 1 else cast(Array, np.concatenate(arrays))
 
 
 @inlined

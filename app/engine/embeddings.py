@@ -12,6 +12,8 @@ from app.engine.simd import WIDTH, broadcast, horizontal_sums, load, prefetch
 
 UNIT = 127
 """The length at which a vector of length 1 is stored."""
+_WHOLE_LENGTH = 1 << 16
+"""Whole numbers of this length have products with an embedding that a float sums exactly."""
 _AHEAD = 16
 
 
@@ -38,8 +40,13 @@ def dot_products(embeddings: Codes, rows: Ints, vectors: Floats) -> Floats:
 
 @kernel
 def dot_each(embeddings: Codes, rows: Ints, vector: Floats) -> Floats:
-    """`embeddings[rows] @ vector`, four rows at a time."""
-    width, result = len(vector), np.empty(len(rows) + 3, np.float32)
+    """`embeddings[rows] @ vector`. The vector is rounded, so that a row's place has no effect."""
+    width, result, square = len(vector), np.empty(len(rows) + 3, np.float32), 1e-40
+    for value in vector:
+        square += np.float64(value) ** 2
+    whole, unit = np.empty(width, np.float32), np.float32(np.sqrt(square) / _WHOLE_LENGTH)
+    for f in range(width):
+        whole[f] = np.rint(vector[f] / unit)
     for n in range(0, len(rows), 4):
         for ahead in range(n + _AHEAD, n + _AHEAD + 4):
             _fetch(embeddings, rows, ahead)
@@ -47,12 +54,14 @@ def dot_each(embeddings: Codes, rows: Ints, vector: Floats) -> Floats:
         third, fourth = _start(embeddings, rows, n + 2), _start(embeddings, rows, n + 3)
         a = b = c = d = broadcast(0)
         for f in range(0, width, WIDTH):
-            x = load(vector, f, width - f)
+            x = load(whole, f, width - f)
             a += x * load(embeddings, first + f, width - f)
             b += x * load(embeddings, second + f, width - f)
             c += x * load(embeddings, third + f, width - f)
             d += x * load(embeddings, fourth + f, width - f)
         result[n], result[n + 1], result[n + 2], result[n + 3] = horizontal_sums(a, b, c, d)
+    for n in range(len(rows)):
+        result[n] *= unit
     return result[: len(rows)]
 
 

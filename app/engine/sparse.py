@@ -50,7 +50,7 @@ class SparseRows(NamedTuple):
 
     def row(self, number: int) -> tuple[Ints, Floats]:
         """The columns and values of one row."""
-        entries = slice(self.starts[number], self.starts[number + 1])
+        entries = slice(self.starts.item(number), self.starts.item(number + 1))
         return self.columns[entries], self.values[entries]
 
     def first_of_each_row(self, most: int) -> SparseRows:

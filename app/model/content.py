@@ -52,7 +52,7 @@ class ContentIndex:
         product, latest = min(product, len(self.ring) - 1), self._latest
         if latest.product != product:
             terms, values = self.vectors.row(product)
-            log_price = float(self.log_prices[product])
+            log_price = self.log_prices.item(product)
             found = similarities(self.postings, self.log_prices, terms, values, log_price)
             closest = closest_with_rotated_ties(found, product, self.ring, _CLOSEST)
             latest = self._latest = Neighbours(product, found, closest)

@@ -7,9 +7,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
-from app.engine.arrays import Floats, Ints
+from app.engine.arrays import Doubles, Floats, Ints
 from app.engine.distinct import distinct
+from app.engine.jit import kernel
 from app.engine.mlp import Mlp, linear_mlp, predict
 from app.engine.topk import best
 from app.model.request import CatalogueView, PreRanker, Query, Request
@@ -83,7 +85,7 @@ class Pipeline:
 
     def candidates(self, request: Request) -> Ints:
         if len(self.sources) == 1:
-            return self.sources[0](request).astype(np.int32, copy=False)
+            return np.ascontiguousarray(self.sources[0](request), np.int32)
         offered = np.concatenate([source(request) for source in self.sources], dtype=np.int32)
         return distinct(offered)[0]
 
@@ -107,7 +109,7 @@ class Scorer(NamedTuple):
     pre_ranker: PreRanker | None = None
 
 
-class Ranking(NamedTuple):
+class Ranking(Struct, frozen=True):
     slots: Ints
     """The candidates, best first."""
     scores: Floats
@@ -124,11 +126,9 @@ class Ranking(NamedTuple):
         return values
 
     @property
-    def chances(self) -> Floats:
-        """Each candidate's chance of being the one that is chosen."""
-        odds: Floats = np.exp(self.scores - self.scores[:1])
-        odds /= odds.sum()
-        return odds
+    def log_chances(self) -> Doubles:
+        """The log of each candidate's chance of being the one that is chosen."""
+        return _log_softmax(self.scores)
 
 
 def rank(
@@ -137,6 +137,28 @@ def rank(
     request = Request(query, catalogue, tables, scorer.pre_ranker, pipeline.allows_repeats)
     slots = pipeline.candidates(request)
     features = pipeline.feature_matrix(request, slots)
-    scores = predict(scorer.weights.mlp, features)
-    order = best(scores, len(scores))
-    return Ranking(slots.take(order), scores.take(order), pipeline, request, features, order)
+    slots, scores, columns = _in_order(*scorer.weights.mlp, features, slots)
+    return Ranking(slots, scores, pipeline, request, features, columns)
+
+
+@kernel
+def _in_order(
+    linear: Floats, hidden: Floats, bias: Floats, output: Floats, features: Floats, slots: Ints
+) -> tuple[Ints, Floats, Ints]:
+    """The slots and their scores, best first, and the column that each came from."""
+    scores = predict(Mlp(linear, hidden, bias, output), features)
+    columns = best(scores, len(scores))
+    ordered, falling = np.empty_like(slots), np.empty_like(scores)
+    for n, column in enumerate(columns):
+        ordered[n], falling[n] = slots[column], scores[column]
+    return ordered, falling, columns
+
+
+@kernel
+def _log_softmax(falling: Floats) -> Doubles:
+    logs, total = np.empty(len(falling)), 0.0
+    for score in falling:
+        total += np.exp(score - falling[0])
+    for n in range(len(falling)):
+        logs[n] = np.float64(falling[n]) - falling[0] - np.log(total)
+    return logs

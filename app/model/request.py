@@ -9,6 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from app.engine.arrays import Floats, Ints
 from app.model.content import ContentIndex
 from app.model.history import History, Numbers
@@ -25,7 +27,7 @@ class CatalogueView(NamedTuple):
     taxonomy: Taxonomy
 
 
-class Query(NamedTuple):
+class Query(Struct, frozen=True):
     """What a list is asked about."""
 
     history: History

@@ -54,10 +54,10 @@ class RequestContext:
         return self._rankings[key]
 
     @property
-    def page_numbers(self) -> Numbers:
-        """Those of the page's products that the model knows."""
-        numbers = self.shop.numbers_of(self.page)
-        return Numbers(numbers.compress(numbers != NONE)) if len(numbers) else numbers
+    def knows_page(self) -> bool:
+        """Whether the model knows any of the page's products."""
+        numbers = self.shop.catalogue.numbers
+        return any(numbers.item(slot) != NONE for slot in self.page.tolist())
 
     @property
     def has_rated(self) -> bool:
@@ -65,7 +65,8 @@ class RequestContext:
 
     def exclude_own(self, eligible: Mask, allow_repeats: bool) -> None:
         """Strike out what the shopper disliked and, unless allowed, what they bought or rated."""
-        _exclude_own(eligible, self.own, self.history, allow_repeats)
+        if len(self.own):
+            _exclude_own(eligible, self.own, self.history, allow_repeats)
 
     @cached_property
     def preferences(self) -> tuple[Slots, Floats]:

@@ -4,12 +4,13 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
-from app.engine.arrays import Mask
+from app.engine.arrays import Doubles, Mask
+from app.engine.jit import kernel
 from app.model.history import NONE
 from app.model.reasons import Reason
 from app.serving.bounded_drop import with_bounded_drop
@@ -27,10 +28,11 @@ from app.serving.state.shoppers import ANONYMOUS, Shopper
 from app.serving.state.slots import Slots
 from app.serving.steering import Pins, Steering
 
+_SCORE_UNITS = 100_000
 _REASON_LABELS = [reason.label for reason in Reason]
 
 
-class Recommended(NamedTuple):
+class Recommended(Struct):
     """A list, and what could change it."""
 
     products: list[Listed]
@@ -74,7 +76,7 @@ def recommend(
     if query.details:
         prices = shop.filters.narrowed_prices(query, [each.product_id for each in listed])
         listed = [_detailed(catalogue, each, prices) for each in listed]
-    is_short = sum(len(each.slots) for each in picks) < wanted
+    is_short = sum([len(each.slots) for each in picks]) < wanted
     return Recommended(
         products=listed,
         uses_totals=is_short or selection.uses_totals,
@@ -145,11 +147,19 @@ def _pin_places(pins: Pins, others: int) -> list[int]:
 
 def _shown_scores(picks: list[Picks]) -> list[float]:
     """Sources score on scales of their own, so no score is shown above the one before it."""
-    if not picks:
-        return []
-    parts = [np.exp(each.scores) if each.source.is_log else each.scores for each in picks]
-    shown: list[float] = np.minimum.accumulate(np.concatenate(parts)).round(5).tolist()
-    return shown
+    units: list[float] = []
+    for source, _, scores in picks:
+        units += _whole_units(scores, source.is_log, units[-1] if units else math.inf).tolist()
+    return [each / _SCORE_UNITS for each in units]
+
+
+@kernel
+def _whole_units(scores: Doubles, is_log: bool, ceiling: float) -> Doubles:
+    units = np.empty(len(scores))
+    for n, score in enumerate(scores):
+        plain = math.exp(score) if is_log else score
+        units[n] = ceiling = min(ceiling, np.rint(plain * _SCORE_UNITS))
+    return units
 
 
 def _listed(

@@ -4,7 +4,7 @@ The order never depends on how many products are wanted, so pages neither repeat
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, tee
+from itertools import chain, groupby, repeat, tee
 from typing import NamedTuple
 
 import numpy as np
@@ -89,7 +89,7 @@ class Selection:
         return list(_joined(picks)) if len(picks) > 1 else picks
 
     def _draw(self, sources: Iterable[Source], size: int) -> Iterator[Picks]:
-        batches = (batch for source in sources for batch in self._batches(source, size))
+        batches = chain.from_iterable(map(self._batches, sources, repeat(size)))
         return self._quota.sift(batches) if self._quota else batches
 
     def _batches(self, source: Source, size: int) -> Iterator[Picks]:
@@ -114,21 +114,20 @@ class Selection:
     def _candidates(self, source: Source) -> Iterator[tuple[Slots, Scores, float]]:
         """The source's top, and then everything else, each with the score to pass there."""
         if source.top is not None:
-            slots, scores = source.top
+            slots, scores = source.top[0], source.top[1].astype(np.float64, copy=False)
+            barred, lowest = _survey(slots, scores, self._eligible)
             # Unless boosts or rules are at work, an eligible product that is not taken is moot.
             is_steered = self._has_boosts or len(self._steering.active)
-            self.watched.append(slots if is_steered else Slots(slots[~self._eligible.take(slots)]))
+            self.watched.append(slots if is_steered else Slots(barred))
             if source.is_complete:
                 yield slots, scores, -np.inf
                 return
-            if len(slots) and not self._leaves_too_few_to_boost(slots):
-                yield slots, scores, float(scores[scores.argmin()])
+            leaves_too_few = self._has_boosts and len(slots) - len(barred) < FEWEST_TO_BOOST
+            if len(slots) and not leaves_too_few:
+                yield slots, scores, lowest
         self.is_open = True
         if len(slots := Slots(self._eligible.nonzero()[0].astype(np.int32))):
             yield slots, source.score(slots), -np.inf
-
-    def _leaves_too_few_to_boost(self, top: Slots) -> bool:
-        return self._has_boosts and int(self._eligible.take(top).sum()) < FEWEST_TO_BOOST
 
     def _boosting(self, source: Source, slots: Slots, scores: Scores) -> Boosting:
         if not source.relevant:
@@ -142,6 +141,16 @@ class Selection:
         # Products that tie with the last relevant one are as relevant as it is.
         last = best[-1] - 2 * TIE_BREAK
         return Boosting(source.boost_weight, float(max(last, best[0] - source.relevant_span)))
+
+
+@kernel
+def _survey(slots: Slots, scores: Doubles, eligible: Mask) -> tuple[Ints, float]:
+    """The slots that are not eligible, and the lowest score of all."""
+    barred, count, lowest = np.empty(len(slots), np.int32), 0, np.inf
+    for n, slot in enumerate(slots):
+        barred[count], lowest = slot, min(lowest, scores[n])
+        count += not eligible[slot]
+    return barred[:count], lowest
 
 
 def _joined(picks: list[Picks]) -> Iterator[Picks]:

@@ -176,7 +176,9 @@ def test_the_pre_ranker_score_is_its_weights_times_the_features(ranker):
     for pipeline in NEW, ANY, BASKET:
         request, products = ranking(ranker, *rows, pipeline=pipeline).request, everything(ranker)
         shopper = user_features_of(request)
-        pre_ranker = pre_rank(ranker.tables.arrays.embeddings, request.pre_ranker, shopper, products)
+        pre_ranker = pre_rank(
+            ranker.tables.arrays.embeddings, request.pre_ranker, shopper, products
+        )
         linear = linear_mlp(ranker.scorers[pipeline.name].weights.linear)
         plain = predict(linear, pipeline.feature_matrix(request, products))
         np.testing.assert_allclose(np.diff(pre_ranker), np.diff(plain), atol=0.01)

@@ -27,7 +27,7 @@ def listed(model, rows):
         result = rank(AGAIN, Scorer(AGAIN.linear(AGAIN.defaults)), empty_tables(), unknown, query)
     else:
         result = ranking(model, *rows, pipeline=AGAIN)
-    assert result.chances.sum() == pytest.approx(1)
+    assert np.exp(result.log_chances).sum() == pytest.approx(1)
     return result.slots.tolist()
 
 

@@ -81,8 +81,11 @@ def pre_rank(
             vector[f] += weights[row] * user.vectors[row - FIRST_COSINE, f]
     scores = dot_each(embeddings, products, vector)
     by_column = _weighted_sums(sparse_features, weights)
-    for n, product in enumerate(products):
-        scores[n] += item_scores[product] + by_column[columns[product]]
+    # In one loop, the compiler would add the three in an order that depends on a product's place.
+    for n in range(len(products)):
+        scores[n] += item_scores[products[n]]
+    for n in range(len(products)):
+        scores[n] += by_column[columns[products[n]]]
     return scores
 
 

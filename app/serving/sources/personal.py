@@ -21,27 +21,27 @@ HALF_LIFT_EVENTS = 5
 
 def is_known(context: RequestContext) -> bool:
     """Whether the model knows any product of the shopper's or on the page."""
-    products = context.history[:, PRODUCT]
-    if len(products) and products[-1] != NONE:
+    history = context.history
+    if len(history) and history.item(-1, PRODUCT) != NONE:
         return True
-    return len(context.page_numbers) > 0 or bool((products != NONE).any())
+    return context.knows_page or bool((history[:, PRODUCT] != NONE).any())
 
 
 class PersonalRanking:
     def __init__(self, context: RequestContext, trained: ServedModel) -> None:
         self._context, self._trained = context, trained
         ranker, history, page = trained.model.ranker, context.history, context.page
-        has_page, repeats = len(context.page_numbers) > 0, context.query.include_purchased
+        has_page, repeats = context.knows_page, context.query.include_purchased
         pipeline = pipeline_for(ranker, history, has_page, repeats)
         self._ranking = context.shop.rank(pipeline, Query(history, context.own, page))
         self._reasons = ranker.reasons
         self._new: NewProducts | None = None
         if len(context.shop.content.untrained):
             self._new = NewProducts(context, self._ranking.scores)
-        self._lift = np.float32(0)
+        self._lift = 0.0
         if context.shopper.interests:
             span = self._ranking.scores.max(initial=self._bottom) - self._bottom
-            self._lift = span / (1 + len(context.history) / HALF_LIFT_EVENTS)
+            self._lift = float(span) / (1 + len(context.history) / HALF_LIFT_EVENTS)
 
     def source(self) -> Source:
         slots, scores = Slots(self._ranking.slots), self._ranking.scores
@@ -81,7 +81,7 @@ class PersonalRanking:
 
     def _explain(self, slots: Slots) -> Explanations:
         context, lifted = self._context, self._new.lifted if self._new else ()
-        numbers = context.shop.numbers_of(slots)
+        numbers = self._ranking.request.numbers_of(slots)
         if not (lifted or self._lift or NONE in numbers.tolist()):
             codes, because = explain(self._ranking, self._reasons, slots)
             return codes.tolist(), self._trained.slots_of(because).tolist()

@@ -39,14 +39,11 @@ class ServedModel:
         self.version, self.model = version, model
         # The extra entry maps NONE, which is -1, to NONE.
         self._slots = np.array([*slots, NONE], np.int32)
+        self.slots = Slots(self._slots[:-1])
+        """By number."""
         least_sold = np.argsort(model.ranker.trend, kind="stable")[:8]
         self.least_sold = Slots(self._slots[least_sold])
         """A few products whose scores show where a ranking ends."""
-
-    @property
-    def slots(self) -> Slots:
-        """By number."""
-        return Slots(self._slots[:-1])
 
     def slots_of(self, numbers: Numbers) -> Slots:
         return Slots(self._slots.take(numbers))

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from app.engine.arrays import Ints, Mask
-from app.engine.distinct import count_of
+from app.engine.distinct import count_of, joined
 from app.engine.jit import kernel
 from app.model.history import NONE
 from app.model.taxonomy.audience import Audiences, clash
@@ -71,8 +71,8 @@ class Variety(Struct):
             order = self._order(slots, wanted, is_all=True)
         if not drawn:
             return
-        scores = np.concatenate([each.scores for each in drawn]) if drawn[1:] else drawn[0].scores
-        if all(each.source is drawn[0].source for each in drawn):
+        scores = joined([each.scores for each in drawn])
+        if len(drawn) == 1 or all(each.source is drawn[0].source for each in drawn):
             yield Picks(drawn[0].source, Slots(slots.take(order)), scores.take(order))
             return
         sources = [each.source for each in drawn for _ in range(len(each.slots))]
