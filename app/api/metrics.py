@@ -54,11 +54,20 @@ class Metrics:
             multiprocess_mode="livemax",
             registry=registry,
         ).labels(store)
+        self._labelled: dict[tuple[str, str, int], tuple[Counter, Histogram]] = {}
         self._reading: asyncio.Task[bytes] | None = None
 
     def count(self, method: str, path: str, status: int, seconds: float) -> None:
-        self._requests.labels(self._store, method, path, status).inc()
-        self._seconds.labels(self._store, method, path).observe(seconds)
+        # Looking labels up takes longer than counting.
+        if (key := (method, path, status)) not in self._labelled:
+            labels = self._store, method, path
+            self._labelled[key] = (
+                self._requests.labels(*labels, status),
+                self._seconds.labels(*labels),
+            )
+        requests, durations = self._labelled[key]
+        requests.inc()
+        durations.observe(seconds)
 
     def note_lag(self, seconds: float) -> None:
         self._lag.set(seconds)
