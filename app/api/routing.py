@@ -1,7 +1,7 @@
 """The API's two route classes: plain FastAPI, and a faster one for the calls of a shop's pages."""
 
 import inspect
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -107,7 +107,8 @@ class Shortcut:
     """
 
     def __init__(self, app: ASGIApp, api: FastAPI) -> None:
-        self._app, self._error_handlers = app, api.exception_handlers
+        self._app = app
+        self._error_handlers: Mapping[Any, Any] = api.exception_handlers
         self._routes = {
             (method, route.path): (route, route.get_route_handler())
             for route in api_routes(api)
