@@ -24,7 +24,7 @@ from app.runtime.threads import Lane
 from app.serving.cache import AnswerCache
 from app.serving.options import ServingOptions
 from app.serving.state.loading import load_shop, open_model
-from app.serving.state.shop import ServedModel, Shop
+from app.serving.state.shop import Prepared, ServedModel, Shop
 from app.serving.state.shoppers import ShopperCache
 from app.store.database import Database
 from app.store.database.paging import in_batches
@@ -42,6 +42,8 @@ MOST_WARMED_USERS = 200_000
 EVENTS_WARMED_AT_ONCE = 2_000
 FETCHING_SHARE = 0.1
 """Of a core, for fetching a model while another is served. Pages need the rest."""
+MOST_INDEXED_AT_ONCE = 10_000
+"""In a catalogue of more products and variants, a write does not wait for the index of words."""
 
 log = logging.getLogger(__name__)
 
@@ -78,20 +80,26 @@ class Follower:
         """The last model that this process tried to open."""
         self._are_shoppers_cached = False
         self._updating = asyncio.Lock()
-        self._needs_warming = asyncio.Event()
+        self._indexing = asyncio.Lock()
+        """Held from a shop's `preparation` to its `adopt`. It is taken before `_updating`."""
+        self._needs_warming, self._needs_indexing = asyncio.Event(), asyncio.Event()
 
     async def catch_up(self) -> None:
-        """Show everything that was committed before this call."""
-        async with self._updating:
-            try:
+        """Show everything that was committed before this call, but a large catalogue's words."""
+        try:
+            async with self._updating:
                 await self._follow()
-            except Unavailable as error:
-                self._note_outage(error)
-                raise
-            except Exception:
-                # Memory may be half updated, so the next attempt reloads it whole.
-                self.position, self.is_stuck = None, True
-                raise
+            if len((catalogue := self.memory.shop.catalogue).ids) <= MOST_INDEXED_AT_ONCE:
+                await self._index()
+            elif catalogue.content_changed:
+                self._needs_indexing.set()
+        except Unavailable as error:
+            self._note_outage(error)
+            raise
+        except Exception:
+            # Memory may be half updated, so the next attempt reloads it whole.
+            self.position, self.is_stuck = None, True
+            raise
 
     async def show_commit(self) -> None:
         """Catch up after a write. It is committed, so a stall here must not make it fail."""
@@ -122,6 +130,21 @@ class Follower:
         await asyncio.to_thread(release_freed_memory)
         self.is_ready = True
 
+    async def index_words(self) -> None:
+        """Take in a large catalogue's new and reworded products, while writes go on."""
+        await self._needs_indexing.wait()
+        self._needs_indexing.clear()
+        try:
+            await self._index()
+        except Exception:
+            self._needs_indexing.set()
+            raise
+
+    async def _index(self) -> None:
+        async with self._indexing:
+            if (shop := self.memory.shop).catalogue.content_changed:
+                shop.adopt(await _prepared(shop, shop.trained))
+
     async def _follow(self) -> None:
         started = time.time()
         if self.position is not None:
@@ -145,7 +168,8 @@ class Follower:
         if self._published is None:
             self._opened = None
         if self._opened and (trained := self.memory.shop.trained):
-            await _adopt(shop, await _with_slots(shop, trained.version, trained.model))
+            trained = await _with_slots(shop, trained.version, trained.model)
+            shop.adopt(await _prepared(shop, trained))
         shoppers = ShopperCache(self._database, shop.catalogue, self._readers)
         self.memory, self._are_shoppers_cached = Memory(shop, shoppers, AnswerCache(shop)), False
 
@@ -180,8 +204,6 @@ class Follower:
     async def _update(self, shop: Shop, products: list[Product], totals: list[Totals]) -> None:
         await _in_slices(shop.set_products, products, 100)
         await _in_slices(shop.catalogue.set_totals, totals, 1_000)
-        if shop.catalogue.content_changed:
-            await _adopt(shop, shop.trained)
 
     async def _swap_model(self, published: Published) -> None:
         share = FETCHING_SHARE if self.memory.shop.trained else 1
@@ -196,13 +218,15 @@ class Follower:
         # Writes wait for the lock, so the slow part comes before it.
         shop = self.memory.shop
         trained = await _with_slots(shop, published.version, model) if model else None
-        async with self._updating:
-            if shop is not self.memory.shop:
-                return  # The reload that replaced it has asked for warming again.
-            if trained:
-                await _adopt(shop, trained)
-                log.info("serving a new model", extra={"model": published.version})
-            self._opened = published
+        async with self._indexing:
+            prepared = await _prepared(shop, trained) if trained else None
+            async with self._updating:
+                if shop is not self.memory.shop:
+                    return  # The reload that replaced it has asked for warming again.
+                if prepared:
+                    shop.adopt(prepared)
+                    log.info("serving a new model", extra={"model": published.version})
+                self._opened = published
 
     async def _cache_shoppers(self, memory: Memory) -> None:
         active = await asyncio.to_thread(most_recently_active, self._database, MOST_WARMED_USERS)
@@ -222,8 +246,12 @@ async def _with_slots(shop: Shop, version: int, model: Model) -> ServedModel:
     return await asyncio.to_thread(ServedModel, version, model, slots)
 
 
-async def _adopt(shop: Shop, trained: ServedModel | None) -> None:
-    shop.adopt(await asyncio.to_thread(shop.prepare, trained))
+async def _prepared(shop: Shop, trained: ServedModel | None) -> Prepared:
+    try:
+        return await asyncio.to_thread(shop.preparation(trained))
+    except Exception:
+        shop.catalogue.content_changed = True
+        raise
 
 
 async def _in_slices[Item](

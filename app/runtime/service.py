@@ -27,6 +27,7 @@ from app.store.writes.expiry import expire_events
 
 POLL_SECONDS = 0.1
 FLUSH_SECONDS = 2
+INDEXING_PAUSE_SECONDS = 0.5
 
 
 class Service:
@@ -75,6 +76,7 @@ class Service:
         tasks = [
             Task("following the database", self._follow, POLL_SECONDS, self._changed),
             Task("loading the model", self.follower.warm),
+            Task("indexing products", self.follower.index_words, INDEXING_PAUSE_SECONDS),
             Task("writing", self.writer.commit_next),
             Task("counting lists", self._flush_impressions, FLUSH_SECONDS, self._called),
             Task("deleting old views", self._clean_up, SERVING_SECONDS / 2, self._to_clean),

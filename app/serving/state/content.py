@@ -84,6 +84,20 @@ class ContentMatcher:
         return np.minimum(slots, len(self.index.ring) - 1)
 
 
+class Outline(NamedTuple):
+    """What indexing reads of the catalogue's arrays, copied so that they may go on changing."""
+
+    parents: Slots
+    prices: Doubles
+    ring: Doubles
+
+    @classmethod
+    def of(cls, catalogue: Catalogue) -> Outline:
+        size = len(catalogue.ids)
+        parents, prices = catalogue.parents[:size].copy(), catalogue.prices.lowest[:size].copy()
+        return cls(Slots(parents), prices, catalogue.tie_breaks[:size] / TIE_BREAK)
+
+
 class ContentIndexer:
     """Takes each product's terms as it arrives, since the catalogue does not keep all its words."""
 
@@ -96,21 +110,18 @@ class ContentIndexer:
         self._encoded[slot] = self._vectoriser.encode(product)
 
     def build(
-        self, catalogue: Catalogue, numbers: Numbers, inferred: Mapping[str, tuple[str, ...]]
+        self, outline: Outline, numbers: Numbers, inferred: Mapping[int, tuple[str, ...]]
     ) -> ContentMatcher:
         """`numbers` and `inferred` labels are those of the model that will be served beside it."""
-        size, catalogue.content_changed = len(catalogue.ids), False
+        size = len(outline.parents)
         encoded = self._encoded + [b""] * (size - len(self._encoded))
-        for product_id, labels in inferred.items():
-            slot = catalogue.slots[product_id]
-            entry = catalogue.entries[slot]
-            if not (entry.categories or entry.tags):
-                encoded[slot] += self._vectoriser.encode(Product(product_id, tags=labels))
-        for variant in np.flatnonzero(catalogue.parents[:size] != np.arange(size)).tolist():
+        for slot, labels in inferred.items():
+            encoded[slot] += self._vectoriser.encode(Product("", tags=labels))
+        for variant in np.flatnonzero(outline.parents != np.arange(size)).tolist():
             encoded[variant] = b""
 
-        ring, term_numbers = catalogue.tie_breaks[:size] / TIE_BREAK, self._vectoriser.term_numbers
-        index = self._vectoriser.index(encoded, catalogue.prices.lowest[:size], ring)
+        term_numbers = self._vectoriser.term_numbers
+        index = self._vectoriser.index(encoded, outline.prices, outline.ring)
         is_untrained = index.vectors.lengths > 0
         is_untrained[: len(numbers)] &= numbers[: size + 1] == NONE
         untrained = Slots(np.flatnonzero(is_untrained).astype(np.int32))

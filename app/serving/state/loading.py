@@ -39,6 +39,7 @@ def load_shop(database: Database, options: ServingOptions, model_dir: Path | Non
     products, totals = read_products(database), read_totals(database)
     while some_products := list(islice(products, AT_ONCE)):
         shop.set_products(some_products)
+        shop.read_words()
     while some_totals := list(islice(totals, AT_ONCE)):
         shop.catalogue.set_totals(some_totals)
     shop.rules.hold(read_rules(database))

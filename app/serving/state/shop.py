@@ -1,7 +1,9 @@
 """All that a list is made from, apart from the shopper."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +21,7 @@ from app.serving.filters import Filters
 from app.serving.options import ServingOptions
 from app.serving.rules import Rules
 from app.serving.state.catalogue import Catalogue
-from app.serving.state.content import ContentIndexer, ContentMatcher
+from app.serving.state.content import ContentIndexer, ContentMatcher, Outline
 from app.serving.state.popularity import Popularity
 from app.serving.state.slots import Slots
 
@@ -60,7 +62,10 @@ class Prepared:
 
 
 class Shop:
-    """Changed only between requests, by the thread that answers them."""
+    """Changed only between requests, by the thread that answers them.
+
+    The indexer and the classifier belong to whichever thread is preparing, and one does at a time.
+    """
 
     trained: ServedModel | None = None
     content: ContentMatcher
@@ -71,26 +76,51 @@ class Shop:
         self.catalogue = Catalogue(options.catalogue_only)
         self.filters, self.rules = Filters(self.catalogue), Rules(self.catalogue)
         self._indexer, self._classifier = ContentIndexer(), Classifier()
+        self._reworded: deque[tuple[int, Product]] = deque()
         self._popularity: tuple[object, Popularity] | None = None
 
     def set_products(self, changed: Iterable[Product]) -> None:
-        for slot, product in self.catalogue.set_products(changed):
-            self._indexer.set_product(slot, product)
-            self._classifier.set_product(slot, product)
+        """They are listed, priced and filtered at once. Their words wait for `adopt`."""
+        self._reworded += self.catalogue.set_products(changed)
         self.rules.refresh()
 
+    def read_words(self, count: int | None = None) -> None:
+        """Of the products that have waited longest. It lets go of their descriptions."""
+        for _ in range(len(self._reworded) if count is None else count):
+            self._indexer.set_product(*self._reworded[0])
+            self._classifier.set_product(*self._reworded[0])
+            self._reworded.popleft()
+
     def prepare(self, trained: ServedModel | None) -> Prepared:
-        """The slow half of taking on a model or changed products. It may run on another thread."""
-        numbers = Numbers(np.full(len(self.catalogue.ids), NONE, np.int32))
+        return self.preparation(trained)()
+
+    def preparation(self, trained: ServedModel | None) -> Callable[[], Prepared]:
+        """The slow half of taking on a model or changed products, for the catalogue as it is now.
+
+        Another thread may call the result while this one goes on changing the catalogue.
+        """
+        self.catalogue.content_changed = False
+        return partial(self._prepare, trained, Outline.of(self.catalogue), len(self._reworded))
+
+    def _prepare(self, trained: ServedModel | None, outline: Outline, reworded: int) -> Prepared:
+        self.read_words(reworded)
+        numbers = Numbers(np.full(len(outline.parents), NONE, np.int32))
+        established, inferred = Numbers(numbers.copy()), {}
         if trained is not None:
-            numbers[trained.slots] = np.arange(len(trained.slots))
-        inferred = trained.model.inferred_labels if trained else {}
-        established = Numbers(numbers.copy())
-        if trained is not None:
+            numbers[trained.slots] = established[trained.slots] = np.arange(len(trained.slots))
             established[trained.slots[trained.model.ranker.is_new]] = NONE
-        content = self._indexer.build(self.catalogue, established, inferred)
-        taxonomy = self._classifier.taxonomy(self.catalogue.parents[: len(numbers)])
-        return Prepared(trained, numbers, content, taxonomy)
+            inferred = self._for_unlabelled(trained.model.inferred_labels)
+        content = self._indexer.build(outline, established, inferred)
+        return Prepared(trained, numbers, content, self._classifier.taxonomy(outline.parents))
+
+    def _for_unlabelled(self, labels: dict[str, tuple[str, ...]]) -> dict[int, tuple[str, ...]]:
+        """An id keeps its slot, and an entry is replaced whole, so any thread may read them."""
+        slots, entries = self.catalogue.slots, self.catalogue.entries
+        return {
+            slots[product_id]: each
+            for product_id, each in labels.items()
+            if not ((entry := entries[slots[product_id]]).categories or entry.tags)
+        }
 
     def adopt(self, prepared: Prepared) -> None:
         self.trained, self.content = prepared.trained, prepared.content
