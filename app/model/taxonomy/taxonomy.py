@@ -17,6 +17,9 @@ from app.model.taxonomy.filing import IS_DRINK, IS_MEDIA, IS_YARN, Filing, kinds
 from app.model.taxonomy.labels import levels
 from app.model.taxonomy.words import words
 
+WINDOW, MOST_OF_A_KIND = 4, 2
+"""A varied list has at most two of a kind in any four places in a row."""
+
 # The rows of the classifier's two tables, which have a column for each product.
 _FILING, _FIRST_WORD, _LAST_WORD, _PHRASE = range(4)
 _AUDIENCE, _PET_SHOP_AUDIENCE, _BOOK_SHOP_AUDIENCE, _IS_PET_SUPPLY = range(4)

@@ -12,11 +12,12 @@ from app.model.history import KIND, NONE, History
 from app.model.lists import SIMILAR, TOGETHER
 from app.model.related import partners_of
 from app.model.taxonomy.audience import Audiences, clash
+from app.model.taxonomy.taxonomy import MOST_OF_A_KIND, WINDOW
 from app.serving.context import RequestContext
 from app.serving.state.slots import Slots
-from app.serving.variety.order import NOTHING, WINDOW, Variety
+from app.serving.variety.order import NOTHING, Variety
 
-_MOST_OF_A_KIND = _FEWEST_OF_OWN_KIND = 2
+_FEWEST_OF_OWN_KIND = 2
 _NEAR_DUPLICATE = 0.55
 """A content similarity. The same article in another colour or pattern usually reaches it."""
 _LATEST_EVENTS = 100
@@ -29,7 +30,7 @@ def for_a_shopper(context: RequestContext, eligible: Mask) -> Variety | None:
         return None
     return Variety(
         context.shop.taxonomy,
-        most_of_a_kind=_MOST_OF_A_KIND if _goes_by_kind(context) else WINDOW,
+        most_of_a_kind=MOST_OF_A_KIND if _goes_by_kind(context) else WINDOW,
         one_in_any_window=Slots(_just_viewed(context.own, context.history)),
     )
 
@@ -70,7 +71,7 @@ def for_complements(context: RequestContext, eligible: Mask) -> Variety | None:
     if not _goes_by_kind(context):
         cart = [] if context.query.category else [s for s in cart if taxonomy.kind_of(s) == NONE]
     elif not has_themes:
-        variety.most_of_a_kind = _MOST_OF_A_KIND
+        variety.most_of_a_kind = MOST_OF_A_KIND
     filed: list[int] = []
     substitutes: list[Ints] = [NOTHING]
     for slot in cart:

@@ -15,11 +15,10 @@ from app.engine.distinct import count_of, joined
 from app.engine.jit import kernel
 from app.model.history import NONE
 from app.model.taxonomy.audience import Audiences, clash
-from app.model.taxonomy.taxonomy import Taxonomy
+from app.model.taxonomy.taxonomy import WINDOW, Taxonomy
 from app.serving.sources.source import Picks, Scores, Source
 from app.serving.state.slots import Slots
 
-WINDOW = 4
 LOOKAHEAD = 300
 """Variety is not worth reaching further down the ranking than this."""
 NOTHING = Slots(np.zeros(0, np.int32))

@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections import Counter
 from unittest.mock import patch
 
 import pytest
@@ -50,3 +51,32 @@ def test_the_hit_would_lead_most_of_them_if_nothing_held_it_back(tmp_path):
     with patch.object(ranker, "exposure_of", lambda _, tables, *__: tables.exposure):
         heavy, _ = lists_led_by_the_hit(tmp_path)
     assert heavy > len(HEAVY) * 2 / 3
+
+
+@pytest.mark.slow
+def test_a_best_seller_that_variety_brings_forward_is_held_back_too(tmp_path):
+    rng, now, events = random.Random(0), int(time.time()), []
+    sizes = {"Cases": 150} | {f"Extras {letter}": 12 for letter in "abcdefghijklmnopqrstuvwx"}
+    shelves = {kind: [f"{kind} {n}" for n in range(size)] for kind, size in sizes.items()}
+    products = [
+        {"product_id": each, "categories": [kind]} for kind in shelves for each in shelves[kind]
+    ]
+    extras = [each for kind in shelves if kind != "Cases" for each in shelves[kind]]
+
+    def buy(user, shelf, count):
+        for _ in range(count):
+            product = shelf[int(len(shelf) * rng.random() ** 2)]
+            events.append(event(user, product, timestamp=now - rng.randrange(300 * DAY)))
+
+    for user in HEAVY:
+        buy(user, shelves["Cases"], 30)
+    for n in range(400):
+        buy(f"light{n}", extras, 2)
+    with Api(tmp_path) as api:
+        api.post("products", products)
+        api.post("events", events)
+        api.train()
+        shown = lists(api, "recommendations", [{"user_id": user} for user in HEAVY], k=4)
+    counts = Counter(each for ids in shown for each in ids if each in extras)
+    assert counts.total() >= 2 * len(HEAVY)
+    assert max(counts.values()) <= len(HEAVY) * 0.4
