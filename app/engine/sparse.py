@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+lazy from scipy.sparse import csr_array
 
 from app.engine.arrays import Floats, Ints, Longs
+from app.engine.jit import kernel
 
 
 class SparseRows(NamedTuple):
@@ -34,10 +35,18 @@ class SparseRows(NamedTuple):
     @classmethod
     def from_entries(cls, rows: Ints, columns: Ints, values: Floats, row_count: int) -> SparseRows:
         """From entries in any order."""
-        entries = np.arange(len(rows) + 1, dtype=np.int32)
-        # Transposing a matrix with one entry in each row is a counting sort.
-        by_row = cls.from_csr(csr_array((values, rows, entries), (len(rows), row_count)).tocsc())
-        return by_row._replace(columns=columns[by_row.columns].astype(np.int32))
+        by_row = cls.from_lengths(
+            np.bincount(rows, minlength=row_count),
+            np.empty(len(rows), np.int32),
+            np.empty(len(rows), np.float32),
+        )
+        _deal(
+            np.ascontiguousarray(rows, np.int32),
+            np.ascontiguousarray(columns, np.int32),
+            np.ascontiguousarray(values, np.float32),
+            by_row._replace(starts=by_row.starts.copy()),
+        )
+        return by_row
 
     @property
     def lengths(self) -> Ints:
@@ -62,9 +71,30 @@ class SparseRows(NamedTuple):
         """The rows from `first` up to `last`, without a copy."""
         return SparseRows(self.starts[first : last + 1], self.columns, self.values)
 
+    def take(self, numbers: Ints) -> SparseRows:
+        """These rows, in this order."""
+        lengths = self.lengths[numbers]
+        shifts = self.starts[numbers] - (np.cumsum(lengths) - lengths)
+        entries = np.repeat(shifts, lengths) + np.arange(lengths.sum())
+        return SparseRows.from_lengths(lengths, self.columns[entries], self.values[entries])
+
+    def transposed(self, column_count: int) -> SparseRows:
+        return SparseRows.from_entries(self.columns, self.row_numbers, self.values, column_count)
+
     def to_csr(self, column_count: int) -> csr_array:
+        """For training only, since a serving process does without SciPy."""
         shape = len(self.starts) - 1, column_count
         return csr_array((self.values, self.columns, self.starts), shape)
+
+
+@kernel
+def _deal(rows: Ints, columns: Ints, values: Floats, into: SparseRows) -> None:
+    """A counting sort. Each of `into.starts` moves on as its row fills."""
+    for entry in range(len(rows)):
+        place = into.starts[rows[entry]]
+        into.starts[rows[entry]] += 1
+        into.columns[place] = columns[entry]
+        into.values[place] = values[entry]
 
 
 def best_first(rows: Ints, columns: Ints, values: Floats, row_count: int) -> SparseRows:

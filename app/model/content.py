@@ -75,7 +75,7 @@ class Vectoriser:
 
     def index(self, encoded: Sequence[bytes], prices: Doubles, ring: Doubles) -> ContentIndex:
         vectors = self._tf_idf([*encoded, b""])
-        postings = SparseRows.from_csr(vectors.to_csr(len(self.term_numbers)).tocsc())
+        postings = vectors.transposed(len(self.term_numbers))
         log_prices = np.log(np.append(np.where(prices > 0, prices, np.nan), np.nan))
         return ContentIndex(vectors, postings, log_prices.astype(np.float32), np.append(ring, 0))
 

@@ -125,6 +125,6 @@ class ContentIndexer:
         is_untrained = index.vectors.lengths > 0
         is_untrained[: len(numbers)] &= numbers[: size + 1] == NONE
         untrained = Slots(np.flatnonzero(is_untrained).astype(np.int32))
-        postings = SparseRows.from_csr(index.vectors.to_csr(len(term_numbers))[untrained].tocsc())
+        postings = index.vectors.take(untrained).transposed(len(term_numbers))
         scratch = np.zeros(len(term_numbers), np.float32)
         return ContentMatcher(index, untrained, postings, term_numbers, scratch)
