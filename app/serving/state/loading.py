@@ -1,12 +1,13 @@
 """Building a shop in memory from the store."""
 
 import logging
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from app.domain.events import Event, Kind
+from app.domain.events import Event, Kind, Scale
 from app.domain.products import Product
 from app.domain.users import User
 from app.model.file import Unreadable, from_file
@@ -48,7 +49,7 @@ def load_shop(database: Database, options: ServingOptions, model_dir: Path | Non
         slots = list(map(shop.catalogue.slot, model.product_ids))
         trained = ServedModel(published.version, model, slots)
     shop.adopt(shop.prepare(trained))
-    _compile_kernels(options)
+    load_kernels()
     return shop
 
 
@@ -68,9 +69,10 @@ def open_model(
     return model
 
 
-def _compile_kernels(options: ServingOptions) -> None:
+@cache
+def load_kernels() -> None:
     """Make each list once in a toy shop, so that no request waits for a kernel to load."""
-    shop = Shop(options)
+    shop = Shop(ServingOptions(Scale(0, 5), "auto"))
     shop.set_products(Product(id, "toy", attributes={"kind": id}) for id in "abcd")
     shop.adopt(shop.prepare(None))
     shopper = shopper_of(User("u", (), [Event("u", "a", Kind.PURCHASE)]), shop.catalogue)
