@@ -1,4 +1,4 @@
-"""`python -m app` is the `alsobought` command. `serve` starts its worker this way."""
+"""`python -m app` is the `alsobought` command."""
 
 from app.cli.main import main
 

@@ -19,7 +19,7 @@ import numpy as np
 
 from benchmarks.shops import shops
 from benchmarks.stacks import Stack, on_core
-from tests.databases import Postgres, eventually
+from tests.databases import Postgres, children, eventually
 
 PARTS = ("usual", "lists", "retrain", "writes", "export")
 SERIALS = count()
@@ -158,7 +158,7 @@ class Comparison:
             row(name, f"{ours:.2f} ms", f"{theirs:.2f} ms", theirs / ours)
 
     def retrain(self, server):
-        """Through the running worker, from the request to the published model."""
+        """From the request to the served model, which includes the start of a trainer."""
 
         def request():
             lines = [
@@ -168,10 +168,13 @@ class Comparison:
             server.client.post("/v1/events", json=lines).raise_for_status()
             before = server.model()["version"]
             server.client.post("/v1/train").raise_for_status()
-            return lambda: (now := server.model())["version"] > before and now["training_seconds"]
+            asked = time.monotonic()
+            return lambda: server.model()["version"] > before and time.monotonic() - asked
 
-        with self.ours.started("worker"):
-            seconds = [eventually(request(), 3_600, 1) for _ in range(2)][-1]
+        with self.ours.started("worker") as worker:
+            for _ in range(2):
+                seconds = eventually(request(), 3_600, 0.1)
+                eventually(lambda: not children(worker.pid), 60, 0.1)
             usual = self.usual_seconds
             row(
                 "routine retraining",

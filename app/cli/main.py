@@ -21,6 +21,7 @@ lazy from app.cli import (
     newsletter,
     serving,
     shops,
+    supervisor,
     training,
 )
 lazy from app.cli.demo import command as demo_command
@@ -130,9 +131,9 @@ def serve(
 
 
 @cli.command()
-def worker(with_parent: Annotated[bool, Option("--with-parent", hidden=True)] = False) -> None:
-    """Run the training process alone."""
-    training.worker(_settings(is_daemon=True), with_parent)
+def worker() -> None:
+    """Train in the background, without serving HTTP."""
+    supervisor.work(_settings(is_daemon=True))
 
 
 @cli.command("import")

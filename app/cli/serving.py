@@ -10,7 +10,7 @@ import signal
 import socket
 import sys
 import threading
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 
 import uvicorn
@@ -19,9 +19,10 @@ lazy from threadpoolctl import threadpool_limits
 
 from app.cli.every_shop import prepare_to_serve
 from app.cli.exiting import exit_on_sigterm, force_exit_after
+from app.cli.kernels import provide_kernels
 from app.cli.logs import start_logging
 from app.cli.stores import database_url, describe_store, open_store
-from app.cli.supervisor import supervised_worker
+from app.cli.supervisor import running_worker
 from app.domain.keys import SHORTEST_KEY, Scope
 from app.settings import Settings, read_settings
 from app.shared_settings import sharing_settings
@@ -65,7 +66,12 @@ def serve(
     _allow_many_connections()
     # Uvicorn raises SIGTERM again after its shutdown, when the worker has yet to be stopped.
     exit_on_sigterm()
-    with sharing_settings(settings), supervised_worker() if with_worker else nullcontext():
+    with sharing_settings(settings), ExitStack() as stack:
+        if workers == 1:
+            # Before any training, which would compile many of the same kernels at the same time.
+            provide_kernels(settings.data_dir)
+        if with_worker:
+            stack.enter_context(running_worker(settings))
         uvicorn.run(
             f"{__name__}:{'demo_application' if is_demo else 'application'}",
             factory=True,
@@ -94,6 +100,7 @@ def application(is_demo: bool = False) -> ASGIApp:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     settings = read_settings()
     start_logging(settings.log_level)
+    provide_kernels(settings.data_dir)
     sys.setswitchinterval(SWITCH_SECONDS)
     on_stop = partial(force_exit_after, EXIT_SECONDS)
     app = create_app(settings, Database(database_url(settings)), is_demo, on_stop)

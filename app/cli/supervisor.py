@@ -1,45 +1,48 @@
-"""Keeps a worker process running beside the API."""
+"""Running the worker, beside the API or as `alsobought worker`."""
 
 import logging
-import subprocess
-import sys
-import threading
-import time
-from collections.abc import Iterator
+import signal
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from multiprocessing.connection import Connection
+from subprocess import Popen
+from typing import NoReturn
 
-LONGEST_PAUSE = 300
-"""The pause before a restart doubles with each failure, up to this many seconds."""
-HEALTHY_SECONDS = 600
-"""A worker that ran this long resets the pause."""
+from app.cli.children import start_child
+from app.cli.exiting import exit_on_sigterm
+from app.cli.logs import start_logging
+from app.cli.stores import describe_store, open_store
+from app.settings import Settings
+from app.store.shops import HostedShop
+from app.training.job import Plan
+from app.training.worker import Worker
 
 log = logging.getLogger(__name__)
 
 
+def work(settings: Settings) -> NoReturn:
+    exit_on_sigterm()
+    start_logging(settings.log_level)
+    log.info(describe_store(settings))
+    with running_worker(settings):
+        while True:
+            signal.pause()
+
+
 @contextmanager
-def supervised_worker() -> Iterator[None]:
-    stop = threading.Event()
-    thread = threading.Thread(target=_supervise, args=(stop,), daemon=True)
-    thread.start()
+def running_worker(settings: Settings) -> Iterator[None]:
+    """The scheduler runs on threads of this process, and each training in a child."""
+
+    def plan(shop: HostedShop | None, stored: Mapping[str, str]) -> Plan:
+        own = settings.for_shop(shop, stored) if shop else settings
+        return Plan(own.training, own.scale, own.model_dir, own.train_interval)
+
+    def start_trainer() -> tuple[Popen[bytes], Connection]:
+        return start_child("app.cli.trainer", settings.log_level)
+
+    worker = Worker(open_store(settings), plan, start_trainer, settings.heartbeat_file)
+    worker.start()
     try:
         yield
     finally:
-        stop.set()
-        thread.join()
-
-
-def _supervise(stop: threading.Event) -> None:
-    # -P keeps a folder named `app` in the working directory, as Magento has, off the path.
-    command = [sys.executable, "-P", "-m", "app", "worker", "--with-parent"]
-    pause = 1.0
-    while not stop.is_set():
-        started = time.monotonic()
-        # Leaving this block closes the worker's standard input, which tells the worker to end.
-        with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
-            while process.poll() is None and not stop.wait(0.2):
-                pass
-        if time.monotonic() - started > HEALTHY_SECONDS:
-            pause = 1.0
-        if not stop.wait(pause):
-            log.warning("the worker ended; starting another", extra={"code": process.returncode})
-        pause = min(2 * pause, LONGEST_PAUSE)
+        worker.stop()

@@ -6,12 +6,13 @@ import pickle
 import re
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
 import numba
+from numba.core import event
 
 _APP = Path(__file__).parents[1]
 _CONFIGURED_CACHE = numba.config.CACHE_DIR
@@ -37,6 +38,19 @@ def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of kernels, compiled into each of them. Python cannot call it."""
     compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
     return cast(Function, compiled)
+
+
+def before_compiling(hear: Callable[[], object]) -> AbstractContextManager[object]:
+    """Calls `hear` whenever code that is not in the cache is about to be compiled."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            hear()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    return cast(AbstractContextManager[object], event.install_listener("numba:compile", Listener()))
 
 
 @cache

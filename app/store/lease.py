@@ -20,9 +20,11 @@ _ACQUIRE = _EXTEND.where(~_IS_HELD).values(lease_token=bindparam("token"), reque
 _RENEW = _EXTEND.where(_MINE)
 _REVOKE = worker.update().values(lease_token=null(), lease_until=0)
 _RELEASE = _REVOKE.where(_MINE)
+_HAND_BACK = _RELEASE.values(requested=1)
 _BEAT = worker.update().values(heartbeat=DatabaseTime())
 _REQUEST = worker.update().values(requested=1)
 _FAIL = worker.update().values(error=bindparam("message"), error_at=DatabaseTime())
+_ABANDON = _FAIL.where(_MINE | ~_IS_HELD).values(lease_token=bindparam("token"), lease_until=0)
 _SUCCEED = worker.update().values(error=null(), error_at=null())
 _STATE = select(worker, DatabaseTime())
 
@@ -46,9 +48,13 @@ def worker_state(database: Database) -> WorkerState:
     return WorkerState(now, held, abandoned, bool(requested), heartbeat, error, error_at)
 
 
-def acquire(database: Database) -> str | None:
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+def acquire(database: Database, token: str | None = None) -> str | None:
     """The lease's token, or None if another process is training. Clears any request to train."""
-    token = secrets.token_hex(16)
+    token = token or new_token()
     return token if database.run(_ACQUIRE, token=token) else None
 
 
@@ -60,6 +66,17 @@ def renew(session: Session, token: str) -> None:
 
 def release(database: Database, token: str) -> None:
     database.run(_RELEASE, token=token)
+
+
+def hand_back(database: Database, token: str) -> None:
+    """Releases the lease of a training that was stopped, and asks for that training again."""
+    database.run(_HAND_BACK, token=token)
+
+
+def abandon(database: Database, token: str, error: str) -> None:
+    """Records that a training's process died, even before it took the lease, and so makes the
+    training due again. It does nothing if another worker has taken over."""
+    database.run(_ABANDON, token=token, message=error)
 
 
 def revoke(session: Session) -> None:

@@ -4,11 +4,9 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import astuple, dataclass
-from pathlib import Path
+from dataclasses import astuple
 
 from app.domain.errors import Conflict, Problem, StoreError
-from app.domain.events import Scale
 from app.model.file import FORMAT, Unreadable, from_file, to_bytes
 from app.model.model import Model
 from app.store import lease, models
@@ -17,18 +15,11 @@ from app.store.database import Database
 from app.store.trainings import Loss, TrainingRecord
 from app.training.dataset import load
 from app.training.fit import fit
-from app.training.options import Options, Progress, Step
+from app.training.job import Job
+from app.training.options import Progress, Step
 from app.training.timeline import timeline_of
 
 RENEW_SECONDS = 2
-
-
-@dataclass(frozen=True)
-class Job:
-    database: Database
-    options: Options
-    scale: Scale
-    model_dir: Path
 
 
 def train(job: Job, token: str, progress: Progress) -> models.Published | None:

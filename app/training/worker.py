@@ -1,103 +1,178 @@
-"""When to train."""
+"""The scheduler, which hands each shop that is due to a trainer. It imports no mathematics."""
 
-import gc
 import logging
+import signal
 import threading
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from multiprocessing.connection import wait
 from pathlib import Path
-from typing import NoReturn
 
-from app.domain.errors import Conflict, StoreError, Unavailable
-from app.engine.memory import release_freed_memory
-from app.model.file import FORMAT
-from app.store import lease, models
+from app.domain.errors import Problem, StoreError
+from app.store import lease
 from app.store.database import Database
-from app.store.reads.figures import count_events_and_users
-from app.store.trainings import record_of
-from app.training.run import Job, train
+from app.store.shops import read_shops
+from app.training.job import ABANDONED, HUNG, Order, named
+from app.training.trainer import Starter, Trainer
+from app.training.watch import FIRST_PAUSE, POLL_SECONDS, Planner, Watch, log_store_failure
 
-POLL_SECONDS = 0.25
 BEAT_SECONDS = 5
-PAUSE_SECONDS = 2
-RETRY_SECONDS = 60
-GROWTH, LEAST_GROWTH = 1.1, 10
-"""A shop that has grown this much, as by a backfill, does not wait out the interval."""
-BUSY_EVENTS = 100
-"""So many new events between two looks mean that an import is still running."""
-ABANDONED = "the last training stopped before it finished, most likely for want of memory"
+PATIENCE_SECONDS = 30
+"""When a training has taken this long, a second trainer serves the other shops."""
+MOST_TRAINERS = 2
+HUNG_SECONDS = 900
+"""When shops wait and no trainer is free, one that has made no progress for so long is killed."""
+IDLE_SECONDS = 2
+"""How long a trainer waits for another shop before it ends."""
+
+_STOPPED = 0, -signal.SIGTERM, -signal.SIGINT
 
 log = logging.getLogger(__name__)
 
 
-class Schedule:
-    """Decides from the database alone, so that any number of workers agree."""
+class Worker:
+    """Its loop only reads the stores, so that no shop's long write can hold up the others."""
 
-    def __init__(self, job: Job, interval: float) -> None:
-        self._job = job
-        self._interval = interval
-        self._seq = -1
-        self._events = 0
+    def __init__(
+        self, main: Database, planner: Planner, start_trainer: Starter, heartbeat_file: Path
+    ) -> None:
+        self._main, self._planner, self._start_trainer = main, planner, start_trainer
+        self._heartbeat_file = heartbeat_file
+        self._watches: dict[tuple[str, int] | None, Watch] = {None: Watch(main, None, planner)}
+        self._busy: dict[Watch, Trainer] = {}
+        self._idle: Trainer | None = None
+        self._ending: list[Trainer] = []
+        self._format: str | None = None
+        self._is_outage = False
+        self._stopping = threading.Event()
+        # A server may allow few connections, so the loop and the heartbeat take turns on one.
+        self._turn: AbstractContextManager[object] = (
+            nullcontext() if main.is_local else threading.Lock()
+        )
 
-    def is_due(self, state: lease.WorkerState) -> bool:
-        if state.training:
-            return False
-        if state.requested or state.abandoned:
-            return True
-        # A time in the future was written while the clock was wrong, and must not be waited for.
-        if state.error_at and abs(state.now - state.error_at) < min(RETRY_SECONDS, self._interval):
-            return False
-        database, events_before = self._job.database, self._events
-        if (seq := models.data_seq(database)) != self._seq:
-            self._seq, (self._events, _) = seq, count_events_and_users(database)
-        if not self._events:
-            return False
-        model = models.newest_model(database)
-        if model is None or (record := record_of(model)).format != FORMAT:
-            return True
-        has_grown = self._events >= max(record.events * GROWTH, record.events + LEAST_GROWTH)
-        if has_grown and self._events - events_before < BUSY_EVENTS:
-            return True
-        has_changed = seq != model.data_seq or record.options != repr(self._job.options)
-        return has_changed and abs(time.time() - model.trained_at) >= self._interval
+    def start(self) -> None:
+        for work in self._beat, self._run:
+            threading.Thread(target=work, daemon=True).start()
 
+    def stop(self) -> None:
+        """Waits for the trainers, but not for the threads, which a frozen database may hold."""
+        self._stopping.set()
+        trainers = [*self._trainers(), *self._ending]
+        for trainer in trainers:
+            trainer.stop()
+        for trainer in trainers:
+            trainer.wait()
 
-def work(job: Job, interval: float, heartbeat_file: Path) -> NoReturn:
-    threading.Thread(target=_beat, args=(job.database, heartbeat_file), daemon=True).start()
-    schedule, is_outage = Schedule(job, interval), False
-    while True:
-        pause: float = PAUSE_SECONDS
+    def _beat(self) -> None:
+        """The file's time lets a container's health check do without Python and the database."""
+        while not self._stopping.is_set():
+            with suppress(StoreError, OSError), self._turn:
+                lease.beat(self._main)
+                self._heartbeat_file.touch()
+            self._stopping.wait(BEAT_SECONDS)
+
+    def _run(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                self._step()
+                wait([trainer.line for trainer in self._trainers()], POLL_SECONDS)
+            except Exception:
+                log.exception("scheduling failed, and will be tried again")
+                self._stopping.wait(FIRST_PAUSE)
+
+    def _trainers(self) -> list[Trainer]:
+        return [trainer for trainer in (*self._busy.values(), self._idle) if trainer]
+
+    def _step(self) -> None:
+        self._hear_trainers()
+        with self._turn:
+            if self._follow_shops():
+                for watch in self._watches.values():
+                    if watch not in self._busy:
+                        watch.poll(self._format)
+                self._hand_out()
+        idle = self._idle
+        if idle and (idle.has_ended() or time.monotonic() > idle.heard_at + IDLE_SECONDS):
+            self._idle = None
+            self._retire(idle)
+        self._ending = [trainer for trainer in self._ending if not trainer.has_ended()]
+
+    def _follow_shops(self) -> bool:
+        """Returns whether the main store answers. A shop that is set or restored starts afresh."""
         try:
-            _train_if_due(job, schedule)
-            pause, is_outage = POLL_SECONDS, False
-        except Unavailable as error:
-            if not is_outage:
-                log.warning("waiting for the database", extra={"error": str(error)})
-            is_outage = True
-        except Conflict as error:
-            log.warning("this training was dropped", extra={"error": str(error)})
-        except Exception:
-            log.exception("training failed, and the last model goes on serving")
-        time.sleep(pause)
+            shops = {(shop.store, shop.revision): shop for shop in read_shops(self._main)}
+        except Problem as error:
+            if not self._is_outage:
+                log_store_failure(error, None)
+            self._is_outage = True
+            return False
+        self._is_outage = False
+        for key in self._watches.keys() - shops.keys() - {None}:
+            watch = self._watches.pop(key)
+            if trainer := self._busy.pop(watch, None):
+                log.info("stopping the training of a changed shop", extra=named(watch.shop))
+                self._retire(trainer)
+            watch.close()
+        for key, shop in shops.items():
+            if key not in self._watches:
+                self._watches[key] = Watch(self._main, shop, self._planner)
+            self._watches[key].shop = shop
+        return True
+
+    def _hand_out(self) -> None:
+        now = time.monotonic()
+        if any(now < trainer.busy_since + PATIENCE_SECONDS for trainer in self._busy.values()):
+            return
+        waiting = [watch for watch in self._watches.values() if watch.due]
+        if waiting and len(self._busy) >= MOST_TRAINERS:
+            self._kill_a_hung_trainer(now)
+            return
+        for watch in sorted(waiting, key=lambda watch: watch.due_since):
+            watch.look(self._format)  # Another worker may have been quicker.
+            if watch.due and not self._stopping.is_set():
+                trainer = self._busy[watch] = self._idle or Trainer(self._start_trainer)
+                self._idle = None
+                trainer.give(watch.order())
+                return
+
+    def _kill_a_hung_trainer(self, now: float) -> None:
+        watch, trainer = min(self._busy.items(), key=lambda each: each[1].heard_at)
+        if now > trainer.heard_at + HUNG_SECONDS and not trainer.is_hung:
+            log.warning("ending a training that makes no progress", extra=named(watch.shop))
+            trainer.is_hung = True
+            trainer.process.kill()
+
+    def _hear_trainers(self) -> None:
+        for watch, trainer in list(self._busy.items()):
+            try:
+                outcome = trainer.listen()
+            except EOFError:
+                del self._busy[watch]
+                self._note_death(watch, trainer)
+                continue
+            if outcome:
+                del self._busy[watch]
+                self._format = outcome.format
+                watch.note_ending(has_failed=outcome.has_failed)
+                if self._idle:
+                    self._retire(self._idle)
+                self._idle = trainer
+
+    def _note_death(self, watch: Watch, trainer: Trainer) -> None:
+        watch.note_ending(has_failed=True)
+        trainer.stop()
+        if (code := trainer.wait()) in _STOPPED or self._stopping.is_set():
+            return
+        log.warning("the training's process died", extra=named(watch.shop) | {"code": code})
+        error = HUNG if trainer.is_hung else ABANDONED
+        arguments = watch.database, trainer.order, error
+        threading.Thread(target=_record_death, args=arguments, daemon=True).start()
+
+    def _retire(self, trainer: Trainer) -> None:
+        self._ending.append(trainer)
+        trainer.stop()
 
 
-def _train_if_due(job: Job, schedule: Schedule) -> None:
-    state = lease.worker_state(job.database)
-    if not schedule.is_due(state) or not (token := lease.acquire(job.database)):
-        return
-    if state.abandoned:
-        lease.note_outcome(job.database, ABANDONED)
-    log.info("training")
-    if model := train(job, token, lambda _: None):
-        log.info("published", extra={"model": model.version, "seconds": round(model.seconds, 1)})
-    gc.collect()
-    release_freed_memory()
-
-
-def _beat(database: Database, file: Path) -> NoReturn:
-    """The file's time lets a container's health check do without Python and the database."""
-    while True:
-        with suppress(StoreError, OSError):
-            lease.beat(database)
-            file.touch()
-        time.sleep(BEAT_SECONDS)
+def _record_death(database: Database, order: Order, error: str) -> None:
+    with suppress(Problem, OSError):
+        lease.abandon(database, order.token, error)

@@ -1,7 +1,9 @@
 """Memory must level off, however many guests pass and models are trained."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from tests.databases import children
 from tests.production.traffic import PRODUCTS, event, ok
 
 GUESTS, RETRAINS = 200_000, 30
@@ -11,8 +13,11 @@ LEVEL_MB = 12
 
 
 def _megabytes(pid):
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("VmRSS:")[2].split()[0]) // 1024
+    """A trainer that has just ended counts for nothing."""
+    with suppress(OSError, IndexError):
+        status = Path(f"/proc/{pid}/status").read_text()
+        return int(status.partition("VmRSS:")[2].split()[0]) // 1024
+    return 0
 
 
 def _visit(client, first):
@@ -36,7 +41,9 @@ def memory(site):
         _visit(site.client, GUESTS + turn * AT_ONCE)
         site.retrain()
         runs["API over retrains"].append(_megabytes(api))
-        runs["worker over retrains"].append(_megabytes(worker.pid))
+        runs["worker over retrains"].append(
+            sum(map(_megabytes, [worker.pid, *children(worker.pid)]))
+        )
     worker.terminate()
     for first in range(0, GUESTS, AT_ONCE):
         _visit(site.client, first)

@@ -79,7 +79,7 @@ def worker_kills(site):
             else:
                 eventually(lambda dead=dead: _holder(database) not in (None, dead), 60, 0.005)
                 time.sleep(rng.uniform(0, last.seconds))
-            worker.kill()
+            os.killpg(worker.pid, signal.SIGKILL)
             worker.wait()
             half_stored += len(checksums()) > KEPT_MODELS
             eventually(lambda: served_model(site.client) == newest_model(database).version)
@@ -100,7 +100,7 @@ def takeover(site):
     eventually(lambda: _holder(database) is None)
     ok(site.client.post("/v1/train"))
     eventually(lambda: _holder(database), 60, 0.002)
-    first.kill()
+    os.killpg(first.pid, signal.SIGKILL)
     first.wait()
     started, version = time.monotonic(), newest_model(database).version
     standbys = site.start_worker(), site.start_worker()

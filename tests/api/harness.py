@@ -12,7 +12,8 @@ from app.domain.keys import Scope
 from app.settings import Settings
 from app.store import lease
 from app.store.keys import create_key
-from app.training.run import Job, train
+from app.training.job import Job
+from app.training.run import train
 from tests.databases import eventually
 
 KEY = "a-key-for-the-tests"

@@ -15,7 +15,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.databases import children, eventually
-from tests.production.traffic import event, ok
+from tests.production.traffic import event, listed, ok, orders, served_model
 from tests.service import Installation
 
 
@@ -30,23 +30,42 @@ def refuses_connections(port):
     return True
 
 
-def test_a_dead_worker_is_replaced_and_the_worker_ends_with_its_parent(service):
-    (first,) = eventually(lambda: children(service.process.pid, "worker"))
+def trainers(service):
+    return children(service.process.pid, "app.cli.trainer")
+
+
+def test_a_dead_trainer_is_replaced_and_a_trainer_ends_with_its_parent(service):
+    assert not children(service.process.pid)
+    ok(service.client.post("/v1/events", json=orders()))
+    (first,) = eventually(lambda: trainers(service))
     os.kill(first, signal.SIGKILL)
-    (second,) = eventually(lambda: set(children(service.process.pid, "worker")) - {first})
     heartbeat = service.installation.data_dir / "heartbeat"
     heartbeat.unlink(missing_ok=True)
+    (second,) = eventually(lambda: set(trainers(service)) - {first})
+    eventually(lambda: os.getpriority(os.PRIO_PROCESS, second) == 19)
+    if sys.platform == "linux":
+        eventually(lambda: Path(f"/proc/{second}/oom_score_adj").read_text() == "1000\n")
     eventually(heartbeat.exists, 120)
     assert service.client.get("/v1/status").json()["worker"]["alive"]
-    assert os.getpriority(os.PRIO_PROCESS, second) == 19
-    if sys.platform == "linux":
-        assert Path(f"/proc/{second}/oom_score_adj").read_text() == "1000\n"
+    ok(service.client.post("/v1/train"))
+    last = eventually(lambda: trainers(service))
     service.process.kill()
-    eventually(lambda: not is_running(second), 120)
+    eventually(lambda: not any(map(is_running, last)), 120)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_an_idle_service_is_one_process_without_the_libraries_of_other_work(service):
+    ok(service.client.post("/v1/events", json=orders()))
+    eventually(lambda: served_model(service.client), 600, 0.1)
+    assert listed(service.client, "recommendations", user_id="customer-1")
+    eventually(lambda: not children(service.process.pid))
+    mapped = Path(f"/proc/{service.process.pid}/maps").read_text()
+    assert not re.findall("scipy/sparse|scipy/linalg|duckdb", mapped)
 
 
 def test_sigterm_lets_a_write_in_flight_finish_and_leaves_no_process(service):
-    (worker,) = eventually(lambda: children(service.process.pid, "worker"))
+    ok(service.client.post("/v1/events", json=orders()))
+    eventually(lambda: trainers(service))
     body = json.dumps(event("ada", "mug")).encode()
     head = f"POST /v1/events HTTP/1.1\r\nHost: shop\r\nX-API-Key: {service.key}\r\n"
     with socket.create_connection(("127.0.0.1", service.port)) as connection:
@@ -54,12 +73,13 @@ def test_sigterm_lets_a_write_in_flight_finish_and_leaves_no_process(service):
             f"{head}Expect: 100-continue\r\nContent-Length: {len(body)}\r\n\r\n".encode()
         )
         assert connection.recv(100).startswith(b"HTTP/1.1 100")
+        started = children(service.process.pid)
         service.process.terminate()
         eventually(lambda: refuses_connections(service.port))
         connection.sendall(body)
         assert connection.recv(100).startswith(b"HTTP/1.1 200")
     assert service.process.wait(120) == 0
-    assert not is_running(worker)
+    assert not any(map(is_running, started))
     assert "ada,mug" in service.installation.run("export", "events").stdout.replace(",,", ",")
 
 

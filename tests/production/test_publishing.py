@@ -16,8 +16,9 @@ from app.store.apply import apply
 from app.store.codecs import as_json
 from app.store.trainings import TrainingRecord
 from app.training import run
+from app.training.job import Job
 from app.training.options import Options
-from app.training.worker import Schedule
+from app.training.schedule import Schedule
 from tests.production.promises import check_no_debris, sql
 
 
@@ -26,20 +27,20 @@ def store(database, token, content):
 
 
 def job_of(database, folder):
-    return run.Job(database, Options(), Scale(0, 5), folder)
+    return Job(database, Options(), Scale(0, 5), folder)
 
 
 def test_a_standby_takes_over_a_lapsed_lease_and_the_first_worker_cannot_publish(
     database, tmp_path
 ):
-    standby = Schedule(job_of(database, tmp_path), 3600)
+    standby = Schedule(database, Options(), 3600)
     first = lease.acquire(database)
     lease.request_training(database)
     assert lease.acquire(database) is None
-    assert not standby.is_due(lease.worker_state(database))
+    assert not standby.due(lease.worker_state(database), FORMAT)
 
     sql(database, "UPDATE worker SET lease_until = lease_until - 60, requested = 0")
-    assert standby.is_due(lease.worker_state(database))
+    assert standby.due(lease.worker_state(database), FORMAT)
     second = lease.acquire(database)
     with pytest.raises(Conflict):
         store(database, first, b"stale")
@@ -104,20 +105,32 @@ def test_a_damaged_copy_is_fetched_again_and_damaged_stored_bytes_are_replaced(d
     assert models.model_file(database, checksum, path.parent).read_bytes() == content
 
 
+def test_a_dead_training_is_due_again_unless_another_worker_took_over(database):
+    lease.abandon(database, lease.new_token(), "died before it took the lease")
+    assert Schedule(database, Options(), 3600).due(lease.worker_state(database), FORMAT)
+    token = lease.acquire(database)
+    lease.abandon(database, lease.new_token(), "another died")
+    state = lease.worker_state(database)
+    assert (state.training, state.error) == (True, "died before it took the lease")
+    lease.abandon(database, token, "died")
+    state = lease.worker_state(database)
+    assert (state.training, state.abandoned, state.error) == (False, True, "died")
+
+
 def schedule_after_training(database, folder, events):
     """The schedule of a shop whose model has learnt from so many events."""
     job, token = job_of(database, folder), lease.acquire(database)
     record = TrainingRecord(FORMAT, repr(job.options), events)
     models.publish(database, token, b"", 0, 0, as_json(record))
     lease.release(database, token)
-    return Schedule(job, 3600)
+    return Schedule(database, job.options, 3600)
 
 
 def is_due_with(database, schedule, events):
     apply(
         database, [Event(f"user-{n}", "mug", Kind.PURCHASE, 1_750_000_000) for n in range(events)]
     )
-    return any(schedule.is_due(lease.worker_state(database)) for _ in range(2))
+    return any(schedule.due(lease.worker_state(database), FORMAT) for _ in range(2))
 
 
 def test_the_rest_of_a_small_backfill_does_not_wait_out_the_interval(database, tmp_path):

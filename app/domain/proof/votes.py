@@ -8,13 +8,13 @@ So clicks are gathered into votes, and no visitor and no draw has a part in more
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 from app.domain.proof.evidence import Interval, Trials, Verdict
 from app.domain.proof.interleaving import Side
 
-Integers = NDArray[np.int64]
+type Integers = NDArray[np.int64]
 UNKNOWN_VISITOR = 0
 PRIOR_VOTES = 30
 """The prior's weight, which suits preferences of about 60:40."""

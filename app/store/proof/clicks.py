@@ -4,9 +4,9 @@ import secrets
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 from msgspec.structs import replace
 from sqlalchemy import bindparam, select
+lazy import numpy as np
 
 from app.domain.attribution import click_credit, placement_of
 from app.domain.events import Event
