@@ -21,7 +21,7 @@ WINDOW, MOST_OF_A_KIND = 4, 2
 """A varied list has at most two of a kind in any four places in a row."""
 
 # The rows of the classifier's two tables, which have a column for each product.
-_FILING, _FIRST_WORD, _LAST_WORD, _PHRASE = range(4)
+_FILING, _WORDING, _FIRST_WORD, _LAST_WORD, _PHRASE = range(5)
 _AUDIENCE, _PET_SHOP_AUDIENCE, _BOOK_SHOP_AUDIENCE, _IS_PET_SUPPLY = range(4)
 _NOUN_IS_FIRST, _SORTS = 4, 5
 
@@ -50,6 +50,8 @@ class Taxonomy:
     """True where a list should not be varied by kind, as in a shop for books or wine."""
     is_guessed: Mask
     """Whether the kind came from the title."""
+    wordings: Ints
+    """Equal for one article in several sizes or colours, and 0 where the title does not tell."""
     members: SparseRows
     """The products of each kind, without variants."""
 
@@ -99,7 +101,8 @@ class Classifier:
         known = self._word_numbers
         phrase = [known.setdefault(word, len(known)) for word in titles.telling_words(title)] or [0]
         padding = [0] * (titles.KEPT_WORDS - len(phrase))
-        self._numbers[:, index] = (number, phrase[0], phrase[-1], *phrase, *padding)
+        ends = phrase[0], phrase[-1]
+        self._numbers[:, index] = (number, titles.wording(title), *ends, *phrase, *padding)
         self._flags[:, index] = (
             *read_audience(attributes, filing.shelf, title),
             titles.starts_with_noun(title),
@@ -123,6 +126,7 @@ class Classifier:
             audiences=np.pad(audiences, (0, 1)),
             has_broad_kinds=are_broad,
             is_guessed=np.pad(is_guessed[parents], (0, 1)),
+            wordings=np.pad(self._numbers[_WORDING].take(parents), (0, 1)),
             members=SparseRows.from_entries(
                 kinds[filed], filed, np.ones(len(filed), "f"), len(names)
             ),

@@ -16,9 +16,11 @@ _LEAST_COVERAGE = 0.3
 """If fewer titles than this have a recurring head, those heads are mostly names and chance."""
 _LEAST_AGREEMENT = 0.7
 _LEAST_NAMED = 0.35
+_LARGEST_NUMBER = 2**31 - 1
 _PLURAL = re.compile(r"(?<=\w\w[^su])s$|(?:(?<=x)|(?<=[sc]h)|(?<=ss))es$")
 _ENDS = lexicon.BREAKS | lexicon.LINKS
 _SKIPPED = lexicon.SMALL | lexicon.DETAILS | lexicon.COLOURS | lexicon.ROMANCE_DETAILS
+_UNSAID = _SKIPPED | lexicon.UNITS
 _ROMANCE = lexicon.ROMANCE_LINKS | lexicon.ROMANCE_DETAILS
 
 
@@ -31,6 +33,12 @@ def telling_words(title: list[str]) -> list[str]:
         if len(word) > 2 and word not in _SKIPPED and (word := word.replace("-", "")).isalpha():
             found.append(_PLURAL.sub("", word) if word[-1] == "s" else word)
     return found[:1] + found[1:][1 - KEPT_WORDS :]
+
+
+def wording(title: list[str]) -> int:
+    """A number that titles share if they differ only in sizes and colours. 0 if little is left."""
+    left = tuple([word for word in title if word not in _UNSAID and not word[0].isdigit()])
+    return hash(left) % _LARGEST_NUMBER + 1 if len(left) > 1 else 0
 
 
 def starts_with_noun(title: list[str]) -> bool:

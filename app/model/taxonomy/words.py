@@ -95,3 +95,4 @@ DETAILS = listed("""small medium large big mini xxs xxl size set sets pack packs
     stuck new classic premium pro plus edition men mens women womens kids unisex damen herren dames
     heren girl girls boy boys product item""")
 """Words of a title that never say what the thing is."""
+UNITS = listed("mg g kg oz lb lbs ml cl l fl gal mm cm m ct pk pc x xs xl")

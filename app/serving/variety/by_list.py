@@ -78,7 +78,9 @@ def for_complements(context: RequestContext, eligible: Mask) -> Variety | None:
         ranking, kind = context.page_ranking(TOGETHER, slot), taxonomy.kind_of(slot)
         guess = kind if kind != NONE and taxonomy.is_guessed.item(slot) else NONE
         content = ranking.feature("CONTENT")
-        substitutes.append(_look_alike(ranking.slots, content, taxonomy.kinds, guess))
+        substitutes.append(
+            _look_alike(ranking.slots, content, taxonomy.kinds, guess, taxonomy.wordings, slot)
+        )
         if kind != guess and not has_themes:
             filed.append(kind)
     if filed and len(cart) == 1:
@@ -143,11 +145,15 @@ def _first_others(
 
 
 @kernel
-def _look_alike(slots: Ints, content: Floats, kinds: Ints, kind: int) -> Ints:
+def _look_alike(
+    slots: Ints, content: Floats, kinds: Ints, kind: int, wordings: Ints, page: int
+) -> Ints:
     found, count = np.empty(len(slots), np.int32), 0
+    wording = wordings[min(page, len(kinds) - 1)]
     for n, slot in enumerate(slots):
-        found[count] = slot
-        count += content[n] >= _NEAR_DUPLICATE or NONE != kind == kinds[min(slot, len(kinds) - 1)]
+        found[count], known = slot, min(slot, len(kinds) - 1)
+        is_duplicate = content[n] >= _NEAR_DUPLICATE or 0 != wording == wordings[known]
+        count += is_duplicate or NONE != kind == kinds[known]
     return found[:count]
 
 

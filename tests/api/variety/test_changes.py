@@ -142,3 +142,18 @@ def test_a_cached_list_equals_a_fresh_one_after_any_change(own_shop, seed):
         # An id that matches nothing makes it a new question with the same answer.
         assert cached == ask(exclude=f"nothing{step}"), (step, product_id, change)
     assert reused > 80 * len(questions) / 4
+
+
+@pytest.mark.parametrize(("ending", "most"), [("pack of {}", 1), ("{}0 g", 1), ("belt {}", 2)])
+def test_one_article_under_two_categories_takes_one_of_the_first_places(own_shop, ending, most):
+    jeans = of_kind("men-jean")
+    own_shop.post("products", {"product_id": PAGE, "title": "Classic red linen shirt"})
+    changes = [
+        {"product_id": each, "title": f"Linen shirt XL - {ending.format(n + 2)}", "brand": None}
+        for n, each in enumerate(jeans)
+    ]
+    own_shop.post("products", changes)
+    own_shop.ok(
+        "PUT", "rules/jeans", {"action": "boost", "strength": 10, "products": {"only": jeans}}
+    )
+    assert len({*jeans} & {*own_shop.ids("bought-together", product_id=PAGE, k=4)}) == most

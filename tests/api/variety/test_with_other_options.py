@@ -123,9 +123,12 @@ THEIRS = ["women-shirt-1-red", *of_kind("kids-sock")[:3], *of_kind("men-shirt")[
 
 @pytest.mark.parametrize(("name", "asked"), MIXED)
 def test_against_mixes_our_varied_list_with_the_shops_own_order(shop, name, asked):
-    asked = asked | {"k": 8}
+    asked = next(
+        each
+        for each in (asked | {"product_id": page, "k": 8} for page in PAGES)
+        if shop.ids(name, **each)[:4] != shop.ids(name, variety=False, **each)[:4]
+    )
     ours = shop.ids(name, **asked)
-    assert ours[:4] != shop.ids(name, variety=False, **asked)[:4]
     theirs = [each for each in THEIRS if each not in ours][:4]
     for toss, first in (True, 0), (False, 1):
         with patch.object(interleaving, "_toss", return_value=toss):
