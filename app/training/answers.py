@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -123,9 +124,7 @@ def _taken_next(split: Split, among: Mask | bool) -> SparseRows:
     rows = (
         among & (whole.sample_weights > 0) & np.isin(whole.shoppers, whole.shoppers[split.held_out])
     )
-    return in_sequence(
-        whole.part(rows), np.full(whole.product_count, _PARTNERS), split.held_out[rows]
-    )
+    return in_sequence(whole, rows, np.full(whole.product_count, _PARTNERS), split.held_out)
 
 
 def _next_steps(
@@ -137,9 +136,10 @@ def _next_steps(
     begins = _query_rows(split, is_basket, rng)
     page_sizes = rng.integers(1, _MOST_CONTEXT + 1, len(begins))
     on_a_page = (rng.random(len(begins)) < _ON_A_PAGE_SHARE) | is_basket
-    for begin, size, is_on_a_page in zip(begins, page_sizes, on_a_page, strict=True):
-        first, last = shopper.starts[shopper.numbers[begin] :][:2]
-        next_steps = step.starts[step.numbers[begin] :][: _STEPS_AHEAD + 1]
+    discounts = np.float32(discount) ** np.arange(_STEPS_AHEAD, dtype=np.float32)
+    for begin, size, is_on_a_page in zip(map(int, begins), page_sizes, on_a_page, strict=True):
+        first, last = shopper.starts[shopper.numbers[begin] :][:2].tolist()
+        next_steps = step.starts[step.numbers[begin] :][: _STEPS_AHEAD + 1].tolist()
         step_end, targets_end = next_steps[1], min(next_steps[-1], last)
         history, page = timeline.history(begin if is_basket else first, begin), NO_PRODUCTS
         if is_on_a_page and step_end - begin > 1:
@@ -158,12 +158,12 @@ def _next_steps(
             history[:, PRODUCT], page = page, NO_PRODUCTS
         coming = slice(begin, targets_end)
         steps_ahead = step.numbers[coming] - step.numbers[begin]
-        gains = timeline.sample_weights[coming] * np.float32(discount) ** steps_ahead.astype("f")
+        gains = timeline.sample_weights[coming] * discounts.take(steps_ahead)
         query = Query(history, history[:, PRODUCT].astype(np.int32), page)
         listable = _listable(history, page, pipeline.allows_repeats, known, products[coming], gains)
-        if listable.any():
+        if len(targets := products[coming][listable]):
             subject = int(timeline.shoppers[begin])
-            yield Example(subject, query, products[coming][listable], gains[listable])
+            yield Example(subject, query, targets, gains[listable])
 
 
 def _query_rows(split: Split, is_basket: bool, rng: np.random.Generator) -> Ints:
@@ -221,14 +221,17 @@ def _reorders(split: Split, rng: np.random.Generator) -> Iterator[Example]:
     asked = np.flatnonzero(split.held_out[is_kept][begins])
     asked = asked[runs(purchases.shoppers[begins[asked]]).places < _MOST_QUERIES_EACH]
     for trip in rng.permutation(asked):
-        begin, later_trips = begins[trip], begins[trip + 1 : trip + 1 + _TRIPS_AHEAD]
-        first, last = shopper.starts[shopper.numbers[begin] :][:2]
-        coming, own = np.arange(begin, last), purchases.products[first:begin]
-        trips_ahead = np.searchsorted(later_trips, coming, "right")
-        is_reorder = (trips_ahead < _TRIPS_AHEAD) & np.isin(purchases.products[coming], own)
-        if is_reorder.any():
-            targets, soonest = np.unique(purchases.products[coming[is_reorder]], return_index=True)
-            gains = (_TRIP_DISCOUNT ** trips_ahead[is_reorder][soonest]).astype(np.float32)
+        bounds = begins[trip : trip + 1 + _TRIPS_AHEAD].tolist()
+        begin = bounds[0]
+        first, last = shopper.starts[shopper.numbers[begin] :][:2].tolist()
+        own = purchases.products[first:begin]
+        soonest: dict[int, int] = {}
+        for ahead, (start, end) in enumerate(islice(pairwise([*bounds, last]), _TRIPS_AHEAD)):
+            coming = purchases.products[start : min(end, last)].tolist()
+            soonest = dict.fromkeys(coming, ahead) | soonest
+        if reordered := sorted(soonest.keys() & own.tolist()):
+            targets = np.array(reordered, np.int32)
+            gains = np.array([_TRIP_DISCOUNT ** soonest[each] for each in reordered], np.float32)
             now = int(rng.integers(times[begin - 1] or times[begin], times[begin], endpoint=True))
             query = Query(purchases.history(first, begin), own, NO_PRODUCTS, now)
             yield Example(int(purchases.shoppers[begin]), query, targets, gains)

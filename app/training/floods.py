@@ -28,7 +28,7 @@ def without_floods(timeline: Timeline, seed: int) -> Timeline:
     is_other_page[starts] = True
     pages = np.add.reduceat(is_other_page, starts, dtype=np.int32)
     is_passer_by = (pages <= _PASSING_PAGES) & np.logical_and.reduceat(is_view, starts)
-    is_passing = is_passer_by[timeline.by_shopper.numbers]
+    is_passing = timeline.by_shopper.spread(is_passer_by)
 
     passing = np.bincount(timeline.products[is_passing], minlength=timeline.product_count)
     others = np.bincount(timeline.products, minlength=timeline.product_count) - passing + 1

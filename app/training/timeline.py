@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -49,7 +50,7 @@ class Timeline(Log):
 
     def per_product(self, weights: Floats | Doubles) -> Floats:
         """The sum of each product's events' `weights`."""
-        return np.bincount(self.products, weights, self.product_count).astype(np.float32)
+        return sums_by(self.products, weights, self.product_count)
 
     def query_of(self, shopper: int) -> Query:
         """What a shopper's list would be asked now. `shopper` counts the runs of `by_shopper`."""
@@ -96,26 +97,12 @@ class Timeline(Log):
     @cached_property
     def has_baskets(self) -> bool:
         """Whether more than the odd purchase shares its step with another."""
-        shared = np.count_nonzero(self.by_step.sizes > 1)
+        shared = len(self) - np.count_nonzero(self.by_step.lengths == 1)
         return bool(shared > 0.02 * np.count_nonzero(self.kinds == PURCHASE))
 
     @cached_property
     def sample_weights(self) -> Floats:
-        """Each event's weight in what is learnt about products: its event weight, if positive.
-
-        Browsing far beyond what other shoppers do, and beyond what the shopper's purchases account
-        for, is scaled down, so a crawler counts for little.
-        """
-        is_browsing = (self.kinds == VIEW) | (self.kinds == CART)
-        weights = np.maximum(self.event_weights, 0)
-        if is_browsing.any():
-            starts = self.by_shopper.starts[:-1]
-            browsed = np.add.reduceat(is_browsing, starts, dtype=np.int32)
-            bought = np.add.reduceat(self.kinds == PURCHASE, starts, dtype=np.int32)
-            usual = max(10 * float(np.median(browsed[browsed > 0])), 30)
-            credible = np.minimum((usual + _VIEWS_A_PURCHASE * bought) / np.maximum(browsed, 1), 1)
-            weights[is_browsing] *= (credible**2)[self.by_shopper.numbers[is_browsing]]
-        return weights
+        return sample_weights_of(self.kinds, self.event_weights, self.by_shopper)
 
     @cached_property
     def usual_weight(self) -> float:
@@ -132,48 +119,76 @@ class Runs:
 
     starts: Ints
     """One for each run, and then the end."""
-    numbers: Ints
-    """Each entry's run."""
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    def spread[Array: np.ndarray](self, by_run: Array) -> Array:
+        """For each entry, its run's value."""
+        return cast(Array, np.repeat(by_run, self.lengths))
+
+    @cached_property
+    def numbers(self) -> Ints:
+        """Each entry's run."""
+        return self.spread(np.arange(len(self.starts) - 1, dtype=np.int32))
 
     @property
     def first(self) -> Ints:
-        return self.starts[self.numbers]
+        return self.spread(self.starts[:-1])
 
     @property
     def last(self) -> Ints:
         """One past the end of each entry's run."""
-        return self.starts[1:][self.numbers]
+        return self.spread(self.starts[1:])
 
     @property
     def places(self) -> Ints:
         """Each entry's place in its run."""
-        return np.arange(len(self.numbers), dtype=np.int32) - self.first
+        return np.arange(self.starts[-1], dtype=np.int32) - self.first
 
-    @cached_property
+    @property
     def sizes(self) -> Floats:
-        return np.diff(self.starts).astype(np.float32)[self.numbers]
+        return self.spread(self.lengths.astype(np.float32))
 
 
 def runs(keys: Ints | Longs) -> Runs:
-    begins = np.ones(len(keys), bool)
-    begins[1:] = keys[1:] != keys[:-1]
-    starts = np.append(np.flatnonzero(begins), len(keys)).astype(np.int32)
-    return Runs(starts, np.cumsum(begins, dtype=np.int32) - 1)
+    begins = np.ones(len(keys) + 1, bool)
+    begins[1:-1] = keys[1:] != keys[:-1]
+    return Runs(np.flatnonzero(begins).astype(np.int32))
+
+
+def sample_weights_of(kinds: Codes, event_weights: Floats, by_shopper: Runs) -> Floats:
+    """Each event's weight in what is learnt about products: its event weight, if positive.
+
+    Browsing far beyond what other shoppers do, and beyond what the shopper's purchases account
+    for, is scaled down, so a crawler counts for little.
+    """
+    is_browsing = (kinds == VIEW) | (kinds == CART)
+    weights = np.maximum(event_weights, 0)
+    if is_browsing.any():
+        starts = by_shopper.starts[:-1]
+        browsed = np.add.reduceat(is_browsing, starts, dtype=np.int32)
+        bought = np.add.reduceat(kinds == PURCHASE, starts, dtype=np.int32)
+        usual = max(10 * float(np.median(browsed[browsed > 0])), 30)
+        credible = np.minimum((usual + _VIEWS_A_PURCHASE * bought) / np.maximum(browsed, 1), 1)
+        shares = by_shopper.spread((credible**2).astype(np.float32))
+        np.multiply(weights, shares, out=weights, where=is_browsing)
+    return weights
+
+
+@kernel
+def sums_by(keys: Ints, weights: Floats | Doubles, count: int) -> Floats:
+    """As `np.bincount`, which would first copy both arrays at twice their size."""
+    sums = np.zeros(count)
+    for n in range(len(keys)):
+        sums[keys[n]] += weights[n]
+    return sums.astype(np.float32)
 
 
 def timeline_of(log: Log, seed: int) -> Timeline:
-    shoppers = np.where(log.users == NONE, log.user_count + log.orders, log.users)
-    dated = log.times != UNDATED
-    # Events that share a time and no basket are shuffled, since the log's order means nothing.
-    tie_breaks = np.random.default_rng(seed).integers(_SHUFFLE, size=len(log))
-    basket = (log.kinds == PURCHASE) & (dated | (log.orders != NONE))
-    tie_breaks[basket] = log.orders[basket] + (_SHUFFLE + 1)
-    since = np.where(dated, log.times - log.times[dated].min(initial=1 << 62) + 1, 0)
-    by_time = np.argsort(since * (tie_breaks.max() + 1) + tie_breaks)
-    # Sorting shopper and row as one integer is a stable sort by shopper, and a fast one.
-    keys = shoppers[by_time].astype(np.int64) << 32 | np.arange(len(log))
-    keys.sort()
-    log, shoppers = log.part(by_time[keys & 0xFFFFFFFF]), (keys >> 32).astype(np.int32)
+    log = log.part(_in_order(log, seed))
+    shoppers = _shoppers(log)
     low, high = float(log.scale.low), float(log.scale.high)
     steps, weights = _steps_and_weights(
         shoppers, log.kinds, log.ratings, log.times, log.orders, low, high
@@ -183,6 +198,35 @@ def timeline_of(log: Log, seed: int) -> Timeline:
         return timeline
     pairs = shoppers.astype(np.int64) << 32 | log.products
     return timeline.part(~lifted_dislikes(pairs, log.kinds, log.times, weights))
+
+
+def _shoppers(log: Log) -> Ints:
+    return np.where(log.users == NONE, log.user_count + log.orders, log.users).astype(np.int32)
+
+
+def _in_order(log: Log, seed: int) -> Longs:
+    by_time = np.argsort(_moments(log, seed))
+    # Sorting shopper and row as one integer is a stable sort by shopper, and a fast one.
+    keys = _shoppers(log)[by_time].astype(np.int64)
+    keys <<= 32
+    keys |= np.arange(len(log))
+    keys.sort()
+    keys &= 0xFFFFFFFF
+    rows: Longs = by_time[keys]
+    return rows
+
+
+def _moments(log: Log, seed: int) -> Longs:
+    dated = log.times != UNDATED
+    # Events that share a time and no basket are shuffled, since the log's order means nothing.
+    tie_breaks = np.random.default_rng(seed).integers(_SHUFFLE, size=len(log))
+    basket = (log.kinds == PURCHASE) & (dated | (log.orders != NONE))
+    tie_breaks[basket] = log.orders[basket] + (_SHUFFLE + 1)
+    moments: Longs = log.times - (log.times.min(initial=1 << 62, where=dated) - 1)
+    moments *= dated
+    moments *= tie_breaks.max() + 1
+    moments += tie_breaks
+    return moments
 
 
 @kernel

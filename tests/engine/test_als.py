@@ -124,6 +124,13 @@ def test_a_seed_gives_the_same_factors_on_any_number_of_threads(monkeypatch):
     assert not np.array_equal(results[0], results[2])
 
 
+def test_the_products_are_the_same_whether_or_not_the_users_are_kept():
+    dense, settings = shop(), AlsSettings(4, 1.0)
+    whole, part = (fit(dense, settings, keeps_users=keeps)[0] for keeps in (True, False))
+    assert np.array_equal(whole.products, part.products)
+    assert (len(whole.users), len(part.users)) == (len(dense), 0)
+
+
 def test_training_stops_when_its_loss_is_flat():
     assert len(fit(shop(), AlsSettings(4, 2.0, iterations=500))[1]) < 50
 

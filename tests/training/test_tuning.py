@@ -52,7 +52,7 @@ def test_a_query_shows_only_what_came_before_its_targets():
     assert split.past.times.max() < split.whole.times[split.held_out].min()
     examples = list(examples_of(ANY, split, describe(blank(LOG)), 0))
     assert len(examples) > 100
-    for shopper, query, targets, _ in examples:
+    for shopper, query, targets, *_ in examples:
         own = [row.product for row in rows if row.user == shopper]
         assert query.history[:, PRODUCT].tolist() == own[: len(query.history)]
         assert targets[0] == own[len(query.history)]

@@ -53,17 +53,20 @@ def fit_als(
     start: Floats | None = None,
     held_out: csr_array | None = None,
     on_iteration: Callable[[int, float, float | None], None] | None = None,
+    keeps_users: bool = True,
 ) -> Factors:
     """Factorise users × products, where c > 0 is interest and c < 0 dislike, each of weight |c|.
 
     `start` holds earlier product factors, with zeros for new products. `on_iteration` gets the
     iteration, from 1, the training loss and the loss on `held_out`, both per unit of confidence.
     Training ends early once its loss is flat, or the held-out loss has passed its lowest
-    point. With `held_out`, the factors at that point are returned.
+    point. With `held_out`, the factors at that point are returned. Unless it `keeps_users`, who
+    take most of the memory, the result has none.
     """
     users = AlsSide.of(confidence, settings.factors, settings.regularization)
     products = AlsSide.of(confidence.T, settings.factors, settings.regularization)
     weight = float(np.abs(users.confidence.values).sum(dtype=np.float64)) or 1.0
+    kept = users.vectors if keeps_users else np.zeros((0, settings.factors), np.float32)
     with serial_blas():
         np.random.default_rng(settings.seed).random(out=products.vectors, dtype=np.float32)
         products.vectors -= 0.5
@@ -85,7 +88,7 @@ def fit_als(
                 since_best += 1
                 if validation < best_loss:
                     del best  # Two copies at once would raise the peak of memory.
-                    best = Factors(users.vectors.copy(), products.vectors.copy(), eigenvalues)
+                    best = Factors(kept.copy(), products.vectors.copy(), eigenvalues)
                     best_loss, since_best = validation, 0
             if on_iteration:
                 on_iteration(iteration, loss / weight, validation)
@@ -93,7 +96,7 @@ def fit_als(
                 break
             if before - loss <= _TOLERANCE * loss:
                 last = iteration + 1
-    return best or Factors(users.vectors, products.vectors, eigenvalues)
+    return best or Factors(kept, products.vectors, eigenvalues)
 
 
 def _warm_start(products: AlsSide, start: Floats) -> None:

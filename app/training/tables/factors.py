@@ -56,28 +56,28 @@ def fit_factors(
     start: Floats | None,
     progress: Progress | None,
 ) -> Factors:
-    """With `progress`, a few pairs are held out, to report a validation loss."""
-    # The shoppers' vectors are a training's largest arrays, and do not reuse what it has freed.
-    release_freed_memory()
-    values = _confidences(interests.data, float(settings.alpha))
-    confidence = csr_array((values, interests.indices, interests.indptr), interests.shape)
+    """It overwrites `interests`. With `progress`, a few pairs are held out for validation."""
+    _to_confidences(interests.data, float(settings.alpha))
     iterations = settings.iterations or (_COLD_ITERATIONS if start is None else _WARM_ITERATIONS)
     als = AlsSettings(settings.factors, settings.regularization, iterations, settings.seed)
-    if progress is None:
-        return fit_als(confidence, als, start=start)
-    progress(Step(STAGE))
-    confidence, held_out = _hold_out(confidence, settings.seed)
+    held_out = None
+    if progress:
+        progress(Step(STAGE))
+        held_out = _hold_out(interests, settings.seed)
+    # The shoppers' vectors are a training's largest arrays, and do not reuse what it has freed.
+    release_freed_memory()
     return fit_als(
-        confidence,
+        interests,
         als,
         start=start,
         held_out=held_out,
-        on_iteration=lambda *figures: progress(Step(STAGE, *figures)),
+        on_iteration=(lambda *figures: progress(Step(STAGE, *figures))) if progress else None,
+        keeps_users=False,
     )
 
 
-def _hold_out(confidence: csr_array, seed: int) -> tuple[csr_array, csr_array]:
-    """Set aside a few pairs of users and products that have others to be learnt from."""
+def _hold_out(confidence: csr_array, seed: int) -> csr_array:
+    """Take out a few pairs of users and products that have others to be learnt from."""
     count = min(confidence.nnz // 100, _MOST_HELD_OUT)
     places = np.unique(np.random.default_rng(seed).integers(max(confidence.nnz, 1), size=count))
     users = np.searchsorted(confidence.indptr, places, "right") - 1
@@ -89,12 +89,12 @@ def _hold_out(confidence: csr_array, seed: int) -> tuple[csr_array, csr_array]:
         (confidence.data[places[can_spare]], (users[can_spare], products[can_spare])),
         confidence.shape,
     )
-    return confidence - held_out, held_out
+    confidence.data[places[can_spare]] = 0
+    confidence.eliminate_zeros()
+    return held_out
 
 
 @kernel
-def _confidences(interests: Floats, alpha: float) -> Floats:
-    confidences = np.zeros(len(interests), np.float32)
+def _to_confidences(interests: Floats, alpha: float) -> None:
     for pair in range(len(interests)):
-        confidences[pair] = confidence_of(interests[pair], alpha)
-    return confidences
+        interests[pair] = confidence_of(interests[pair], alpha)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.engine.als.fit import Factors
 from app.engine.arrays import Floats
 from app.engine.embeddings import UNIT
 from app.model.ranker import FactorSettings
@@ -24,10 +25,9 @@ def fit_tables(
     progress: Progress | None = None,
 ) -> Tables:
     """`start` has earlier factors for ALS to go on from."""
-    interests, links = interests_of(timeline), links_of(timeline, content.links)
-    liked = interests.indices[interests.data > 0]
-    shopper_counts = np.bincount(liked, minlength=timeline.product_count).astype(np.float32)
-    factors = fit_factors(interests, settings, start, progress)
+    # The steps that need the most memory come first, while few results are held.
+    factors, shopper_counts = _factors_and_counts(timeline, settings, start, progress)
+    viewed, links = viewed_links_of(timeline), links_of(timeline, content.links)
     directions, norms = _directions(factors.products)
     in_graph, _ = _directions(graph_embeddings(links, directions))
     embeddings = np.rint(UNIT * np.hstack((directions, in_graph))).astype(np.int8)
@@ -49,12 +49,20 @@ def fit_tables(
     )
     return Tables(
         arrays,
-        viewed_links_of(timeline),
+        viewed,
         gaps_of(timeline),
         np.pad(shopper_counts, (0, 1)),
         *kind_partners_of(timeline, content.catalogue.taxonomy),
         content.has_themes,
     )
+
+
+def _factors_and_counts(
+    timeline: Timeline, settings: FactorSettings, start: Floats | None, progress: Progress | None
+) -> tuple[Factors, Floats]:
+    interests = interests_of(timeline)
+    counts = np.bincount(interests.indices[interests.data > 0], minlength=timeline.product_count)
+    return fit_factors(interests, settings, start, progress), counts.astype(np.float32)
 
 
 def _unknown_product(items: Floats) -> Floats:
