@@ -143,8 +143,7 @@ def fit_mlp(
 def _forward(mlp: Mlp, rows: Floats, offsets: Floats) -> tuple[Floats, Floats]:
     """The hidden units' values, and the softmax of each query."""
     units = rows @ mlp.hidden.T
-    units += mlp.bias
-    np.maximum(units, 0, out=units)
+    _activate(units, mlp.bias)
     scores = (rows @ mlp.linear + units @ mlp.output).reshape(offsets.shape) + offsets
     odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
     return units, odds / odds.sum(axis=1, keepdims=True)
@@ -157,9 +156,26 @@ def _gradient(mlp: Mlp, features: Floats, labels: Floats, offsets: Floats) -> Fl
     error = (shares * labels.sum(axis=1, keepdims=True) - labels).ravel()
     gradient = np.zeros((1 + len(mlp.bias), rows.shape[1] + 2), np.float32)
     gradient[0, :-2] = error @ rows
-    gradient[1:, -1] = error @ units
-    active = (units > 0).astype(np.float32)
-    gradient[1:, :-2] = active.T @ (rows * error[:, None])
-    gradient[1:, -2] = error @ active
+    gradient[1:, -2:] = _pass_back(error, units).T
+    gradient[1:, :-2] = units.T @ rows
     gradient[1:, :-1] *= mlp.output[:, None]
     return gradient
+
+
+@kernel
+def _activate(units: Floats, bias: Floats) -> None:
+    for n in range(len(units)):
+        for h in range(len(bias)):
+            units[n, h] = max(units[n, h] + bias[h], np.float32(0))
+
+
+@kernel
+def _pass_back(error: Floats, units: Floats) -> Floats:
+    """Replace each active unit by its row's error. Gives the sums of error and of error·unit."""
+    sums = np.zeros((2, units.shape[1]), np.float32)
+    for n in range(len(units)):
+        for h in range(units.shape[1]):
+            sums[1, h] += error[n] * units[n, h]
+            units[n, h] = error[n] * np.float32(units[n, h] > 0)
+            sums[0, h] += units[n, h]
+    return sums

@@ -66,6 +66,19 @@ def over_ranges[Result](work: Callable[[int, int], Result], ranges: list[RowRang
 
 
 @contextmanager
+def meanwhile(work: Callable[[], None]) -> Iterator[None]:
+    """Do `work` beside the block, if there is a second core. It is done when the block ends."""
+    if cpu_count() < 2:
+        work()
+        yield
+        return
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work)
+        yield
+    running.result()
+
+
+@contextmanager
 def serial_blas() -> Iterator[None]:
     """BLAS threads spin while they wait, which takes the cores from our own."""
     with _libraries().limit(limits=1, user_api="blas"):

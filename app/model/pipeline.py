@@ -135,9 +135,13 @@ def rank(
     pipeline: Pipeline, scorer: Scorer, tables: Tables, catalogue: CatalogueView, query: Query
 ) -> Ranking:
     request = Request(query, catalogue, tables, scorer.pre_ranker, pipeline.allows_repeats)
+    return ranked(pipeline, scorer.weights, request)
+
+
+def ranked(pipeline: Pipeline, weights: Weights, request: Request) -> Ranking:
     slots = pipeline.candidates(request)
     features = pipeline.feature_matrix(request, slots)
-    slots, scores, columns = _in_order(*scorer.weights.mlp, features, slots)
+    slots, scores, columns = _in_order(*weights.mlp, features, slots)
     return Ranking(slots, scores, pipeline, request, features, columns)
 
 

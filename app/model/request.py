@@ -72,7 +72,10 @@ class Request:
         return self._latest[0]
 
     def once[Result](self, compute: Callable[[Request], Result]) -> Result:
-        """`compute(self)`, kept so that a source and a feature can share the work."""
+        """`compute(self)`, kept so that a source and a feature can share the work.
+
+        It must not depend on `pre_ranker`, which validation changes from one method to the next.
+        """
         if compute not in self._results:
             self._results[compute] = compute(self)
         result: Result = self._results[compute]

@@ -11,7 +11,7 @@ from app.engine.jit import kernel
 from app.engine.mlp import PADDING, Batch, Mlp, ensemble, fit_mlp
 from app.model.history import NONE
 from app.model.personal.candidates import PRE_RANKED, scorer_of
-from app.model.pipeline import Pipeline, Weights, rank
+from app.model.pipeline import Pipeline, Weights, ranked
 from app.model.report import Check
 from app.model.request import CatalogueView, Request
 from app.model.tables import Tables
@@ -102,13 +102,16 @@ def lists_by_method(pipeline: Pipeline, fold: Fold, weights: Weights) -> dict[st
     """The top ten for each of the fold's examples: with `weights`, and with each baseline's."""
     tables, catalogue, _, examples = fold
     baselines = {name: pipeline.linear(each) for name, each in pipeline.baselines.items()}
-    lists = {}
-    for method, each in ({"model": weights} | baselines).items():
-        scorer = scorer_of(pipeline, tables, each)
-        ranked = (rank(pipeline, scorer, tables, catalogue, e.query).slots for e in examples)
-        lists[method] = [
-            slots[fold.judged(e)[slots]][:TOP] for slots, e in zip(ranked, examples, strict=True)
-        ]
+    methods = {"model": weights} | baselines
+    scorers = {method: scorer_of(pipeline, tables, each) for method, each in methods.items()}
+    lists: dict[str, list[Ints]] = {method: [] for method in scorers}
+    for example in examples:
+        judged = fold.judged(example)
+        request = Request(example.query, catalogue, tables, None, pipeline.allows_repeats)
+        for method, scorer in scorers.items():
+            request.pre_ranker = scorer.pre_ranker  # All else about the query is worked out once.
+            slots = ranked(pipeline, scorer.weights, request).slots
+            lists[method].append(slots[judged[slots]][:TOP])
     return lists
 
 
@@ -124,6 +127,8 @@ def batch_of(
     features = np.zeros((*shape, len(pipeline.rows)), np.float32)
     labels, offsets = np.zeros(shape, np.float32), np.full(shape, PADDING, np.float32)
     subjects: list[int] = []
+    # A feature that never varies keeps its default weight.
+    is_learned = np.array([name not in pipeline.fixed for name in pipeline.rows])
     for fold in folds:
         tables, catalogue, known, examples = fold
         pre_ranker = scorer_of(pipeline, tables, weights).pre_ranker
@@ -134,7 +139,7 @@ def batch_of(
             subject, query, targets, gains, _ = example
             request = Request(query, catalogue, tables, pre_ranker, pipeline.allows_repeats)
             if negatives:
-                drawn = drawn[~np.isin(drawn, np.append(query.own, query.page), kind="table")]
+                drawn = drawn[(drawn[:, None] != np.append(query.own, query.page)).all(axis=1)]
             row, candidates = len(subjects), pipeline.candidates(request)
             products = _sample(
                 candidates,
@@ -147,12 +152,17 @@ def batch_of(
                 offsets[row],
             )
             if len(products):
-                features[row, : len(products)] = pipeline.feature_matrix(request, products).T
+                _transpose(pipeline.feature_matrix(request, products), is_learned, features[row])
                 subjects.append(subject)
     count = len(subjects)
-    # A feature that never varies keeps its default weight.
-    features[:count, :, [pipeline.rows[name] for name in pipeline.fixed]] = 0
     return Batch(features[:count], labels[:count], offsets[:count], np.array(subjects, np.int64))
+
+
+@kernel
+def _transpose(matrix: Floats, is_wanted: Mask, into: Floats) -> None:
+    for feature in range(len(matrix)):
+        for n in range(matrix.shape[1] if is_wanted[feature] else 0):
+            into[n, feature] = matrix[feature, n]
 
 
 @kernel

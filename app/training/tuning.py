@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.engine.arrays import Floats
-from app.engine.threads import over_ranges
+from app.engine.threads import meanwhile, over_ranges
 from app.model.lists import PIPELINES
 from app.model.pipeline import Weights
 from app.model.ranker import FactorSettings
@@ -62,13 +62,16 @@ def folds_of(
                 examples = list(islice(examples_of(pipeline, split, content, settings.seed), most))
                 folds[name].append(Fold(tables, content.catalogue, split.known, examples))
 
-    if split := split_shoppers(timeline, settings.seed):
-        add(split, fit_tables(split.past, content, settings), True, _PAGES)
+    def add_by_shoppers() -> None:
+        if split := split_shoppers(timeline, settings.seed):
+            add(split, fit_tables(split.past, content, settings), True, _PAGES)
+
     factors = None
-    for split, most in _latest_splits(timeline, settings.seed):
-        tables = fit_tables(split.past, content, settings, factors)
-        add(split, tables, False, most)
-        factors = tables.arrays.factors
+    with meanwhile(add_by_shoppers):
+        for split, most in _latest_splits(timeline, settings.seed):
+            tables = fit_tables(split.past, content, settings, factors)
+            add(split, tables, False, most)
+            factors = tables.arrays.factors
     return folds, factors
 
 

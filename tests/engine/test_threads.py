@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from app.engine.threads import cpu_count, over_ranges, row_ranges
+from app.engine import threads
+from app.engine.threads import cpu_count, meanwhile, over_ranges, row_ranges
 
 
 @pytest.mark.parametrize(
@@ -32,3 +33,14 @@ def test_ranges_hold_each_row_once_and_in_order(counts):
 def test_an_error_in_a_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         over_ranges(lambda first, last: last / first, [(1, 2), (0, 1)])
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_work_beside_a_block_is_done_when_it_ends_and_its_error_is_raised(monkeypatch, cores):
+    monkeypatch.setattr(threads, "cpu_count", lambda: cores)
+    done = []
+    with meanwhile(lambda: done.append("work")):
+        done.append("block")
+    assert sorted(done) == ["block", "work"]
+    with pytest.raises(ZeroDivisionError), meanwhile(lambda: 1 / 0):
+        pass
