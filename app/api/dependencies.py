@@ -12,7 +12,7 @@ from app.api.fields import Parameters, validate
 from app.api.hosting.host import Host
 from app.api.hosting.open_shop import OpenShop
 from app.domain.errors import Invalid
-from app.domain.keys import Scope
+from app.domain.keys import Holder, Scope
 from app.runtime.service import Service
 from app.settings import Settings
 from app.store.connected_shop import read_connected_shop
@@ -46,13 +46,13 @@ ServiceDep = Annotated[Service, Depends(get_service)]
 SettingsDep = Annotated[Settings, Depends(get_settings)]
 
 
-async def key_scope(request: Request) -> Scope | None:
+async def key_holder(request: Request) -> Holder | None:
     """None without a known key. The key is looked up once, and kept as `request.auth`."""
     if "auth" not in request.scope:
         service = await get_service(request)
-        request.scope["auth"] = service.keyring.scope_of(_presented_key(request))
-    scope: Scope | None = request.auth
-    return scope
+        request.scope["auth"] = service.keyring.holder_of(_presented_key(request))
+    holder: Holder | None = request.auth
+    return holder
 
 
 def _presented_key(request: Request) -> bytes:
@@ -65,25 +65,28 @@ def _presented_key(request: Request) -> bytes:
 
 
 class RequireKey(APIKeyHeader):
-    """Refuses a request unless `X-API-Key` or `Authorization: Bearer` has a key of this scope."""
+    """Refuses a request unless `X-API-Key` or `Authorization: Bearer` has a key that covers one
+    of these scopes."""
 
-    def __init__(self, needed: Scope) -> None:
+    def __init__(self, *needed: Scope) -> None:
         super().__init__(name="X-API-Key", scheme_name="key")
         self.needed = needed
+        self._admitted = [each for each in Scope if any(map(each.covers, needed))]
 
     async def admits(self, request: Request) -> bool:
-        scope = await key_scope(request)
-        return scope is not None and scope >= self.needed
+        holder = await key_holder(request)
+        return holder is not None and holder.scope in self._admitted
 
     async def __call__(self, request: Request) -> None:  # type: ignore[override]
         if await self.admits(request):
             return
-        if (scope := await key_scope(request)) is not None:
-            command = "alsobought" if self.needed is Scope.OPERATOR else shop_of(request).command
+        if holder := await key_holder(request):
+            needed = self.needed[0]
+            command = "alsobought" if needed is Scope.OPERATOR else shop_of(request).command
             raise HTTPException(
                 403,
-                f"this key's scope is {scope.label}; make one with "
-                f"`{command} keys create --scope {self.needed.label}`",
+                f"this key's scope is {holder.scope.value}; make one with "
+                f"`{command} keys create --scope {needed.value}`",
             )
         has_key = _presented_key(request)
         advice = (
@@ -118,11 +121,15 @@ async def check_url(request: Request) -> None:
             raise Invalid("is not UTF-8", name) from None
 
 
-def _checks(needed: Scope, *more: Any) -> list[Any]:
-    return [Depends(check) for check in (RequireKey(needed), *more, check_url)]
+def _checks(key: RequireKey, *more: Any) -> list[Any]:
+    return [Depends(check) for check in (key, *more, check_url)]
 
 
-READ_CHECKS = _checks(Scope.READ)
-WRITE_CHECKS = _checks(Scope.WRITE, check_shop_token)
-OPERATOR_CHECKS = _checks(Scope.OPERATOR)
-ADMIN_CHECKS = _checks(Scope.ADMIN, check_shop_token)
+ANY_KEY_CHECKS = _checks(RequireKey(Scope.READ, Scope.VIEWER))
+READ_CHECKS = _checks(RequireKey(Scope.READ))
+WRITE_CHECKS = _checks(RequireKey(Scope.WRITE), check_shop_token)
+EARNINGS_CHECKS = _checks(RequireKey(Scope.WRITE, Scope.VIEWER))
+VIEWER_CHECKS = _checks(RequireKey(Scope.VIEWER))
+MERCHANDISER_CHECKS = _checks(RequireKey(Scope.MERCHANDISER), check_shop_token)
+ADMIN_CHECKS = _checks(RequireKey(Scope.ADMIN), check_shop_token)
+OPERATOR_CHECKS = _checks(RequireKey(Scope.OPERATOR))

@@ -103,10 +103,11 @@ def _add_components(components: Schema) -> None:
 def _extend_operation(operation: Schema, route: ApiRoute) -> None:
     responses = operation["responses"]
     if route.required_key:
-        scope = route.required_key.needed
-        operation["description"] = f"{route.description}\n\nScope: `{scope.label}`."
+        needed = route.required_key.needed
+        scopes = " or ".join(f"`{scope.value}`" for scope in needed)
+        operation["description"] = f"{route.description}\n\nScope: {scopes}."
         operation["security"].append({"bearer": []})
-        errors = (401, 413, 422) if scope is Scope.READ else (401, 403, 413, 422, 503)
+        errors = (401, 403, 413, 422) if Scope.READ in needed else (401, 403, 413, 422, 503)
         responses |= {str(error): _error(error) for error in errors}
     if route.param_convertors:
         responses["404"] = _error(404)

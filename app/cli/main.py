@@ -3,7 +3,7 @@
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Context, Exit, Option, Typer
 
@@ -11,6 +11,7 @@ from app.cli.processor import check_processor
 from app.cli.shop_option import WithShopOption, chosen_shop
 from app.domain.errors import Problem
 from app.domain.filters import MOST_DAYS
+from app.domain.keys import Scope
 lazy from app.cli import (
     backup,
     evaluate,
@@ -273,13 +274,13 @@ def migrate(is_for_all: AllShops = False) -> None:
 @key_commands.command("create")
 def create_key(
     scope: Annotated[
-        Literal["read", "write", "admin", "operator"],
+        Scope,
         Option(
-            help="read: lists. write: also events and products. admin: everything in its shop. "
-            "operator: every shop."
+            help="read: lists. write: also events and products. viewer: reports. "
+            "merchandiser: also rules. admin: everything in its shop. operator: every shop."
         ),
-    ] = "write",
-    name: Annotated[str, Option(help="What it is for.")] = "",
+    ] = Scope.WRITE,
+    name: Annotated[str, Option(help="Whom or what it is for.")] = "",
 ) -> None:
     """Print a new key. It cannot be shown again."""
     keys.create(_settings(), scope, name)

@@ -138,7 +138,7 @@ def _provide_key(settings: Settings, database: Database) -> None:
         if len(settings.api_key.get_secret_value()) < SHORTEST_KEY:
             log.warning("ALSOBOUGHT_API_KEY is short enough to guess; use `alsobought keys create`")
     elif settings.first_key:
-        if key := create_key(database, Scope.ADMIN, "first key", first=True):
+        if key := create_key(database, Scope.ADMIN, "first key", unless=lambda _: True):
             print(f"Your admin key, shown only this once: {key}")
     elif not read_keys(database):
         print("There is no admin key yet. Make one with `alsobought keys create --scope admin`.")

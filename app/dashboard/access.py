@@ -1,6 +1,6 @@
 """Who may use the dashboard.
 
-A session, or an admin key in a header, may read. A change needs a session and its CSRF token,
+A session, or a key in a header, may read. A change needs a session and its CSRF token,
 because a browser sends its cookies even with a form that another site wrote.
 """
 
@@ -14,9 +14,9 @@ from wtforms import Form
 from wtforms.csrf.session import SessionCSRF
 
 from app.api.decoding import read_body
-from app.api.dependencies import key_scope, shop_of
+from app.api.dependencies import key_holder, shop_of
 from app.domain.errors import Invalid, Problem
-from app.domain.keys import SESSION_SECONDS, Scope
+from app.domain.keys import SESSION_SECONDS, Holder, Scope
 from app.runtime.service import Service
 
 SESSION_TOKEN = "token"
@@ -26,6 +26,10 @@ MOST_FIELDS = 20_000
 
 class NotSignedIn(Problem):
     """The request has no session, or one that has ended."""
+
+
+class NotAllowed(Problem):
+    """The key opens the dashboard, but not this part of it."""
 
 
 class WrongCsrfToken(Problem):
@@ -44,8 +48,7 @@ def with_session(app: ASGIApp, request: Request) -> ASGIApp:
     return SessionMiddleware(
         app,
         secret_key=_service(request).keyring.session_key,
-        # A browser also sends the main shop's cookie to the hosted shops, which lie below it.
-        session_cookie="-".join(filter(None, ("alsobought_session", shop_of(request).name))),
+        session_cookie=_service(request).keyring.cookie_name,
         max_age=SESSION_SECONDS,
         path=request.scope["root_path"] or "/",
         https_only=is_https(request),
@@ -57,13 +60,31 @@ def is_https(request: Request) -> bool:
     return "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
 
 
-async def require_access(request: Request) -> None:
+class RequireAccess:
     """The dependency of every page but the one for signing in."""
-    if await _has_session(request):
-        if request.method == "POST":
+
+    def __init__(self, needed: Scope) -> None:
+        self.needed = needed
+
+    async def __call__(self, request: Request) -> None:
+        has_session, is_change = await _has_session(request), request.method == "POST"
+        if (holder := await holder_of(request)) is None or (is_change and not has_session):
+            raise NotSignedIn
+        if not holder.scope.covers(self.needed):
+            raise NotAllowed(self.needed.value)
+        if is_change:
             await check_csrf(request)
-    elif request.method == "POST" or (await key_scope(request) or 0) < Scope.ADMIN:
-        raise NotSignedIn
+
+
+async def holder_of(request: Request) -> Holder | None:
+    """Who is signed in, or else whose key is in the header, if that opens the dashboard."""
+    holder = _session_holder(request) or await key_holder(request)
+    return holder if holder and holder.scope.covers(Scope.VIEWER) else None
+
+
+async def may(request: Request, needed: Scope) -> bool:
+    holder = await holder_of(request)
+    return holder is not None and holder.scope.covers(needed)
 
 
 async def require_session(request: Request) -> None:
@@ -73,12 +94,12 @@ async def require_session(request: Request) -> None:
 
 
 def is_signed_in(request: Request) -> bool:
-    return (session_scope(request) or 0) >= Scope.ADMIN
+    return _session_holder(request) is not None
 
 
-def session_scope(request: Request) -> Scope | None:
+def _session_holder(request: Request) -> Holder | None:
     token = request.session.get(SESSION_TOKEN)
-    return None if token is None else _service(request).keyring.scope_of_session(token)
+    return None if token is None else _service(request).keyring.holder_of_session(token)
 
 
 def csrf_token(request: Request) -> str:

@@ -7,11 +7,12 @@ from app.dashboard.access import read_form
 from app.dashboard.pages import Page
 from app.dashboard.routing import page_router, redirect, render
 from app.domain.errors import Conflict
+from app.domain.keys import Scope
 from app.domain.proof.experiment import parse_control_share
 from app.domain.values import parse_number
 from app.store.proof.experiments import end_experiment, start_experiment
 
-router = page_router()
+router = page_router(Scope.ADMIN)
 
 
 @router.post("/experiment/start")

@@ -16,6 +16,7 @@ from app.dashboard.rules.summary import Summary, summary
 from app.dashboard.search import search
 from app.domain.errors import Invalid, StoreError, Unavailable
 from app.domain.events import Kind
+from app.domain.keys import Scope
 from app.domain.values import LONGEST_ID, parse_text
 from app.model.history import KIND, NONE, PRODUCT, RATING, RATING_STEP, TIME
 from app.model.taxonomy.audience import audience_label
@@ -56,7 +57,7 @@ class WorkedOut:
     audience: str
 
 
-router = page_router()
+router = page_router(Scope.ADMIN)
 
 
 @router.get("/explore")

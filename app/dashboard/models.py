@@ -7,11 +7,12 @@ from app.dashboard.pages import Page
 from app.dashboard.routing import page_router, render
 from app.dashboard.trainings import comparisons, loss_curves, numbers
 from app.domain.errors import NotFound
+from app.domain.keys import Scope
 from app.store.database import Database
 from app.store.models import KEPT_RECORDS, recent_models
 from app.store.trainings import record_of
 
-router = page_router()
+router = page_router(Scope.ADMIN)
 
 
 @router.get("/models")

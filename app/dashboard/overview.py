@@ -19,6 +19,7 @@ from app.dashboard.revenue import read_revenue
 from app.dashboard.routing import page_router, render
 from app.dashboard.trainings import comparisons
 from app.domain.errors import Invalid
+from app.domain.keys import Scope
 from app.domain.values import LAST_TIME, parse_moment
 from app.runtime.experiment import findings_of
 from app.runtime.status import status_of
@@ -30,7 +31,7 @@ CONTROL_SHARES = [0.5, 0.2, 0.1]
 MOST_COMPARED = 20
 """Placements are limited, because a visitor can invent one by making up a recommendation id."""
 
-router = page_router()
+router = page_router(Scope.VIEWER)
 
 
 @router.get("/")

@@ -12,12 +12,13 @@ from app.api.dependencies import shop_of
 from app.api.errors import RETRY_SECONDS
 from app.api.routing import Handler
 from app.dashboard.access import (
+    NotAllowed,
     NotSignedIn,
+    RequireAccess,
     WrongCsrfToken,
     csrf_token,
+    holder_of,
     is_signed_in,
-    require_access,
-    session_scope,
     with_session,
 )
 from app.dashboard.pages import Page, renderer_for
@@ -41,6 +42,8 @@ class PageRoute(APIRoute):
                 return await fastapi_handler(request)
             except NotSignedIn:
                 return await _ask_to_sign_in(request)
+            except NotAllowed as error:
+                return await render(request, Page("not_allowed", {"needed": str(error)}), 403)
             except WrongCsrfToken:
                 return await render(request, Page("unchanged", {}), 403)
             except StoreError as error:
@@ -53,10 +56,12 @@ class PageRoute(APIRoute):
         return handle
 
 
-def page_router() -> APIRouter:
+def page_router(needed: Scope) -> APIRouter:
     """Its GET routes need a session or a key, and its POST routes a session and a CSRF token."""
     return APIRouter(
-        route_class=PageRoute, dependencies=[Depends(require_access)], include_in_schema=False
+        route_class=PageRoute,
+        dependencies=[Depends(RequireAccess(needed))],
+        include_in_schema=False,
     )
 
 
@@ -64,14 +69,15 @@ async def render(
     request: Request, page: Page, status: int = 200, headers: dict[str, str] | None = None
 ) -> Response:
     shop, signed_in = shop_of(request), is_signed_in(request)
-    renderer = renderer_for(shop.settings.timezone)
+    renderer, holder = renderer_for(shop.settings.timezone), await holder_of(request)
     frame = {
         "root": request.scope["root_path"],
         "here": "/" + request.scope["route"].path.split("/")[1],
         "is_demo": request.app.state.is_demo,
         "shop_name": shop.name,
         "command_start": shop.command,
-        "is_operator": not shop.name and session_scope(request) is Scope.OPERATOR,
+        "holder": holder,
+        "may": lambda needed: holder is not None and holder.scope.covers(Scope(needed)),
         "is_signed_in": signed_in,
         "csrf_token": csrf_token(request) if signed_in or page.template == "sign_in" else None,
     }

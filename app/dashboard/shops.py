@@ -4,19 +4,19 @@ from datetime import datetime
 
 from fastapi import Request, Response
 
-from app.api.dependencies import HostDep, key_scope
+from app.api.dependencies import HostDep
 from app.api.hosting.health import health_of_all
-from app.dashboard.access import session_scope
+from app.dashboard.access import may
 from app.dashboard.pages import Page
 from app.dashboard.routing import page_router, render
 from app.domain.keys import Scope
 
-router = page_router()
+router = page_router(Scope.ADMIN)
 
 
 @router.get("/shops")
 async def shops(request: Request, host: HostDep) -> Response:
-    if Scope.OPERATOR not in (session_scope(request), await key_scope(request)):
+    if not await may(request, Scope.OPERATOR):
         return await render(request, Page("shops", {"shops": None}), 403)
     found = await health_of_all(host)
     failing_first = sorted([found["main"], *found["shops"]], key=lambda each: not each["faults"])

@@ -1,11 +1,11 @@
-"""Signing in with an admin key, and signing out."""
+"""Signing in with a key, and signing out."""
 
 import re
 
 from fastapi import APIRouter, Depends, Request, Response
 
 from app.api.dependencies import ServiceDep
-from app.dashboard.access import SESSION_TOKEN, check_csrf, read_form, require_access
+from app.dashboard.access import SESSION_TOKEN, RequireAccess, check_csrf, read_form
 from app.dashboard.pages import Page
 from app.dashboard.routing import PageRoute, redirect, render
 from app.domain.keys import Scope
@@ -26,12 +26,12 @@ async def sign_in_page(request: Request) -> Response:
 async def sign_in(request: Request, service: ServiceDep) -> Response:
     form = await read_form(request)
     key, next_page = form.get("key", "").strip().encode(), form.get("next", "/")
-    scope = service.keyring.scope_of(key)
-    if scope is None or scope < Scope.ADMIN:
+    holder = service.keyring.holder_of(key)
+    if holder is None or not holder.scope.covers(Scope.VIEWER):
         error = (
             "This key is unknown or was revoked."
-            if scope is None
-            else f"This is a {scope.label} key, and the dashboard needs an admin key."
+            if holder is None
+            else f"This is a {holder.scope.value} key, which is for a program. Ask for your own."
         )
         return await render(request, _form(next_page, error), 403)
     token = await service.change(start_session, key)
@@ -41,7 +41,7 @@ async def sign_in(request: Request, service: ServiceDep) -> Response:
     return redirect(request, next_page if _OWN_PAGE.fullmatch(next_page) else "/")
 
 
-@router.post("/sign-out", dependencies=[Depends(require_access)])
+@router.post("/sign-out", dependencies=[Depends(RequireAccess(Scope.VIEWER))])
 async def sign_out(request: Request, service: ServiceDep) -> Response:
     await service.change(end_session, request.session[SESSION_TOKEN])
     request.session.clear()

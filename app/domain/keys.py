@@ -2,22 +2,52 @@
 
 import hashlib
 import secrets
+from enum import Enum
+from typing import NamedTuple
 
-from app.domain.values import HOUR, Labelled
+from app.domain.values import HOUR, parse_text
 
 SHORTEST_KEY = 16
+LONGEST_NAME = 200
 SESSION_SECONDS = 12 * HOUR
 """How long a sign-in to the dashboard lasts."""
 
 
-class Scope(Labelled):
-    """Each scope may do all that the lower ones may."""
+class Scope(Enum):
+    """`READ` and `WRITE` are for a shop's programs, and the next two for its staff."""
 
-    READ = 1
-    WRITE = 2
-    ADMIN = 3
-    OPERATOR = 4
+    READ = "read"
+    WRITE = "write"
+    VIEWER = "viewer"
+    MERCHANDISER = "merchandiser"
+    ADMIN = "admin"
+    OPERATOR = "operator"
     """Opens every shop of the installation. Only the main store holds such keys."""
+
+    def covers(self, needed: Scope) -> bool:
+        """Whether a key of this scope may do all that one of the `needed` scope may."""
+        return self is needed or any(each.covers(needed) for each in _INCLUDED.get(self, ()))
+
+
+_INCLUDED = {
+    Scope.WRITE: [Scope.READ],
+    Scope.MERCHANDISER: [Scope.VIEWER],
+    Scope.ADMIN: [Scope.WRITE, Scope.MERCHANDISER],
+    Scope.OPERATOR: [Scope.ADMIN],
+}
+
+
+class Holder(NamedTuple):
+    """Whoever presents a key."""
+
+    scope: Scope
+    name: str
+    """The key's name, or else its id."""
+    key_id: str
+
+
+def parse_key_name(text: str) -> str:
+    return " ".join(parse_text(text, LONGEST_NAME).split())
 
 
 def new_key() -> str:

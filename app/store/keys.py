@@ -1,5 +1,6 @@
 """Stored API keys. Only their hashes are kept."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -29,15 +30,20 @@ def read_keys(source: Database | Session) -> list[StoredKey]:
     return source.load(StoredKey, _ALL)
 
 
-def create_key(database: Database, scope: Scope, name: str, *, first: bool = False) -> str | None:
-    """The new key, which is never seen again. With `first`, None if there is a key already."""
+def create_key(
+    database: Database,
+    scope: Scope,
+    name: str,
+    unless: Callable[[StoredKey], bool] = lambda _: False,
+) -> str | None:
+    """The new key, which is never seen again. None if `unless` holds for a stored key."""
     if scope is Scope.OPERATOR and database.is_hosted:
         raise Problem("an operator key opens every shop, so make it for the main one: --shop /")
     key = new_key()
     with write_transaction(database) as write:
-        if first and read_keys(write.session):
+        if any(map(unless, read_keys(write.session))):
             return None
-        stored = StoredKey(key[:ID_LENGTH], digest(key.encode()), scope.label, name, write.now)
+        stored = StoredKey(key[:ID_LENGTH], digest(key.encode()), scope.value, name, write.now)
         write.session.upsert(api_keys, [stored])
         write.changes.keys = True
     return key

@@ -83,7 +83,7 @@ def test_each_part_of_a_request_is_checked_once(api, monkeypatch, method, url, b
 
         monkeypatch.setattr(target, counted)
 
-    count("app.runtime.keys.Keyring.scope_of", Keyring.scope_of, "key")
+    count("app.runtime.keys.Keyring.holder_of", Keyring.holder_of, "key")
     count("app.api.dependencies.read_connected_shop", read_connected_shop, "token")
     for module in "decoding", "dependencies", "routing":
         count(f"app.api.{module}.parse_query", parse_query, "query")

@@ -13,7 +13,7 @@ def api(tmp_path):
 
 
 def sign_in(tab, key):
-    tab.get_by_label("Admin key").fill(key)
+    tab.get_by_label("Your key").fill(key)
     with tab.expect_navigation():
         tab.get_by_role("button", name="Sign in").click()
 

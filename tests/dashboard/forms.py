@@ -28,4 +28,4 @@ class Visitor:
 
     @property
     def is_signed_in(self):
-        return self.client.get("/models", follow_redirects=False).status_code == 200
+        return self.client.get("/", follow_redirects=False).status_code == 200

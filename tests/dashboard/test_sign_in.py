@@ -17,7 +17,7 @@ def api(tmp_path_factory):
 
 def new_key(api, scope):
     key = create_key(api.database, scope, "staff")
-    eventually(lambda: api.client.get("/v1/popular", headers={"X-API-Key": key}).is_success)
+    eventually(lambda: api.client.get("/v1/keys/current", headers={"X-API-Key": key}).is_success)
     return key
 
 
@@ -37,7 +37,7 @@ def test_signing_in_never_leads_to_another_site(api, address):
     assert Visitor(api).post("/sign-in", key=KEY, next=address).headers["Location"] == "/"
 
 
-def test_only_an_admin_key_in_our_own_form_signs_in(api):
+def test_only_a_persons_key_in_our_own_form_signs_in(api):
     visitor = Visitor(api)
     assert "unknown or was revoked" in visitor.post("/sign-in", key="wrong").text
     assert "This is a write key" in visitor.post("/sign-in", key=new_key(api, Scope.WRITE)).text

@@ -57,7 +57,7 @@ def test_nothing_shows_without_an_admin_key(api, path):
         answer = api.client.get(path, **given)
         assert answer.status_code == 401
         assert answer.headers["WWW-Authenticate"] == "Bearer"
-        assert "needs an admin key" in answer.text
+        assert "needs a key" in answer.text
         assert "mug" not in answer.text
     for given in (
         {"headers": {"X-API-Key": KEY}},
@@ -199,8 +199,8 @@ def test_explore_shows_a_products_kind_and_audience_and_follows_a_correction(api
     ]
     api.post("products", products)
     api.post("events", event("ann", "stray"))
-    assert shown("Hat0") == shown("Hat0-s") == ("Women > Hats.", "Women.")
-    assert shown("loose") == ("Women > Parkas, guessed from its title.", "Men.")
+    assert shown("Hat0") == shown("Hat0-s") == ("Hats.", "Women.")
+    assert shown("loose") == ("Parkas, guessed from its title.", "Men.")
     assert (
         shown("odd") == shown("stray") == ("Not clear from its categories or title.", "Everybody.")
     )

@@ -5,14 +5,16 @@ from typing import TypedDict
 
 from fastapi import APIRouter
 
-from app.api.dependencies import WRITE_CHECKS, ServiceDep
+from app.api.dependencies import EARNINGS_CHECKS, ServiceDep
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.domain.values import DAY, LAST_TIME
 from app.store.proof.clicks import read_comparisons
 from app.store.reads.figures import placement_report
 
-router = APIRouter(prefix="/v1", tags=["Reports"], route_class=ApiRoute, dependencies=WRITE_CHECKS)
+router = APIRouter(
+    prefix="/v1", tags=["Reports"], route_class=ApiRoute, dependencies=EARNINGS_CHECKS
+)
 DAYS = 30
 
 

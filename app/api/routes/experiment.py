@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query
 from pydantic import Field
 
-from app.api.dependencies import ADMIN_CHECKS, ServiceDep
+from app.api.dependencies import ADMIN_CHECKS, VIEWER_CHECKS, ServiceDep
 from app.api.fields import FLAG, OBJECT, Parameters, Parsed, optional, whole_number
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
@@ -18,9 +18,7 @@ from app.runtime.experiment import ExperimentFindings, findings_of
 from app.runtime.writer import in_time
 from app.store.proof.experiments import end_experiment, start_experiment
 
-router = APIRouter(
-    prefix="/v1/experiment", tags=["Reports"], route_class=ApiRoute, dependencies=ADMIN_CHECKS
-)
+router = APIRouter(prefix="/v1/experiment", tags=["Reports"], route_class=ApiRoute)
 _SHARE = {"type": "number", "minimum": 0.01, "maximum": 0.99}
 
 
@@ -94,7 +92,9 @@ _EXAMPLE = {
 _FORECAST_ONLY = {"control_share": 0.2, "forecast_only": True}
 
 
-@router.put("", summary="Start a control group", responses=answers(_EXAMPLE, 409))
+@router.put(
+    "", summary="Start a control group", dependencies=ADMIN_CHECKS, responses=answers(_EXAMPLE, 409)
+)
 async def put_experiment(
     service: ServiceDep,
     body: Annotated[NewExperiment, OBJECT, Body(examples=[_FORECAST_ONLY])],
@@ -111,7 +111,12 @@ async def put_experiment(
     return _report(await findings_of(service), body.control_share)
 
 
-@router.get("", summary="Whether the lists raise revenue", responses=answers(_EXAMPLE, 404))
+@router.get(
+    "",
+    summary="Whether the lists raise revenue",
+    dependencies=VIEWER_CHECKS,
+    responses=answers(_EXAMPLE, 404),
+)
 async def get_experiment(
     service: ServiceDep, query: Annotated[WhichExperiment, Query()]
 ) -> ExperimentReport:
@@ -123,7 +128,9 @@ async def get_experiment(
     return _report(await findings_of(service, query.number), query.control_share)
 
 
-@router.delete("", summary="End the control group", responses=answers(_EXAMPLE))
+@router.delete(
+    "", summary="End the control group", dependencies=ADMIN_CHECKS, responses=answers(_EXAMPLE)
+)
 async def delete_experiment(
     service: ServiceDep, query: Annotated[ExperimentToEnd, Query()]
 ) -> ExperimentReport:

@@ -8,18 +8,19 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from app.api.dependencies import (
     ADMIN_CHECKS,
+    ANY_KEY_CHECKS,
     OPERATOR_CHECKS,
     READ_CHECKS,
     HostDep,
     ServiceDep,
-    key_scope,
+    key_holder,
     shop_of,
 )
 from app.api.hosting.health import ShopHealth, Shops, health_of_all
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
 from app.domain.errors import Unavailable
-from app.domain.keys import Scope
+from app.domain.keys import Holder
 from app.runtime.status import Status, faults_of, status_of
 from app.store.lease import request_training
 
@@ -100,11 +101,11 @@ async def train(service: ServiceDep) -> State:
 @router.get(
     "/v1/keys/current",
     summary="Test a key, and learn its scope",
-    dependencies=READ_CHECKS,
+    dependencies=ANY_KEY_CHECKS,
     responses=answers({"scope": "write"}),
 )
-async def current_key(scope: Annotated[Scope, Depends(key_scope)]) -> CurrentKey:
-    return {"scope": scope.label}
+async def current_key(holder: Annotated[Holder, Depends(key_holder)]) -> CurrentKey:
+    return {"scope": holder.scope.value}
 
 
 @router.get(

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from msgspec.structs import asdict
 from pydantic import Field
 
-from app.api.dependencies import ADMIN_CHECKS, ServiceDep, SettingsDep
+from app.api.dependencies import VIEWER_CHECKS, ServiceDep, SettingsDep
 from app.api.fields import Parameters, Parsed, choice, in_shop_zone
 from app.api.openapi import answers
 from app.api.routing import ApiRoute
@@ -17,7 +17,7 @@ from app.domain.values import LAST_TIME, parse_bound
 from app.store.proof.clicks import read_comparisons
 from app.store.reads.figures import ReportRow, daily_report, placement_report
 
-router = APIRouter(prefix="/v1", tags=["Reports"], route_class=ApiRoute, dependencies=ADMIN_CHECKS)
+router = APIRouter(prefix="/v1", tags=["Reports"], route_class=ApiRoute, dependencies=VIEWER_CHECKS)
 
 
 def _parse_end(value: object, zone: tzinfo) -> int | None:

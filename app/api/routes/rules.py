@@ -8,7 +8,7 @@ from fastapi import APIRouter, Body, Path, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, BeforeValidator, Field
 
-from app.api.dependencies import ADMIN_CHECKS, ServiceDep
+from app.api.dependencies import MERCHANDISER_CHECKS, ServiceDep
 from app.api.fields import (
     FORBID_EXTRA,
     OBJECT,
@@ -44,7 +44,9 @@ from app.domain.rules import (
 from app.domain.values import as_rfc3339, parse_bound, parse_number, parse_text, shown
 from app.serving.lists import LISTS, parse_list_name
 
-router = APIRouter(prefix="/v1", tags=["Rules"], route_class=ApiRoute, dependencies=ADMIN_CHECKS)
+router = APIRouter(
+    prefix="/v1", tags=["Rules"], route_class=ApiRoute, dependencies=MERCHANDISER_CHECKS
+)
 _EXAMPLE = {
     "action": "pin",
     "products": {"only": ["example-mug"]},

@@ -26,6 +26,7 @@ from app.dashboard.rules.summary import list_title, summary
 from app.domain.attribution import OTHER
 from app.domain.errors import Conflict, Invalid, StoreError
 from app.domain.filters import EVERY_PRODUCT
+from app.domain.keys import Scope
 from app.domain.rules import Action, Rule, RuleDeletion, check_rule
 from app.domain.values import DAY
 from app.runtime.service import Service
@@ -42,7 +43,7 @@ _MISTAKES = {
 }
 """What `check_rule` refuses, in the words of the form."""
 
-router = page_router()
+router = page_router(Scope.ADMIN)
 
 
 @router.get("/rules")

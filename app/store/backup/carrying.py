@@ -109,6 +109,6 @@ def _carry_keys(write: WriteTransaction, replaced: Database) -> None:
     for (upgraded_at,) in replaced.rows(_UPGRADED_AT):
         revoked.update(key.id for key in offered if key.created_at <= upgraded_at)
     # One shop's backup, which may come from a client, must not open every shop of an installation.
-    revoked.update(key.id for key in offered if key.scope == Scope.OPERATOR.label)
+    revoked.update(key.id for key in offered if key.scope == Scope.OPERATOR.value)
     write.session.delete(api_keys.c.id, revoked)
     write.session.upsert(api_keys, held)
