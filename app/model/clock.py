@@ -28,7 +28,8 @@ def clock_of(times: Longs) -> Clock:
 
 def decay(days: Floats, half_life: float) -> Floats:
     """The weight left after `days`. It never reaches 0, so that old sales still break ties."""
-    weights: Floats = np.exp2(-np.minimum(days / half_life, 60))
+    weights: Floats = days / -half_life
+    np.exp2(weights.clip(min=-60, out=weights), out=weights)
     return weights
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from app.engine.als.fit import Factors
-from app.engine.arrays import Floats
+from app.engine.arrays import Codes, Floats
 from app.engine.embeddings import UNIT
+from app.engine.sparse import SparseRows
 from app.model.ranker import FactorSettings
 from app.model.tables import Arrays, Item, Tables
 from app.training.options import Progress
@@ -27,11 +28,9 @@ def fit_tables(
     """`start` has earlier factors for ALS to go on from."""
     # The steps that need the most memory come first, while few results are held.
     factors, shopper_counts = _factors_and_counts(timeline, settings, start, progress)
-    viewed, links = viewed_links_of(timeline), links_of(timeline, content.links)
-    directions, norms = _directions(factors.products)
-    in_graph, _ = _directions(graph_embeddings(links, directions))
-    embeddings = np.rint(UNIT * np.hstack((directions, in_graph))).astype(np.int8)
-    items = item_features_of(timeline, shopper_counts)
+    items, viewed = item_features_of(timeline, shopper_counts), viewed_links_of(timeline)
+    links = links_of(timeline, content.links)
+    embeddings, norms = _embeddings_and_norms(factors.products, links)
     items[Item.FACTOR_NORM] = np.log(norms / norms.mean())
     columns = np.stack([items[feature] for feature in Item], axis=1, dtype=np.float32)
     arrays = Arrays(
@@ -39,7 +38,7 @@ def fit_tables(
         eigenvalues=factors.eigenvalues,
         regularization=float(settings.regularization),
         alpha=float(settings.alpha),
-        embeddings=np.pad(embeddings, ((0, 1), (0, 0))),
+        embeddings=embeddings,
         links=links,
         items=np.vstack((columns, _unknown_product(columns))),
         coldness=coldness_of(shopper_counts),
@@ -63,6 +62,14 @@ def _factors_and_counts(
     interests = interests_of(timeline)
     counts = np.bincount(interests.indices[interests.data > 0], minlength=timeline.product_count)
     return fit_factors(interests, settings, start, progress), counts.astype(np.float32)
+
+
+def _embeddings_and_norms(factors: Floats, links: SparseRows) -> tuple[Codes, Floats]:
+    """The embeddings end with a row of zeros, for an unknown product."""
+    directions, norms = _directions(factors)
+    in_graph, _ = _directions(graph_embeddings(links, directions))
+    parts = [np.rint(UNIT * each).astype(np.int8) for each in (directions, in_graph)]
+    return np.pad(np.hstack(parts), ((0, 1), (0, 0))), norms
 
 
 def _unknown_product(items: Floats) -> Floats:

@@ -24,10 +24,12 @@ def item_features_of(timeline: Timeline, shopper_counts: Floats) -> dict[Item, F
     # Undated events count as if spread over the year before the first dated one, so that the
     # features do not jump when a first dated order follows them.
     is_undated, lines = timeline.times == UNDATED, _line_weights(timeline)
-    days = np.where(is_undated, timeline.days - UNDATED_DAYS, timeline.days)
     for feature, half_life in _HALF_LIVES.items():
-        spread = np.where(is_undated, half_life / (365 * np.log(2)), 1)
-        features[feature] = _log_ratio(per_product(lines * decay(days, half_life) * spread))
+        faded = decay(timeline.days, half_life)
+        faded[is_undated] = decay(timeline.days[is_undated] - UNDATED_DAYS, half_life)
+        faded[is_undated] *= half_life / (365 * np.log(2))
+        faded *= lines
+        features[feature] = _log_ratio(per_product(faded))
 
     totals = per_product(weights)
     repeats = np.maximum(totals - shopper_counts, 0)
@@ -63,7 +65,8 @@ def trend_of(timeline: Timeline) -> Floats:
 
 def _line_weights(timeline: Timeline) -> Floats:
     """A line of a big order counts less."""
-    return timeline.sample_weights * timeline.by_step.sizes**-0.3
+    shares = timeline.by_step.lengths.astype(np.float32) ** -0.3
+    return timeline.sample_weights * timeline.by_step.spread(shares)
 
 
 def _log_ratio(counts: Floats) -> Floats:
