@@ -11,27 +11,20 @@ import json
 import re
 import tempfile
 import time
-from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 
 from benchmarks.shops import shops
-from benchmarks.stacks import Stack, on_core
+from benchmarks.stacks import Stack, never_cached, on_core
 from tests.databases import Postgres, children, eventually
 
 PARTS = ("usual", "lists", "retrain", "writes", "export")
-SERIALS = count()
 
 
 def row(name, ours, usual="", ratio=None):
     print(f"| {name} | {ours} | {usual} | {'' if ratio is None else f'{ratio:.1f}×'} |", flush=True)
-
-
-def never_cached(paths):
-    """Each request excludes another unknown product, so no answer can come from our cache."""
-    return [f"{paths[n % len(paths)]}&exclude=x{next(SERIALS)}" for n in range(100_000)]
 
 
 class Comparison:

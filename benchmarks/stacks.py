@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import time
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from tests.service import COMMAND, Installation
 HERE = Path(__file__).parent
 KEY = "a-key-for-the-benchmarks"
 CORES = sorted(os.sched_getaffinity(0))
+SERIALS = count()
 
 
 class Run(NamedTuple):
@@ -43,10 +45,16 @@ def on_core(place):
     return ["taskset", "-c", str(CORES[place])]
 
 
+def never_cached(paths):
+    """Each request excludes another unknown product, so no answer can come from our cache."""
+    return [f"{paths[n % len(paths)]}&exclude=x{next(SERIALS)}" for n in range(100_000)]
+
+
 class Stack:
     """Ours, or with `usual` the usual stack, in its own folder."""
 
     def __init__(self, folder, *, usual=False, database_url=None):
+        self.key = KEY
         self.name = "usual" if usual else "ours"
         self.installation = Installation(folder, api_key=KEY, database_url=database_url)
         self.folder, self.command = self.installation.folder, COMMAND
@@ -103,7 +111,7 @@ class Stack:
 class Server:
     def __init__(self, stack, url, pid):
         self.stack, self.url, self.pid = stack, url, pid
-        self.client = httpx.Client(base_url=url, headers={"X-API-Key": KEY}, trust_env=False)
+        self.client = httpx.Client(base_url=url, headers={"X-API-Key": stack.key}, trust_env=False)
 
     def is_ready(self):
         with contextlib.suppress(httpx.TransportError):
@@ -114,12 +122,19 @@ class Server:
 
     def megabytes(self, field="Rss"):
         """Of the server with all its processes."""
-        pids = self.pid, *children(self.pid)
-        counts = "".join(Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
+        counts = ""
+        for pid in self.pid, *children(self.pid):
+            with contextlib.suppress(OSError):  # A training may just have ended.
+                counts += Path(f"/proc/{pid}/smaps_rollup").read_text()
         return sum(map(int, re.findall(rf"^{field}: +(\d+)", counts, re.MULTILINE))) / 1024
 
+    def processor_seconds(self):
+        """Of the server, with the child processes that have ended."""
+        ticks = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
     def load(self, lines, seconds, *, connections=32, keep_alive=True, pause_ms=0):
-        headers = [f"X-API-Key: {KEY}", "Content-Type: application/json"]
+        headers = [f"X-API-Key: {self.stack.key}", "Content-Type: application/json"]
         headers += [] if keep_alive else ["Connection: close"]
         options = [
             f"-c{connections}",
