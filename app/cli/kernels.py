@@ -12,11 +12,13 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NoReturn
 
 from app.cli.children import line_to_parent, start_child
 lazy from app.engine.jit import before_compiling
+lazy from app.engine.memory import release_library
 lazy from app.serving.state.loading import load_kernels
 
 log = logging.getLogger(__name__)
@@ -26,15 +28,16 @@ class _NotCached(BaseException):
     """Not an Exception, so that Numba does not take it for an error in the kernel."""
 
 
+@cache
 def provide_kernels(data_dir: Path) -> None:
     with _without_linear_algebra():
-        if _load_from_cache():
-            return
-        with _turn_to_compile(data_dir):
-            if not _load_from_cache():
-                log.info("compiling for this processor, which only the first start needs")
-                _compile_in_child()
-        load_kernels()  # This compiles whatever the child could not store.
+        if not _load_from_cache():
+            with _turn_to_compile(data_dir):
+                if not _load_from_cache():
+                    log.info("compiling for this processor, which only the first start needs")
+                    _compile_in_child()
+            load_kernels()  # This compiles whatever the child could not store.
+    release_library("libllvmlite")  # The compiler has loaded the kernels, which run without it.
 
 
 def _load_from_cache() -> bool:
