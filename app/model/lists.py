@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.engine.arrays import Floats, Ints
+from app.engine.jit import kernel
 from app.model import related, reorder, suited
 from app.model.personal import candidates, features
 from app.model.pipeline import Answers, FeatureGroup, Pipeline
@@ -14,7 +15,17 @@ from app.model.taxonomy import features as taxonomy
 
 
 def item_features(request: Request, slots: Ints) -> Floats:
-    return request.tables.arrays.items.take(request.numbers_of(slots), axis=0).T
+    return _columns(request.tables.arrays.items, request.numbers_of(slots))
+
+
+@kernel
+def _columns(items: Floats, numbers: Ints) -> Floats:
+    """`items[numbers].T`, which NumPy is slow to copy into a feature matrix."""
+    columns = np.empty((items.shape[1], len(numbers)), np.float32)
+    for n, number in enumerate(numbers):
+        for feature in range(len(columns)):
+            columns[feature, n] = items[number, feature]
+    return columns
 
 
 def handicaps(request: Request, slots: Ints) -> Floats:

@@ -60,8 +60,10 @@ class Filters:
             passing &= self._matching(labels)
         if query.has_price:
             self._keep_within_prices(query, passing)
-        if query.exclude or query.product_id:
-            passing[catalogue.resolve(query.exclude + query.product_id)] = False
+        # These are usually one or two, which a loop strikes out faster than NumPy does.
+        for product_id in query.exclude + query.product_id:
+            if (slot := catalogue.slots.get(product_id)) is not None:
+                passing[catalogue.parents.item(slot)] = False
         return passing
 
     def narrowed_prices(self, query: ListQuery, product_ids: list[str]) -> dict[int, float | None]:
