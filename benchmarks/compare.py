@@ -151,7 +151,7 @@ class Comparison:
             row(name, f"{ours:.2f} ms", f"{theirs:.2f} ms", theirs / ours)
 
     def retrain(self, server):
-        """From the request to the served model, which includes the start of a trainer."""
+        """Each in a new trainer. As for the usual stack, the first row leaves its start out."""
 
         def request():
             lines = [
@@ -166,15 +166,16 @@ class Comparison:
 
         with self.ours.started("worker") as worker:
             for _ in range(2):
-                seconds = eventually(request(), 3_600, 0.1)
+                waited = eventually(request(), 3_600, 0.1)
                 eventually(lambda: not children(worker.pid), 60, 0.1)
-            usual = self.usual_seconds
+            seconds, usual = server.model()["training_seconds"], self.usual_seconds
             row(
                 "routine retraining",
                 f"{seconds:.1f} s",
                 usual and f"{usual:.1f} s",
                 usual and usual / seconds,
             )
+            row("the same, from the request until it is served", f"{waited:.1f} s")
             paths = [f"/v1/recommendations?user_id={user}" for user in self.users]
             peak = server.load(paths, self.seconds).rate
             paced = {"connections": max(round(peak / 2 * 0.0055), 1), "pause_ms": 5}
