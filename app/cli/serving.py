@@ -4,13 +4,12 @@ import gc
 import logging
 import multiprocessing
 import os
-import resource
 import shutil
 import signal
 import socket
 import sys
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 
 import uvicorn
@@ -21,6 +20,7 @@ from app.cli.every_shop import prepare_to_serve
 from app.cli.exiting import exit_on_sigterm, force_exit_after
 from app.cli.kernels import provide_kernels
 from app.cli.logs import start_logging
+from app.cli.open_files import allow_many_files
 from app.cli.stores import database_url, describe_store, open_store
 from app.cli.supervisor import running_worker
 from app.domain.keys import SHORTEST_KEY, Scope
@@ -63,7 +63,7 @@ def serve(
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
     address = address_of(host, port)
     print(f"Dashboard: {address}/\nAPI:       {address}/docs", flush=True)
-    _allow_many_connections()
+    allow_many_files()
     # Uvicorn raises SIGTERM again after its shutdown, when the worker has yet to be stopped.
     exit_on_sigterm()
     with sharing_settings(settings), ExitStack() as stack:
@@ -117,13 +117,6 @@ def application(is_demo: bool = False) -> ASGIApp:
 
 def demo_application() -> ASGIApp:
     return application(is_demo=True)
-
-
-def _allow_many_connections() -> None:
-    """The usual limit of 1,024 open files is so low that idle connections could use it up."""
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):  # macOS allows less than the limit that it reports
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def _end_with_parent() -> None:

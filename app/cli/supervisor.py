@@ -11,6 +11,7 @@ from typing import NoReturn
 from app.cli.children import start_child
 from app.cli.exiting import exit_on_sigterm
 from app.cli.logs import start_logging
+from app.cli.open_files import allow_many_files
 from app.cli.stores import describe_store, open_store
 from app.settings import Settings
 from app.store.shops import HostedShop
@@ -24,6 +25,7 @@ def work(settings: Settings) -> NoReturn:
     exit_on_sigterm()
     start_logging(settings.log_level)
     log.info(describe_store(settings))
+    allow_many_files()
     with running_worker(settings):
         while True:
             signal.pause()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -72,8 +73,8 @@ class Host(ExitStack):
         """In this process, so that a test can shorten its waits."""
         self.enter_context(running_worker(self.settings))
 
-    def start_worker(self):
-        process = self.installation.start("worker")
+    def start_worker(self, **options):
+        process = self.installation.start("worker", **options)
         self.callback(process.wait)
         self.callback(process.terminate)
         return process
@@ -81,6 +82,10 @@ class Host(ExitStack):
     def logged(self, message):
         lines = (self.installation.folder / "process.log").read_text().splitlines()
         return [entry for entry in map(json.loads, lines) if entry["message"] == message]
+
+    def complaints(self):
+        entries = self.logged("the store cannot be read") + self.logged("waiting for the database")
+        return sorted(entry["shop"] for entry in entries)
 
 
 def sell(database):
@@ -230,11 +235,22 @@ def test_damaged_shops_keep_neither_a_worker_from_starting_nor_others_from_train
     host.start_worker()
     trained(tea)
     assert orders.name in lease.worker_state(failing).error
-    complaints = host.logged("the store cannot be read") + host.logged("waiting for the database")
-    assert sorted(entry["shop"] for entry in complaints) == ["garbled", "gone", "misset"]
+    assert host.complaints() == ["garbled", "gone", "misset"]
     host.set("misset")
     with shops.open_shop(host.main, host.shop("misset")) as mended:
         trained(mended)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS does not raise the limit")
+def test_a_worker_opens_more_stores_than_its_inherited_limit_on_files_allows(host):
+    for name in *"abcdefgh", "last":
+        with new_shop(host.main, name, host.settings.data_dir):
+            pass
+    shops.shop_file(host.main, host.shop("last")).unlink()
+    limits = 20, resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    host.start_worker(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limits))
+    eventually(host.complaints, 120)
+    assert host.complaints() == ["last"]
 
 
 def test_a_long_training_lets_others_pass_and_a_hung_one_makes_room(host, monkeypatch):
