@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from app.engine.arrays import Codes, Doubles, Floats, Ints, Longs
 from app.engine.jit import kernel
@@ -85,14 +84,7 @@ class Timeline(Log):
     @cached_property
     def repeats(self) -> Floats:
         """For each event, how many its shopper has of that product."""
-        if not len(self):
-            return self.event_weights
-        starts, ones = self.by_shopper.starts, np.ones(len(self), np.float32)
-        shape = len(starts) - 1, self.product_count
-        counts = csr_array((ones, self.products, starts), shape, copy=True)
-        counts.sum_duplicates()
-        found: Floats = counts[self.by_shopper.numbers, self.products]
-        return found
+        return _repeats(self.products, self.by_shopper.starts, self.product_count)
 
     @cached_property
     def has_baskets(self) -> bool:
@@ -184,6 +176,20 @@ def sums_by(keys: Ints, weights: Floats | Doubles, count: int) -> Floats:
     for n in range(len(keys)):
         sums[keys[n]] += weights[n]
     return sums.astype(np.float32)
+
+
+@kernel
+def _repeats(products: Ints, starts: Ints, product_count: int) -> Floats:
+    counts, found = np.zeros(product_count, np.float32), np.empty(len(products), np.float32)
+    for shopper in range(len(starts) - 1):
+        first, last = starts[shopper], starts[shopper + 1]
+        for n in range(first, last):
+            counts[products[n]] += 1
+        for n in range(first, last):
+            found[n] = counts[products[n]]
+        for n in range(first, last):
+            counts[products[n]] = 0
+    return found
 
 
 def timeline_of(log: Log, seed: int) -> Timeline:
