@@ -4,9 +4,9 @@ A session, or a key in a header, may read. A change needs a session and its CSRF
 because a browser sends its cookies even with a form that another site wrote.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import Request
+from fastapi import Depends, Request
 from starlette.datastructures import QueryParams
 from starlette.middleware.sessions import SessionMiddleware
 from starlette.types import ASGIApp
@@ -82,6 +82,15 @@ async def holder_of(request: Request) -> Holder | None:
     return holder if holder and holder.scope.covers(Scope.VIEWER) else None
 
 
+async def _admitted_holder(request: Request) -> Holder:
+    if (holder := await holder_of(request)) is None:
+        raise NotSignedIn
+    return holder
+
+
+HolderDep = Annotated[Holder, Depends(_admitted_holder)]
+
+
 async def may(request: Request, needed: Scope) -> bool:
     holder = await holder_of(request)
     return holder is not None and holder.scope.covers(needed)
@@ -110,12 +119,15 @@ def csrf_token(request: Request) -> str:
 async def read_form(request: Request) -> QueryParams:
     """The fields of a form, read once and within the limits of any other body."""
     if not hasattr(request.state, "form"):
-        body = await read_body(request)
-        if body.count(b"&") > MOST_FIELDS:
-            raise Invalid(f"has over {MOST_FIELDS:,} fields", "the form")
-        request.state.form = QueryParams(body)
+        request.state.form = parse_form(await read_body(request))
     form: QueryParams = request.state.form
     return form
+
+
+def parse_form(body: bytes) -> QueryParams:
+    if body.count(b"&") > MOST_FIELDS:
+        raise Invalid(f"has over {MOST_FIELDS:,} fields", "the form")
+    return QueryParams(body)
 
 
 async def check_csrf(request: Request) -> None:

@@ -22,6 +22,7 @@ from app.dashboard.access import (
     with_session,
 )
 from app.dashboard.pages import Page, renderer_for
+from app.dashboard.rules.drafts import carried_draft
 from app.domain.errors import Conflict, Invalid, NotFound, StoreError
 from app.domain.keys import Scope
 
@@ -45,7 +46,7 @@ class PageRoute(APIRoute):
             except NotAllowed as error:
                 return await render(request, Page("not_allowed", {"needed": str(error)}), 403)
             except WrongCsrfToken:
-                return await render(request, Page("unchanged", {}), 403)
+                return await _refuse_form(request)
             except StoreError as error:
                 retry = {"Retry-After": str(RETRY_SECONDS)}
                 return await render(request, Page("outage", {"error": error}), 503, retry)
@@ -92,12 +93,24 @@ def redirect(request: Request, path: str) -> Response:
     return RedirectResponse(request.scope["root_path"] + path, 303)
 
 
+def sign_in_form(next_page: str, error: str | None = None, draft: str | None = None) -> Page:
+    """It leads to the rules editor instead if it carries a `draft`."""
+    return Page("sign_in", {"next": next_page, "error": error, "draft": draft})
+
+
+async def _refuse_form(request: Request) -> Response:
+    """For a form that is not of this session. A rule that was being typed is offered back."""
+    draft = await carried_draft(request)
+    if draft and not is_signed_in(request):
+        return await render(request, sign_in_form("/", draft=draft), 403)
+    return await render(request, Page("unchanged", {"draft": draft}), 403)
+
+
 async def _ask_to_sign_in(request: Request) -> Response:
     if request.method == "POST":
-        return await render(request, Page("unchanged", {}), 403)
+        return await _refuse_form(request)
     path, query = request.scope["route"].path, request.url.query
     if "text/html" in request.headers.get("accept", ""):
         wanted = f"{path}?{query}" if query else path
         return redirect(request, "/sign-in?" + urlencode({"next": wanted}))
-    page = Page("sign_in", {"next": path, "error": None})
-    return await render(request, page, 401, {"WWW-Authenticate": "Bearer"})
+    return await render(request, sign_in_form(path), 401, {"WWW-Authenticate": "Bearer"})

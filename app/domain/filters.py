@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from app.domain.errors import Invalid
 from app.domain.products import LONGEST_ATTRIBUTE_NAME, LONGEST_LABEL
@@ -43,6 +44,12 @@ class Filter(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     @property
     def has_price(self) -> bool:
         return self.min_price is not None or self.max_price is not None
+
+    @property
+    def has_only_exceptions(self) -> bool:
+        """Whether it takes every product but those that it leaves out."""
+        rest = replace(self, exclude=(), exclude_category=(), exclude_tag=(), exclude_attribute=())
+        return rest == EVERY_PRODUCT
 
     @property
     def price_range(self) -> Range:

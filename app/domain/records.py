@@ -3,7 +3,7 @@
 from app.domain.events import Event, EventColumns, RatingRemoval
 from app.domain.orders import Cancellation, Order, Return
 from app.domain.products import ProductChange, ProductDeletion
-from app.domain.rules import Rule, RuleDeletion
+from app.domain.rules import RuleWrite
 from app.domain.users import Erasure, Interests, Merge
 
 Record = (
@@ -18,6 +18,5 @@ Record = (
     | Interests
     | Merge
     | Erasure
-    | Rule
-    | RuleDeletion
+    | RuleWrite
 )

@@ -3,8 +3,9 @@
 from enum import StrEnum, auto
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
-from app.domain.errors import Invalid
+from app.domain.errors import Conflict, Invalid
 from app.domain.filters import EVERY_PRODUCT, Filter
 
 MOST_RULES = 2_000
@@ -14,6 +15,8 @@ WEAKEST, STRONGEST = 0.1, 10.0
 LONGEST_NAME = 200
 LATEST_MOMENT = 253_370_764_800
 """The start of the year 9999, so that a rule's days can be shown in any time zone."""
+NO_REVISION, FIRST_REVISION = 0, 1
+"""Of an id that is unused, and of a rule from before changes were kept. Changes count on."""
 
 
 class Action(StrEnum):
@@ -38,9 +41,16 @@ class Rule(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     """The product on the page, or one in the cart, must meet this."""
     starts: int | None = field(default=None, name="from")
     ends: int | None = field(default=None, name="until")
+    paused: bool = False
+    updated_at: int | None = None
+    """The store sets this and the two fields below."""
+    updated_by: str | None = None
+    revision: int = FIRST_REVISION
+    """The number of the change that made the rule what it is."""
 
     def runs_at(self, now: float) -> bool:
-        return (self.starts is None or self.starts <= now) and not self.has_ended(now)
+        has_begun = self.starts is None or self.starts <= now
+        return has_begun and not self.paused and not self.has_ended(now)
 
     @property
     def has_page(self) -> bool:
@@ -55,8 +65,41 @@ class Rule(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
         )
 
 
-class RuleDeletion(Struct, frozen=True):
-    id: str
+class RuleWrite(Struct, frozen=True, kw_only=True):
+    """Stores a rule, or deletes it. A write that would leave it as it is does nothing."""
+
+    rule_id: str
+    rule: Rule | None
+    by: str
+    """The name of the key."""
+    revision: int | None = None
+    """The one that the writer saw. If this is given and there is a later one, the write fails."""
+    is_undo: bool = False
+
+
+class RuleChange(Struct, frozen=True, kw_only=True):
+    """What a write did. A rule that is None did not exist."""
+
+    number: int
+    rule_id: str
+    at: int
+    by: str
+    before: Rule | None
+    after: Rule | None
+    is_undo: bool
+
+
+class StaleRule(Conflict):
+    """The rule was changed or deleted after the writer saw it."""
+
+
+def is_same(one: Rule | None, other: Rule | None) -> bool:
+    """Whether they say the same, whoever wrote them and when."""
+    return _unstamped(one) == _unstamped(other)
+
+
+def _unstamped(rule: Rule | None) -> Rule | None:
+    return rule and replace(rule, updated_at=None, updated_by=None, revision=FIRST_REVISION)
 
 
 def check_rule(rule: Rule) -> None:

@@ -8,7 +8,7 @@ row again, so a request only combines bits.
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import count
 from typing import NamedTuple
 
@@ -66,6 +66,10 @@ class _BitTable:
                 self._compiled.mark(catalogue, catalogue.changed_since(self._clock), self.bits)
             self._clock = catalogue.clock
 
+    def meeting(self, column: int, among: Slots) -> Slots:
+        self.refresh()
+        return Slots(among[self.bits[among, column // WORD] & (1 << column % WORD) != 0])
+
     def _fit(self, words: int) -> None:
         rows, columns = len(self._catalogue.listed) - len(self.bits), words - self.bits.shape[1]
         if rows or columns > 0:
@@ -94,6 +98,12 @@ class Rules:
             yield
         finally:
             self._arrange(held)
+
+    def trying_with(self, rule: Rule) -> AbstractContextManager[None]:
+        """Like `trying`, with one rule added or replaced."""
+        if self.by_id.get(rule.id) == rule:
+            return nullcontext()
+        return self.trying((self.by_id | {rule.id: rule}).values())
 
     def get(self, rule_id: str) -> Rule:
         if rule_id not in self.by_id:
@@ -129,9 +139,32 @@ class Rules:
         """The rules whose products include this one. `among` may be a request's active rules."""
         self.refresh()
         words = self._products.bits[slot]
-        words = words if among is None or not self.by_id else words & among
-        is_named = np.unpackbits(words.view(np.uint8), bitorder="little")
-        return [rule for rule in self.by_id.values() if is_named[self._columns[rule.id]]]
+        return self._rules_in(words if among is None or not self.by_id else words & among)
+
+    def naming_any(self, slots: Slots) -> list[Rule]:
+        """The rules whose products include one of these."""
+        self.refresh()
+        return self._rules_in(np.bitwise_or.reduce(self._products.bits[slots]))
+
+    def beside(self, slots: Slots, *, each: bool = False) -> list[Rule]:
+        """Of the rules that have a page, those that hold beside one of these products, or each."""
+        self.refresh()
+        combine = np.bitwise_and if each else np.bitwise_or
+        return [r for r in self._rules_in(combine.reduce(self._pages.bits[slots])) if r.has_page]
+
+    def products_of(self, rule: Rule, among: Slots) -> Slots:
+        """Those of these products that a held rule names. None may be a variant."""
+        return self._products.meeting(self._columns[rule.id], among)
+
+    def pages_of(self, rule: Rule, among: Slots) -> Slots:
+        """Those of these products beside which a held rule holds. It must have a page."""
+        return self._pages.meeting(self._columns[rule.id], among)
+
+    def _rules_in(self, words: Bits) -> list[Rule]:
+        """In the order of their ids. A deleted rule's column keeps its bits until it is reused."""
+        columns = np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little")).tolist()
+        rules = (self._by_column[each] for each in columns if each in self._by_column)
+        return sorted(rules, key=lambda rule: rule.id)
 
     def _arrange(self, rules: Iterable[Rule]) -> None:
         self.by_id = {rule.id: rule for rule in sorted(rules, key=lambda rule: rule.id)}
@@ -140,7 +173,7 @@ class Rules:
         taken = set(kept.values())
         free = (column for column in count() if column not in taken)
         self._columns = {each: kept[each] if each in kept else next(free) for each in self.by_id}
-        by_column = {self._columns[rule.id]: rule for rule in self.by_id.values()}
+        self._by_column = by_column = {self._columns[each.id]: each for each in self.by_id.values()}
 
         words = max(by_column, default=-1) // WORD + 1
         self._products.hold({column: rule.products for column, rule in by_column.items()}, words)
@@ -158,7 +191,7 @@ class Rules:
 
     def _pinned(self) -> Iterator[tuple[int, int, int]]:
         pins = [rule for rule in self.by_id.values() if rule.action is Action.PIN]
-        for rule in sorted(pins, key=lambda rule: rule.position or 1):
+        for rule in sorted(pins, key=pin_order):
             for product_id in rule.products.only or ():
                 yield self._catalogue.slot(product_id), self._columns[rule.id], rule.position or 1
 
@@ -183,6 +216,11 @@ class Rules:
         is_given = np.zeros(len(self._effects), bool)
         is_given[[self._columns[rule.id] for rule in rules]] = True
         return np.packbits(is_given, bitorder="little").view(np.uint32)
+
+
+def pin_order(pin: Rule) -> tuple[int, str]:
+    """Pins take their places in this order."""
+    return pin.position or 1, pin.id
 
 
 def _effect(rule: Rule) -> float:

@@ -13,7 +13,7 @@ from app.domain.events import Event, EventColumns, Kind, RatingRemoval
 from app.domain.orders import Cancellation, Order, Return
 from app.domain.products import ProductChange, ProductDeletion
 from app.domain.records import Record
-from app.domain.rules import Rule, RuleDeletion
+from app.domain.rules import RuleWrite
 from app.domain.users import Erasure, Interests, Merge
 from app.store.database import Database, Session
 from app.store.database.dialects import DatabaseTime
@@ -24,7 +24,7 @@ from app.store.writes.orders import write_orders
 from app.store.writes.products import write_products
 from app.store.writes.ratings import remove_rating, write_ratings
 from app.store.writes.returns import write_returns
-from app.store.writes.rules import delete_rule, write_rule
+from app.store.writes.rules import write_rule
 from app.store.writes.transaction import WriteTransaction, write_transaction
 from app.store.writes.users import erase, merge, write_interests
 
@@ -51,8 +51,7 @@ _ONE_BY_ONE: dict[type, Callable[[WriteTransaction, Any], None]] = {
     Merge: merge,
     Erasure: erase,
     RatingRemoval: remove_rating,
-    Rule: write_rule,
-    RuleDeletion: delete_rule,
+    RuleWrite: write_rule,
 }
 
 

@@ -161,6 +161,10 @@ worker = _table(
 
 tokens = _table("tokens", 1, name=String, value=String)
 rules = _table("rules", 1, id=String, body=Text)
+rule_changes = _table("rule_changes", 1, number=BigInteger, rule_id=String, body=Text)
+rule_drafts = _table(
+    "rule_drafts", 2, owner=String, id=String, at=BigInteger, name=Text, fields=Text
+)
 sessions = _table("sessions", 1, digest=String, key_digest=String, expires=BigInteger)
 returns = _table("returns", 1, id=String, taken=Text)
 

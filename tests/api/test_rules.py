@@ -2,7 +2,7 @@
 
 import random
 import time
-from unittest.mock import patch
+from unittest.mock import ANY, patch
 
 import pytest
 
@@ -51,7 +51,7 @@ def boost_by_field(shop, product_id):
 def test_a_rule_is_stored_as_php_sent_it_and_survives_a_restart(tmp_path, database_url):
     sent = PIN | {"position": "2", "lists": "popular", "page": [], "until": "2099-03-08 00:00:00"}
     stored = PIN | {"position": 2, "lists": ["popular"], "until": "2099-03-07T23:00:00Z"}
-    stored["id"] = "A/1"
+    stored |= {"id": "A/1", "paused": False, "updated_at": ANY, "updated_by": "ALSOBOUGHT_API_KEY"}
     with Api(tmp_path, database_url=database_url, timezone="Europe/Berlin") as api:
         api.post("events", [event(f"u{n}", p) for n, p in enumerate("bbbcca")])
         assert api.ok("PUT", "rules", sent, id="A/1") == {"accepted": 1}
@@ -79,6 +79,7 @@ def test_a_rule_is_stored_as_php_sent_it_and_survives_a_restart(tmp_path, databa
         ({"action": "boost", "strength": 11}, "strength: must be from 0.1 to 10"),
         ({"lists": ["simliar"]}, "lists: 'simliar' is not one of"),
         ({"from": T, "until": T}, "until: must be later than the start"),
+        ({"paused": "perhaps"}, "paused: 'perhaps' is not true, false"),
         ({"until": T * 1000}, "until: 1750000000000 is too far ahead"),
     ],
 )

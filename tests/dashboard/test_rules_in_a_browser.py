@@ -57,7 +57,7 @@ def test_signing_in_and_out_keeps_to_the_sub_path_with_a_secure_cookie(shop, ope
 
 
 @pytest.mark.parametrize("screen", SCREENS)
-def test_a_campaign_is_set_up_previewed_served_and_ended(shop, open_tab, screen):
+def test_a_campaign_is_set_up_previewed_served_and_paused(shop, open_tab, screen):
     usual, today = listed(shop, "home"), datetime.now(UTC).date()
     tab = open_tab(shop, ROOT, may_be_refused=True, ignore_https_errors=True, **SCREENS[screen])
     tab.get_by_role("link", name="Rules").click()
@@ -89,9 +89,10 @@ def test_a_campaign_is_set_up_previewed_served_and_ended(shop, open_tab, screen)
     assert (listed(shop, "home"), listed(shop, "cart")) == (["pan", "pot", "mug", "lid"], usual)
     (rule,) = shop.client.get("/v1/rules").json()["rules"]
     assert rule["until"] == f"{today + timedelta(days=4)}T00:00:00Z"
-    press(tab, "End now")
+    press(tab, "Pause")
     assert listed(shop, "home") == usual
     press(tab, "Delete")
+    tab.get_by_role("link", name="All rules").click()
     shows(tab, "There are no rules yet")
 
 
@@ -111,13 +112,19 @@ def test_new_products_are_chosen_by_their_age(shop, open_tab, screen):
     press(tab, "Save")
     shows(tab, "Hide products added in the last 30 days")
     assert listed(shop, "home") == ["pan", "mug", "pot"]
-    press(tab, "End now")
     press(tab, "Delete")
 
 
 def test_a_form_from_another_site_changes_nothing(shop, open_tab):
     tab = open_tab(shop, ROOT, may_be_refused=True, ignore_https_errors=True)
-    fields = {"rule_id": "x", "action": "block", "products-only": "pan", "save": "1"}
+    fields = {
+        "rule_id": "x",
+        "draft": "x",
+        "revision": "0",
+        "action": "block",
+        "products-only": "pan",
+        "save": "1",
+    }
     inputs = "".join(f'<input name="{name}" value="{value}">' for name, value in fields.items())
     form = f'<form method="post" action="{shop.url}{ROOT}/rules/edit">{inputs}<button>Go</button>'
     tab.goto(f"data:text/html,{form}")

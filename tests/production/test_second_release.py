@@ -57,7 +57,15 @@ def check_is_whole(api):
     mug = {"title": "Blue mug", "price": 9.5, "attributes": {"colour": "blue", "size": ["M", "L"]}}
     assert api.ok("GET", "products", id="mug").items() >= mug.items()
     assert api.call("GET", "products", id="old").status_code == 404
-    assert [rule["id"] for rule in api.get("rules")["rules"]] == ["no-mug"]
+    rule = {
+        "id": "no-mug",
+        "action": "block",
+        "products": {"only": ["mug"]},
+        "placements": ["cart"],
+    }
+    rule |= {"paused": False, "updated_at": None, "updated_by": None}
+    api.ok("PUT", "rules", rule, id="no-mug")
+    assert api.get("rules")["rules"] == [rule]
     keys = [{"X-API-Key": "ab_" + 48 * digit} for digit in "01"]
     assert [api.client.get("/v1/keys/current", headers=key).status_code for key in keys] == [
         200,

@@ -193,6 +193,10 @@ def _batch_entry(model: type[ListParameters]) -> type[ListParameters]:
     return create_model(f"Batch{model.__name__}", __base__=model, list=name)
 
 
+LISTS_WITH_A_PAGE = {
+    model.name for model in FilteredList.__subclasses__() if "product_id" in model.model_fields
+}
+
 if TYPE_CHECKING:
     BatchEntry = ListParameters
 else:

@@ -4,12 +4,13 @@ from datetime import tzinfo
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import APIRouter, Body, Path, Response
+from fastapi import APIRouter, Body, Path, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, BeforeValidator, Field
 
-from app.api.dependencies import MERCHANDISER_CHECKS, ServiceDep
+from app.api.dependencies import MERCHANDISER_CHECKS, ServiceDep, key_holder
 from app.api.fields import (
+    FLAG,
     FORBID_EXTRA,
     OBJECT,
     TIME,
@@ -38,10 +39,11 @@ from app.domain.rules import (
     WEAKEST,
     Action,
     Rule,
-    RuleDeletion,
+    RuleWrite,
     check_rule,
 )
 from app.domain.values import as_rfc3339, parse_bound, parse_number, parse_text, shown
+from app.runtime.service import Service
 from app.serving.lists import LISTS, parse_list_name
 
 router = APIRouter(
@@ -54,7 +56,14 @@ _EXAMPLE = {
     "lists": ["bought-together"],
     "page": {"only": ["example-teapot"]},
 }
-_STORED = {"id": "example-rule", **_EXAMPLE}
+_STORED = {
+    "id": "example-rule",
+    **_EXAMPLE,
+    "paused": False,
+    "updated_at": "2027-03-01T09:30:00Z",
+    "updated_by": "Ada",
+}
+_ONLY_ANSWERED = "updated_at", "updated_by"
 
 
 def _parse_moment(value: object, zone: tzinfo) -> int | None:
@@ -99,6 +108,15 @@ class RuleFields(BaseModel):
         Parsed(optional(lambda value: parse_text(value, LONGEST_NAME)), type="string"),
         Field(description="What the dashboard calls the rule."),
     ] = None
+    paused: Annotated[
+        bool, FLAG, Field(description="A paused rule does nothing, and keeps its dates.")
+    ] = False
+    updated_at: Annotated[
+        str | None, Field(description="Given in answers: when it last changed, if that is known.")
+    ] = None
+    updated_by: Annotated[
+        str | None, Field(description="Given in answers: the name of the key that changed it.")
+    ] = None
     id: Annotated[
         OptionalId, Field(description="Given in answers. The path's id is what counts.")
     ] = None
@@ -110,19 +128,21 @@ class AllRules(BaseModel):
 
 @router.put("/rules/{rule_id:id}", summary="Add or replace a rule", responses=answers(ONE_ACCEPTED))
 async def put_rule(
+    request: Request,
     service: ServiceDep,
     rule_id: RuleId,
     body: Annotated[RuleFields, OBJECT, Body(examples=[_EXAMPLE])],
 ) -> Accepted:
     """It holds for every list and fallback, and starts and ends by itself."""
-    fields: dict[str, Any] = dict(body) | {
+    given = {name: value for name, value in body if name not in _ONLY_ANSWERED}
+    fields: dict[str, Any] = given | {
         "id": rule_id,
         "action": Action(body.action),
         "products": Filter(**dict(body.products)),
         "page": Filter(**dict(body.page)),
     }
     check_rule(rule := Rule(**fields))
-    return await accept(service, [rule])
+    return await _write(request, service, rule_id, rule)
 
 
 @router.get(
@@ -145,10 +165,19 @@ async def get_rule(service: ServiceDep, rule_id: RuleId) -> Response:
 
 
 @router.delete("/rules/{rule_id:id}", summary="Delete a rule", responses=answers(ONE_ACCEPTED))
-async def delete_rule(service: ServiceDep, rule_id: RuleId) -> Accepted:
-    return await accept(service, [RuleDeletion(rule_id)])
+async def delete_rule(request: Request, service: ServiceDep, rule_id: RuleId) -> Accepted:
+    return await _write(request, service, rule_id, None)
+
+
+async def _write(request: Request, service: Service, rule_id: str, rule: Rule | None) -> Accepted:
+    holder = await key_holder(request)
+    assert holder is not None, "the route's checks have admitted a key"
+    return await accept(service, [RuleWrite(rule_id=rule_id, rule=rule, by=holder.name)])
 
 
 def _as_fields(rule: Rule) -> dict[str, Any]:
     fields = {name: value for name, value in msgspec.to_builtins(rule).items() if value}
-    return fields | {name: as_rfc3339(fields[name]) for name in ("from", "until") if name in fields}
+    fields.pop("revision", None)
+    for name in fields.keys() & ("from", "until", "updated_at"):
+        fields[name] = as_rfc3339(fields[name])
+    return fields | {"paused": rule.paused} | {name: fields.get(name) for name in _ONLY_ANSWERED}

@@ -22,6 +22,15 @@ class Picker:
     total: int
     labels: list[FoundLabel]
 
+    def has_chosen_a_result(self, form: FilterForm) -> bool:
+        labels = {
+            (name.removeprefix("exclude_"), value)
+            for name in PICKED_FIELDS
+            for value in form[name].data
+        }
+        is_chosen = any(each.product_id in self.cards for each in self.found)
+        return is_chosen or not labels.isdisjoint(self.labels)
+
 
 async def picker(form: FilterForm, catalogue: Catalogue) -> Picker:
     cards = {each: card(catalogue, each) for each in form.only.data + form.exclude.data}
@@ -39,6 +48,7 @@ def press_buttons(form: RuleForm, posted: QueryParams) -> str | None:
     """Does what a picker's button asks, and returns the name of the picker that was used.
 
     A button is named `add`, `remove` or `move_up`, and its value is `picker:field:value`.
+    The value of `clear` is the picker whose search it empties.
     """
     for button, change in _BUTTONS.items():
         name, _, rest = posted.get(button, "").partition(":")
@@ -46,7 +56,7 @@ def press_buttons(form: RuleForm, posted: QueryParams) -> str | None:
         if name in PICKERS and field in PICKED_FIELDS:
             change(form.filter_form(name).choices(field), value)
             return name
-    for name in PICKERS:
-        if form.filter_form(name).search.text != form.filter_form(name).searched.text:
-            return name
+    if (name := posted.get("clear", "")) in PICKERS:
+        form.filter_form(name).search.text = ""
+        return name
     return None

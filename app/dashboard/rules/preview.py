@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from app.dashboard.cards import Card, card
+from app.dashboard.rules.overlap import lists_of
 from app.domain.filters import Filter
 from app.domain.rules import Action, Rule
 from app.model.reasons import Reason
@@ -44,13 +45,15 @@ def preview(
     page_id: str | None,
     shopper: Shopper,
     include_purchased: bool,
-) -> Preview:
+) -> Preview | None:
     """The lists as they will be when the rule starts, with all the other rules applied.
 
     Unless `page_id` names a product's page, the first page that the rule changes is shown.
+    There is no preview of a rule that works in none of its lists.
     """
     catalogue, targets = shop.catalogue, _best_sellers(shop, rule.products)
-    lists = _lists(rule)
+    if not (lists := _lists(rule)):
+        return None
     name = list_name if list_name in lists else lists[0]
     pages = (
         _pages(shop, rule, name, targets) if name in _PRODUCT_PAGE_LISTS or rule.has_page else []
@@ -78,7 +81,7 @@ def preview(
                 found[page] = [each.product_id for each in products]
         return found
 
-    befores, afters = listed(others), listed([*others, replace(rule, ends=None)])
+    befores, afters = listed(others), listed([*others, replace(rule, ends=None, paused=False)])
     if page_id not in befores:
         page_id = max(befores, key=lambda page: befores[page] != afters[page])
     before, after = befores[page_id], afters[page_id]
@@ -95,10 +98,11 @@ def preview(
 
 
 def _lists(rule: Rule) -> list[str]:
-    """The lists that the rule covers, starting with the likeliest to show its effect."""
+    """The lists in which the rule works, starting with the likeliest to show its effect."""
     is_for_any_page = rule.action is Action.PIN and not rule.has_page
     preferred = ("recommendations",) if is_for_any_page else _PRODUCT_PAGE_LISTS
-    return [name for name in dict.fromkeys([*preferred, *LISTS]) if name in (rule.lists or LISTS)]
+    covered = lists_of(rule)
+    return [name for name in dict.fromkeys([*preferred, *LISTS]) if name in covered]
 
 
 def _pages(shop: Shop, rule: Rule, name: str, targets: list[str]) -> list[str]:

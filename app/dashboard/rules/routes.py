@@ -1,174 +1,176 @@
-"""The list of rules, and the form that makes or changes one.
+"""The list of rules, each rule's own page, and the buttons that change a rule at a click.
 
-The pages run no script. Every button posts the whole form, which comes back as it was typed.
+Every change leads to the rule's own page, so that a second click cannot reach another rule.
 """
 
 import asyncio
-import secrets
 import time
 from contextlib import suppress
-from datetime import tzinfo
+from dataclasses import dataclass
+from enum import StrEnum, auto
 from typing import Any
 from urllib.parse import urlencode
 
-from fastapi import Depends, Request, Response
+from fastapi import Request, Response
 from msgspec.structs import replace
 
 from app.api.dependencies import ServiceDep, SettingsDep
-from app.dashboard.access import read_form, require_session
-from app.dashboard.explore import wait_for_shopper
+from app.dashboard.access import HolderDep, read_form
 from app.dashboard.pages import Page
 from app.dashboard.routing import page_router, redirect, render
-from app.dashboard.rules.form import RuleForm, form_of
-from app.dashboard.rules.picker import PICKERS, picker, press_buttons
-from app.dashboard.rules.preview import preview
-from app.dashboard.rules.summary import list_title, summary
-from app.domain.attribution import OTHER
-from app.domain.errors import Conflict, Invalid, StoreError
-from app.domain.filters import EVERY_PRODUCT
+from app.dashboard.rules.changes import shown_change
+from app.dashboard.rules.doubts import Doubt, Doubter
+from app.dashboard.rules.form import parse_revision
+from app.dashboard.rules.hiding import hides_much
+from app.dashboard.rules.placements import placements_in_use
+from app.dashboard.rules.summary import STATES, Summary, summary
+from app.domain.errors import Invalid, NotFound, StoreError
 from app.domain.keys import Scope
-from app.domain.rules import Action, Rule, RuleDeletion, check_rule
-from app.domain.values import DAY
+from app.domain.rules import NO_REVISION, Rule, RuleWrite, StaleRule
+from app.domain.values import parse_id
 from app.runtime.service import Service
-from app.serving.lists import LISTS
-from app.settings import Settings
-from app.store.reads.figures import placement_report
+from app.store.reads.rules import StoredRule, read_rule, read_rule_changes
+from app.store.rule_drafts import list_drafts
 
-MOST_PLACEMENTS = 20
-_MISTAKES = {
-    "products": "Choose at least one product, category, brand or tag.",
-    "products.only": "A pin needs from 1 to 200 products, each chosen by name.",
-    "strength": "Give the boost a strength from 0.1 to 10.",
-    "until": "The rule must end after it starts.",
-}
-"""What `check_rule` refuses, in the words of the form."""
+MOST_CHECKED = 200
+"""The list checks this many rules for conflicts. A rule's own page always checks it."""
 
-router = page_router(Scope.ADMIN)
+router = page_router(Scope.MERCHANDISER)
+
+
+class Button(StrEnum):
+    PAUSE = auto()
+    RESUME = auto()
+    DELETE = auto()
+    UNDO = auto()
+
+
+@dataclass
+class Row:
+    rule: Rule
+    summary: Summary
+    doubts: list[Doubt]
+
+
+def rule_address(rule_id: str, **more: object) -> str:
+    return "/rules/show?" + urlencode({"id": rule_id} | more)
 
 
 @router.get("/rules")
-async def rules_page(request: Request, service: ServiceDep, settings: SettingsDep) -> Response:
-    shop, summaries = service.follower.memory.shop, []
+async def rules_page(
+    request: Request, service: ServiceDep, settings: SettingsDep, holder: HolderDep
+) -> Response:
+    changes, drafts = [], []
+    if not service.follower.memory.shoppers.is_outage:
+        with suppress(StoreError):
+            changes = await service.ask(read_rule_changes)
+            drafts = await service.ask(list_drafts, holder.key_id)
+            # Another process may have made the last change a moment ago.
+            await service.follower.show_commit()
+    shop, zone, rows = service.follower.memory.shop, settings.timezone, []
     for number, rule in enumerate(list(shop.rules.by_id.values()), 1):
-        summaries.append(summary(rule, shop.catalogue, settings.timezone, time.time()))
+        rows.append(Row(rule, summary(rule, shop.catalogue, zone, time.time()), []))
         if not number % 50:
             # Yield to the event loop, so that many rules do not keep the shop's calls waiting.
             await asyncio.sleep(0)
-    summaries.sort(key=lambda each: each.title.casefold())
-    saved = next((each for each in summaries if each.id == request.query_params.get("saved")), None)
-    return await render(request, Page("rules/all", {"rules": summaries, "saved": saved}))
-
-
-@router.get("/rules/edit", dependencies=[Depends(require_session)])
-async def edit_page(request: Request, service: ServiceDep, settings: SettingsDep) -> Response:
-    if "id" in request.query_params:
-        rule = service.follower.memory.shop.rules.get(request.query_params["id"])
-    else:
-        # The id is chosen now, so that pressing Save twice makes one rule.
-        rule = Rule(id=secrets.token_hex(6), action=Action.PIN, products=EVERY_PRODUCT)
-    form = form_of(rule, settings.timezone)
-    valid_rule, _ = _parse_rule(form, settings.timezone)
-    return await render(request, await _form_page(service, settings, form, valid_rule))
-
-
-@router.post("/rules/edit")
-async def edit(request: Request, service: ServiceDep, settings: SettingsDep) -> Response:
-    fields = await read_form(request)
-    form = RuleForm(fields)
-    focus = press_buttons(form, fields) or fields.get("show")
-    if focus in PICKERS:
-        # The products may have changed, so let the preview choose its list and page again.
-        form.preview_list.text = form.preview_page.text = ""
-    rule, mistake = _parse_rule(form, settings.timezone)
-    if "save" in fields and rule is not None:
-        try:
-            await _save(service, rule)
-            return redirect(request, "/rules?" + urlencode({"saved": rule.id}))
-        except (Invalid, Conflict, StoreError) as error:
-            mistake = f"The rule was not saved: {error}."
-    # An incomplete rule is a mistake only once the owner saves or previews it.
-    is_wrong = mistake is not None and ("save" in fields or focus == "preview")
-    page = await _form_page(service, settings, form, rule)
-    page.values.update(mistake=mistake if is_wrong else None, focus=None if is_wrong else focus)
-    return await render(request, page, 422 if is_wrong else 200)
-
-
-@router.post("/rules/end")
-async def end(request: Request, service: ServiceDep) -> Response:
-    rule = service.follower.memory.shop.rules.get((await read_form(request)).get("id", ""))
-    if not rule.has_ended(now := int(time.time())):
-        has_begun = rule.starts is not None and rule.starts < now
-        await service.writer.write(
-            [replace(rule, starts=rule.starts if has_begun else None, ends=now)]
-        )
-    return redirect(request, "/rules")
-
-
-@router.post("/rules/delete")
-async def delete(request: Request, service: ServiceDep) -> Response:
-    rule = service.follower.memory.shop.rules.get((await read_form(request)).get("id", ""))
-    await service.writer.write([RuleDeletion(rule.id)])
-    return redirect(request, "/rules")
-
-
-def _parse_rule(form: RuleForm, zone: tzinfo) -> tuple[Rule | None, str | None]:
-    """The rule that the form holds, or else what is wrong with it."""
-    if not form.validate():
-        return None, "Something below needs correcting. All that you typed is still here."
-    try:
-        check_rule(rule := form.to_rule(zone))
-    except Invalid as error:
-        return None, _MISTAKES.get(error.field or "", str(error))
-    return rule, None
-
-
-async def _save(service: Service, rule: Rule) -> None:
-    stored = service.follower.memory.shop.rules.by_id.get(rule.id)
-    if rule.has_ended(time.time()) and not (stored and stored.ends == rule.ends):
-        raise Invalid("its last day or time has already passed")
-    await service.writer.write([rule])
-
-
-async def _form_page(
-    service: Service, settings: Settings, form: RuleForm, rule: Rule | None
-) -> Page:
-    memory = service.follower.memory
-    shop, catalogue = memory.shop, memory.shop.catalogue
-    values: dict[str, Any] = {
-        "form": form,
-        "is_new": form.rule_id.text not in shop.rules.by_id,
-        "pickers": {name: await picker(form.filter_form(name), catalogue) for name in PICKERS},
-        "list_titles": {name: list_title(name) for name in LISTS},
-        "pinnable": [name for name, definition in LISTS.items() if definition.takes_pins],
-        "placements": sorted({*form.placements.data, *await _placements_in_use(service)}),
-        "zone": str(settings.timezone),
-        "summary": None,
-        "preview": None,
-        "mistake": None,
-        "focus": None,
+    rows.sort(key=lambda row: (STATES.index(row.summary.state), row.summary.title.casefold()))
+    current = [row for row in rows if row.summary.state != "Ended"]
+    await _add_doubts(service, current[:MOST_CHECKED])
+    values = {
+        "rows": rows,
+        "states": STATES,
+        "checked": MOST_CHECKED if len(current) > MOST_CHECKED else None,
+        "drafts": drafts,
+        "changes": [shown_change(each, shop.catalogue, zone) for each in changes],
     }
-    if rule is not None:
-        with suppress(StoreError):
-            shopper = await wait_for_shopper(memory, form.preview_customer.data or "")
-            values["preview"] = preview(
-                shop,
-                rule,
-                list_name=form.preview_list.data,
-                page_id=form.preview_page.data,
-                shopper=shopper,
-                include_purchased=settings.include_purchased,
-            )
-        values["summary"] = summary(rule, catalogue, settings.timezone, time.time())
-    return Page("rules/edit", values)
+    return await render(request, Page("rules/all", values))
 
 
-async def _placements_in_use(service: Service) -> list[str]:
-    """Empty while the database is down, so that the rest of the page still works."""
-    if not service.follower.memory.shoppers.is_outage:
-        with suppress(StoreError):
-            await service.update_reports()
-            now = int(time.time())
-            rows = await service.ask(placement_report, now - 30 * DAY, now)
-            names = dict.fromkeys(row.placement for row in rows)
-            return [name for name in names if name not in (*LISTS, OTHER)][:MOST_PLACEMENTS]
-    return []
+async def _add_doubts(service: Service, rows: list[Row]) -> None:
+    placements, version = await placements_in_use(service), None
+    shop = service.follower.memory.shop
+    for row in rows:
+        if version != shop.rules.version:
+            doubter, version = Doubter(shop, placements, time.time()), shop.rules.version
+        if shop.rules.by_id.get(row.rule.id) == row.rule:
+            row.doubts = doubter.doubts(row.rule)
+        await asyncio.sleep(0)
+
+
+@router.get("/rules/show")
+async def rule_page(request: Request, service: ServiceDep, settings: SettingsDep) -> Response:
+    """After a button, `since` is the revision that its page showed.
+
+    `outdated` says that this stopped the button, and `ask` names a button that needs a yes.
+    """
+    query = request.query_params
+    stored = await service.ask(read_rule, parse_id(query.get("id", "")))
+    if stored.revision == NO_REVISION:
+        raise NotFound("there is no rule with this id")
+    placements = await placements_in_use(service)
+    shop, zone, now = service.follower.memory.shop, settings.timezone, time.time()
+    since = parse_revision(query["since"]) if "since" in query else None
+    values: dict[str, Any] = {
+        "rule_id": query["id"],
+        "rule": stored.rule,
+        "revision": stored.revision,
+        "changes": [shown_change(each, shop.catalogue, zone) for each in stored.changes],
+        "since": since,
+        "is_outdated": "outdated" in query or ("ask" in query and since != stored.revision),
+        "doubts": [],
+        "question": None,
+    }
+    if last := stored.rule or stored.changes[0].before:
+        values["summary"] = summary(last, shop.catalogue, zone, now)
+    if stored.rule:
+        with shop.rules.trying_with(stored.rule):
+            values["doubts"] = Doubter(shop, placements, now).doubts(stored.rule)
+    if "ask" in query and since == stored.revision:
+        button = _parse_button(query["ask"])
+        wanted = _outcome(button, stored, since)
+        if wanted and (hiding := hides_much(shop, wanted, stored.rule, now)):
+            values["question"] = button, hiding, summary(wanted, shop.catalogue, zone, now)
+    return await render(request, Page("rules/show", values))
+
+
+@router.post("/rules/change")
+async def change(request: Request, service: ServiceDep, holder: HolderDep) -> Response:
+    fields = await read_form(request)
+    rule_id, button = parse_id(fields.get("id", "")), _parse_button(fields.get("button", ""))
+    revision = parse_revision(fields.get("revision", ""))
+    stored = await service.ask(read_rule, rule_id)
+    try:
+        wanted, shop = _outcome(button, stored, revision), service.follower.memory.shop
+        is_unasked = "sure" not in fields and revision == stored.revision
+        if is_unasked and hides_much(shop, wanted, stored.rule, time.time()):
+            return redirect(request, rule_address(rule_id, since=revision, ask=button))
+        is_undo = button is Button.UNDO
+        await service.writer.write(
+            [
+                RuleWrite(
+                    rule_id=rule_id, rule=wanted, by=holder.name, revision=revision, is_undo=is_undo
+                )
+            ]
+        )
+    except StaleRule:
+        return redirect(request, rule_address(rule_id, outdated=1))
+    return redirect(request, rule_address(rule_id, since=revision))
+
+
+def _parse_button(text: str) -> Button:
+    if text not in Button:
+        raise Invalid("the form does not say what to do with the rule")
+    return Button(text)
+
+
+def _outcome(button: Button, stored: StoredRule, revision: int) -> Rule | None:
+    """What the button makes of the rule. Whether it may is decided by the write."""
+    if button is Button.DELETE:
+        return None
+    if button is Button.UNDO:
+        for each in stored.changes:
+            if each.number == revision:
+                return each.before
+    elif stored.rule:
+        return replace(stored.rule, paused=button is Button.PAUSE)
+    raise StaleRule("the rule was changed meanwhile")

@@ -20,6 +20,7 @@ LIST_TITLES = {
     "recently-viewed": "Recently viewed",
     "rerank": "Sorted category and search pages",
 }
+STATES = "Running", "Scheduled", "Paused", "Ended"
 MOST_NAMED = 3
 
 
@@ -28,7 +29,7 @@ class Summary:
     id: str
     name: str | None
     state: str
-    """Running, Scheduled or Ended."""
+    """One of STATES."""
     what: str
     where: str
     when: str
@@ -39,19 +40,32 @@ class Summary:
 
 
 def summary(rule: Rule, catalogue: Catalogue, zone: tzinfo, now: float) -> Summary:
-    state = "Ended" if rule.has_ended(now) else "Running" if rule.runs_at(now) else "Scheduled"
     return Summary(
         rule.id,
         rule.name,
-        state,
+        state_of(rule, now),
         _what(rule, catalogue),
         _where(rule, catalogue),
         _when(rule, zone),
     )
 
 
+def title_of(rule: Rule, catalogue: Catalogue) -> str:
+    return rule.name or _what(rule, catalogue)
+
+
+def state_of(rule: Rule, now: float) -> str:
+    if rule.has_ended(now):
+        return "Ended"
+    return "Paused" if rule.paused else "Running" if rule.runs_at(now) else "Scheduled"
+
+
 def list_title(name: str) -> str:
     return LIST_TITLES.get(name, name)
+
+
+def list_titles(names: Sequence[str]) -> str:
+    return join_first_few([f"“{list_title(name)}”" for name in names], "and")
 
 
 def _what(rule: Rule, catalogue: Catalogue) -> str:
@@ -66,10 +80,9 @@ def _what(rule: Rule, catalogue: Catalogue) -> str:
 
 
 def _where(rule: Rule, catalogue: Catalogue) -> str:
-    titles = [f"“{list_title(name)}”" for name in rule.lists]
-    parts = [f"In {_join_first_few(titles, 'and')}" if titles else "In every list"]
+    parts = [f"In {list_titles(rule.lists)}" if rule.lists else "In every list"]
     if rule.placements:
-        parts.append(f"at {_join_first_few([f'“{each}”' for each in rule.placements], 'and')}")
+        parts.append(f"at {join_first_few([f'“{each}”' for each in rule.placements], 'and')}")
     if rule.has_page:
         parts.append(f"beside {_products(rule.page, catalogue, 'or')}")
     return ", ".join(parts)
@@ -95,8 +108,8 @@ def _when(rule: Rule, zone: tzinfo) -> str:
 def _products(given: Filter, catalogue: Catalogue, conjunction: str) -> str:
     conditions = " and ".join(_conditions(given, catalogue))
     if given.only is None:
-        return f"products {conditions}"
-    names = _names(given.only, catalogue, conjunction) or "no product"
+        return f"{'all ' if given.has_only_exceptions else ''}products {conditions}"
+    names = product_names(given.only, catalogue, conjunction) or "no product"
     return f"{names}, if {conditions}" if conditions else names
 
 
@@ -114,7 +127,7 @@ def _conditions(given: Filter, catalogue: Catalogue) -> Iterator[str]:
         ("without", _attributes([text for text, (_, value) in excluded.items() if value]), "or"),
     ):
         if values:
-            yield f"{words} {_join_first_few(values, conjunction)}"
+            yield f"{words} {join_first_few(values, conjunction)}"
     if given.min_price is not None:
         yield f"priced from {number(given.min_price, 2)}"
     if given.max_price is not None:
@@ -122,7 +135,7 @@ def _conditions(given: Filter, catalogue: Catalogue) -> Iterator[str]:
     if (days := given.newer_than) is not None:
         yield f"added in the last {'24 hours' if days == 1 else counted(days, 'day')}"
     if given.exclude:
-        yield f"other than {_names(given.exclude, catalogue, 'and')}"
+        yield f"other than {product_names(given.exclude, catalogue, 'and')}"
 
 
 def _attributes(conditions: Sequence[str]) -> list[str]:
@@ -130,7 +143,7 @@ def _attributes(conditions: Sequence[str]) -> list[str]:
     for name, value in map(parse_attribute_condition, conditions):
         text = _range(value) if isinstance(value, Range) else value or "not given"
         by_name.setdefault(name, []).append(text)
-    return [f"{name} {_join_first_few(values, 'or')}" for name, values in by_name.items()]
+    return [f"{name} {join_first_few(values, 'or')}" for name, values in by_name.items()]
 
 
 def _range(given: Range) -> str:
@@ -139,13 +152,13 @@ def _range(given: Range) -> str:
     return f"{low} {high}".strip() or "of any number"
 
 
-def _names(product_ids: Sequence[str], catalogue: Catalogue, conjunction: str) -> str:
+def product_names(product_ids: Sequence[str], catalogue: Catalogue, conjunction: str) -> str:
     """Only the first few are looked up, since the rest are only counted."""
     first = [f"“{card(catalogue, each).name}”" for each in product_ids[:MOST_NAMED]]
-    return _join_first_few([*first, *product_ids[MOST_NAMED:]], conjunction)
+    return join_first_few([*first, *product_ids[MOST_NAMED:]], conjunction)
 
 
-def _join_first_few(names: Sequence[str], conjunction: str) -> str:
+def join_first_few(names: Sequence[str], conjunction: str) -> str:
     if len(names) > MOST_NAMED:
         names = [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED:,} more"]
     return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

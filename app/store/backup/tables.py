@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Table, select
 
 from app.store.database import Session
 
-LEFT_OUT = {"changes", "models", "model_chunks", "sessions", "shops", "worker"}
+LEFT_OUT = {"changes", "models", "model_chunks", "rule_drafts", "sessions", "shops", "worker"}
 """These describe the installation or its processes, or are made again. The rest is backed up."""
 PAGE_ROWS = 2_000
 
