@@ -18,7 +18,6 @@ from typing import NoReturn
 
 from app.cli.children import line_to_parent, start_child
 lazy from app.engine.jit import before_compiling
-lazy from app.engine.memory import release_library
 lazy from app.serving.state.loading import load_kernels
 
 log = logging.getLogger(__name__)
@@ -31,13 +30,13 @@ class _NotCached(BaseException):
 @cache
 def provide_kernels(data_dir: Path) -> None:
     with _without_linear_algebra():
-        if not _load_from_cache():
-            with _turn_to_compile(data_dir):
-                if not _load_from_cache():
-                    log.info("compiling for this processor, which only the first start needs")
-                    _compile_in_child()
-            load_kernels()  # This compiles whatever the child could not store.
-    release_library("libllvmlite")  # The compiler has loaded the kernels, which run without it.
+        if _load_from_cache():
+            return
+        with _turn_to_compile(data_dir):
+            if not _load_from_cache():
+                log.info("compiling for this processor, which only the first start needs")
+                _compile_in_child()
+        load_kernels()  # This compiles whatever the child could not store.
 
 
 def _load_from_cache() -> bool:
