@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import astuple
 
 from app.domain.errors import Conflict, Problem, StoreError
+from app.engine.memory import release_freed_memory
 from app.model.file import FORMAT, Unreadable, from_file, to_bytes
 from app.model.model import Model
 from app.store import lease, models
@@ -73,6 +74,8 @@ def _train(job: Job, token: str, progress: Progress) -> models.Published | None:
             FORMAT, repr(job.options), events, log.user_count, log.product_count, losses, report
         )
     )
+    del log, data  # Writing the file takes twice the model's size.
+    release_freed_memory()
     content = to_bytes(model)
     return models.publish(database, token, content, time.monotonic() - started, read_at, record)
 
