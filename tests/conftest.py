@@ -83,6 +83,15 @@ def database_url(request, tmp_path, database_server):
 
 
 @pytest.fixture
+def owners_url(request, database_url, database_server):
+    """As `database_url`, for a user who owns that database and is no administrator."""
+    kind = request.node.callspec.params["database_url"]
+    if kind == "sqlite":
+        return database_url
+    return database_server(kind).new_user(database_url, is_owner=True)
+
+
+@pytest.fixture
 def database(database_url):
     with Database(parse_url(database_url)) as database:
         migrate(database)

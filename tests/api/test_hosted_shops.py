@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 
 import pytest
 
@@ -15,7 +16,7 @@ from app.store.hosting import new_shop, remove_shop
 from app.store.keys import create_key, revoke_key
 from app.store.shops import open_shop, read_shops, replace_settings, revise, shop_file, shop_named
 from tests.api.harness import Api, event, operator_key
-from tests.databases import eventually
+from tests.databases import administer, eventually
 
 
 class Hosted:
@@ -36,16 +37,23 @@ class Hosted:
         return [each["product_id"] for each in self.call(f"/v1/{path}").json()["products"]]
 
 
-def test_each_shop_has_its_own_data_and_follows_other_writers(tmp_path, database_url):
-    with Api(tmp_path, database_url=database_url) as api:
-        tea, hats = Hosted(api, "tea"), Hosted(api, "hats")
-        assert tea.call("/v1/events/", [event("ada", "sencha")]).is_success
-        api.post("events", [event("ada", "mug")])
-        assert (tea.ids(), hats.ids(), api.ids("popular")) == (["sencha"], [], ["mug"])
-        with hats.store() as database:
-            apply(database, [Event("ada", "cap", Kind.PURCHASE)])
-        eventually(lambda: hats.ids() == ["cap"], 5)
-        assert tea.ids("buy-again?user_id=ada") == ["sencha"]
+@pytest.fixture
+def api(tmp_path, owners_url, monkeypatch):
+    """On each kind of database. Its lists wait even for a busy server."""
+    monkeypatch.setattr("app.serving.state.shoppers.WAIT_SECONDS", 30)
+    with Api(tmp_path, database_url=owners_url) as api:
+        yield api
+
+
+def test_each_shop_has_its_own_data_and_follows_other_writers(api):
+    tea, hats = Hosted(api, "tea"), Hosted(api, "hats")
+    assert tea.call("/v1/events/", [event("ada", "sencha")]).is_success
+    api.post("events", [event("ada", "mug")])
+    assert (tea.ids(), hats.ids(), api.ids("popular")) == (["sencha"], [], ["mug"])
+    with hats.store() as database:
+        apply(database, [Event("ada", "cap", Kind.PURCHASE)])
+    eventually(lambda: hats.ids() == ["cap"], 5)
+    assert tea.ids("buy-again?user_id=ada") == ["sencha"]
 
 
 def test_a_key_opens_its_own_shop_and_an_operators_opens_all(api):
@@ -80,6 +88,13 @@ def test_a_shop_is_set_removed_and_added_again_while_the_service_runs(api):
     assert again.call("/v1/popular", key=tea.key).status_code == 401
 
 
+def test_shops_are_still_followed_after_the_clock_is_set_back(api, monkeypatch):
+    assert Hosted(api, "tea").ids() == []
+    clock = time.time
+    monkeypatch.setattr("time.time", lambda: clock() - 3_600)
+    assert Hosted(api, "hats").ids() == []
+
+
 def test_metrics_docs_and_pages_are_the_shops_own(api):
     tea, hats = Hosted(api, "tea"), Hosted(api, "hats")
     tea.ids("similar?product_id=1")
@@ -95,22 +110,22 @@ def test_metrics_docs_and_pages_are_the_shops_own(api):
     assert str(api.settings.data_dir) not in page
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-def test_a_damaged_shop_is_reported_and_leaves_the_others_serving(tmp_path, database_url):
-    with Api(tmp_path, database_url=database_url) as api:
-        tea, hats = Hosted(api, "tea"), Hosted(api, "hats")
-        hats.call("/v1/events", [event("ada", "cap")])
-        api.__exit__()
-        file = shop_file(api.database, tea.entry)
-        file.write_bytes(b"not a database" * 1_000)
-        api.start()
-        assert tea.call("/v1/popular").status_code == 503
-        assert hats.ids() == ["cap"]
-        headers = {"X-API-Key": operator_key(api)}
-        working, damaged = api.client.get("/v1/shops", headers=headers).json()["shops"]
-        assert (working["name"], working["events"], working["products"]) == ("hats", 1, 1)
-        assert (damaged["name"], damaged["health"], damaged["events"]) == ("tea", "failing", None)
-        assert "could not be opened" in api.client.get("/shops/", headers=headers).text
+def test_a_damaged_shop_is_reported_and_leaves_the_others_serving(api, owners_url):
+    tea, hats = Hosted(api, "tea"), Hosted(api, "hats")
+    hats.call("/v1/events", [event("ada", "cap")])
+    api.__exit__()
+    if api.database.is_local:
+        shop_file(api.database, tea.entry).write_bytes(b"not a database" * 1_000)
+    else:
+        administer(owners_url, f"DROP TABLE {tea.entry.prefix}write_lock")
+    api.start()
+    assert tea.call("/v1/popular").status_code == 503
+    assert hats.ids() == ["cap"]
+    headers = {"X-API-Key": operator_key(api)}
+    working, damaged = api.client.get("/v1/shops", headers=headers).json()["shops"]
+    assert (working["name"], working["events"], working["products"]) == ("hats", 1, 1)
+    assert (damaged["name"], damaged["health"], damaged["events"]) == ("tea", "failing", None)
+    assert "could not be opened" in api.client.get("/shops/", headers=headers).text
 
 
 def test_a_flood_of_calls_lets_another_shops_call_pass():

@@ -1,16 +1,12 @@
 import pytest
 
-from tests.databases import SERVERS
 from tests.hosting.host import Host
 
 
 @pytest.fixture
-def host(tmp_path, database_url, database_server, request):
+def host(tmp_path, owners_url):
     """An installation on each kind of database, whose user is no administrator."""
-    kind = request.node.callspec.params["database_url"]
-    if kind in SERVERS:
-        database_url = database_server(kind).new_user(database_url, is_owner=True)
-    with Host(tmp_path / "host", database_url) as made:
+    with Host(tmp_path / "host", owners_url) as made:
         yield made
 
 

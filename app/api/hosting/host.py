@@ -25,7 +25,7 @@ class Host:
         self.main = main
         self.tenants: dict[str, Tenant] = {}
         self._asked_at = 0.0
-        """When the last reading of the list of shops that succeeded began."""
+        """When the last good reading of the list of shops began, by a clock that is never set."""
         self._asking = asyncio.Lock()
         self._closing: set[asyncio.Task[None]] = set()
 
@@ -49,7 +49,7 @@ class Host:
             if (tenant := self.tenants.get(name)) is None:
                 raise NotFound("there is no such shop; check the address")
         shop = tenant.shop or await tenant.opened()
-        if time.time() - self._asked_at > SILENT_SECONDS:
+        if time.monotonic() - self._asked_at > SILENT_SECONDS:
             shop.service.note_change()
         return shop
 
@@ -65,11 +65,11 @@ class Host:
         await asyncio.sleep(POLL_SECONDS if self.tenants else LAG_SECONDS)
 
     async def _read(self) -> None:
-        called_at = time.time()
+        called_at = time.monotonic()
         async with self._asking:
             if self._asked_at > called_at:
                 return
-            asked_at = time.time()
+            asked_at = time.monotonic()
             listed = await self.main.service.ask(read_shops)
             before, self.tenants = self.tenants, {}
             for hosted in listed:
@@ -93,10 +93,9 @@ class Host:
                     await tenant.opened()
 
     async def _note_lags(self) -> None:
-        now = time.time()
+        now, list_age = time.time(), time.monotonic() - self._asked_at
         self.main.metrics.note_lag(now - self.main.service.follower.caught_up_at)
         for tenant in self.tenants.values():
             if shop := tenant.shop:
-                seen_at = shop.service.follower.caught_up_at
-                is_current = not shop.service.is_behind
-                shop.metrics.note_lag(now - max(seen_at, self._asked_at if is_current else 0))
+                lag = now - shop.service.follower.caught_up_at
+                shop.metrics.note_lag(lag if shop.service.is_behind else min(lag, list_age))
