@@ -1,6 +1,7 @@
 <?php
 // The median time of a product page's three lists, in ms. Each page opens a new connection.
 // Arguments: ours|usual, URL, key, a file of "user product" lines, and 1 to write a view as well.
+// A sixth gives our client another timeout, in seconds.
 // Our client sends the view after the page has gone out, but here both sides wait for it.
 require __DIR__ . '/../clients/php/autoload.php';
 
@@ -10,7 +11,7 @@ foreach (file($file, FILE_IGNORE_NEW_LINES) as $line) {
     [$user, $product] = explode("\t", $line);
     $started = hrtime(true);
     if ($stack === 'ours') {
-        $client = new Alsobought\Client($url, $key);
+        $client = new Alsobought\Client($url, $key, isset($argv[6]) ? ['timeout' => (float) $argv[6]] : []);
         $lists = $client->lists([
             ['list' => 'recommendations', 'user_id' => $user],
             ['list' => 'similar', 'product_id' => $product],
