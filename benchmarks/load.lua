@@ -2,7 +2,11 @@
 -- In a body, "#" becomes a number that no other request has. Arguments: file, pause in ms.
 local lines, at, serial, pause = {}, 0, os.time() * 100000, 0
 
+-- A URL that ends in /v1/events says where the bodies go, as for a hosted shop.
+local events
+
 function init(args)
+  events = wrk.path:match(".*/v1/events$") or "/v1/events"
   for line in io.lines(args[1]) do
     local body = line:match("^POST (.*)")
     lines[#lines + 1] = body and { body } or wrk.format("GET", line)
@@ -18,7 +22,7 @@ function request()
   at, serial = at % #lines + 1, serial + 1
   local line = lines[at]
   if type(line) == "string" then return line end
-  return wrk.format("POST", "/v1/events", nil, (line[1]:gsub("#", ("%.0f"):format(serial))))
+  return wrk.format("POST", events, nil, (line[1]:gsub("#", ("%.0f"):format(serial))))
 end
 
 function done(summary, latency)

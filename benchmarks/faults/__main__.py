@@ -8,10 +8,11 @@ import argparse
 import sys
 import traceback
 
-from benchmarks.faults import databases, memory, processes
-from benchmarks.faults.site import Site
+from benchmarks.faults import databases, memory, neighbours, processes, shop_commands
+from benchmarks.faults.site import HostingSite, Site
 from tests.databases import SERVERS, Sqlite
 
+OF_HOSTED_SHOPS = neighbours.neighbours, shop_commands.shop_kills
 CHECKS = {
     check.__name__: check
     for check in (
@@ -27,13 +28,14 @@ CHECKS = {
         processes.worker_kills,
         processes.api_kills,
         memory.memory,
+        *OF_HOSTED_SHOPS,
     )
 }
 
 
 def passes(kind, server, name):
     try:
-        with Site(server) as site:
+        with (HostingSite if CHECKS[name] in OF_HOSTED_SHOPS else Site)(server) as site:
             passed, outcome = True, CHECKS[name](site)
     except Exception as error:
         traceback.print_exc()

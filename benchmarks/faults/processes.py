@@ -15,11 +15,6 @@ from tests.production.traffic import Traffic, ok, served_model
 API_KILLS, WORKER_KILLS, SWAPS = 50, 20, 20
 
 
-def _check_all_answered(traffic):
-    assert set(traffic.lists) == set(traffic.writes) == {200}, (traffic.lists, traffic.writes)
-    traffic.check_nothing_lost_or_doubled()
-
-
 def api_kills(site):
     rng, api = random.Random(0), site.api
     with Traffic(site.client, writers=4, pause=0.005) as traffic:
@@ -41,7 +36,7 @@ def swaps(site):
     with Traffic(site.client) as traffic:
         for _ in range(SWAPS):
             site.retrain()
-    _check_all_answered(traffic)
+    traffic.check_all_answered()
     return f"{SWAPS} swaps; {traffic.lists[200]:,} lists, {traffic.writes[200]:,} writes, all 200"
 
 
@@ -87,7 +82,7 @@ def worker_kills(site):
             sql(database, "UPDATE worker SET lease_until = 0")
             worker = site.start_worker()
         site.retrain()
-    _check_all_answered(traffic)
+    traffic.check_all_answered()
     eventually(lambda: _holder(database) is None)
     check_no_debris(database)
     eventually(lambda: len(list((site.host.data_dir / "models").iterdir())) == 1)

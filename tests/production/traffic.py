@@ -3,7 +3,8 @@
 import random
 import secrets
 import threading
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -43,14 +44,15 @@ def served_model(client):
 class Traffic:
     """One reader, and writers that send a call again until it gets a 200, as a shop's outbox does.
 
-    `lists` and `writes` count the answers by status, with None for no answer.
+    `lists` and `writes` count the answers by status, with None for no answer. `seconds` has how
+    long each took, by method.
     """
 
     def __init__(self, client, writers=2, pause=0.03):
         self.client, self.lists, self.writes = client, Counter(), Counter()
         self._jobs, self._pause = [self._read] + [self._write] * writers, pause
         self._name, self._acknowledged = secrets.token_hex(4), []
-        self._done = threading.Event()
+        self._done, self.seconds = threading.Event(), defaultdict(list)
 
     def __enter__(self):
         self._pool = ThreadPoolExecutor(len(self._jobs))
@@ -62,6 +64,10 @@ class Traffic:
         self._pool.shutdown()
         for job in self._running:
             job.result()
+
+    def check_all_answered(self):
+        assert set(self.lists) == set(self.writes) == {200}, (self.lists, self.writes)
+        self.check_nothing_lost_or_doubled()
 
     def check_nothing_lost_or_doubled(self):
         """Answers the number of events acknowledged."""
@@ -77,10 +83,13 @@ class Traffic:
         return len(self._acknowledged)
 
     def _status(self, method, path, **options):
+        started = time.monotonic()
         try:
             return self.client.request(method, path, **options).status_code
         except httpx.TransportError:
             return None
+        finally:
+            self.seconds[method].append(time.monotonic() - started)
 
     def _read(self):
         while not self._done.wait(self._pause):
