@@ -1,6 +1,8 @@
 """Each hosted shop has a store of its own, on every database."""
 
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import inspect
@@ -10,10 +12,11 @@ from app.domain.users import Erasure, Merge
 from app.store import lease
 from app.store.apply import apply, is_serving
 from app.store.database import Database, parse_url
+from app.store.database.pool import MOST_IDLE
 from app.store.migrate import SCHEMA, VERSION_TABLE, migrate, stored_schema
 from app.store.shops import HostedShop, connect_shop, open_shop
 from app.store.tables import metadata
-from tests.databases import SERVERS
+from tests.databases import SERVERS, eventually
 from tests.hosting.host import Host, sell, sold
 from tests.production.promises import sql
 from tests.production.test_backup import contents
@@ -110,3 +113,24 @@ def test_the_commands_work_for_a_user_with_few_connections(kind, database_server
         host("shops copy tea staging")
         host("shops remove tea --yes")
         assert sold(host.open("staging")) == ["1"]
+
+
+def test_a_stalled_shop_leaves_the_others_some_of_few_connections(database_server, tmp_path):
+    server, may_go_on, stalled = database_server("postgresql"), threading.Event(), []
+    url = server.new_user(server.new_database(), connections=20, is_owner=True)
+
+    def stall(database):
+        with database.session():
+            stalled.append(database)
+            assert may_go_on.wait(120)
+
+    with Host(tmp_path, url) as host, ThreadPoolExecutor(MOST_IDLE) as threads:
+        tea, hats = host.add("tea"), host.add("hats", "1")
+        calls = [threads.submit(stall, tea) for _ in range(MOST_IDLE)]
+        try:
+            eventually(lambda: len(stalled) >= MOST_IDLE // 2)
+            assert (sold(hats), host.names()) == (["1"], ["hats", "tea"])
+            assert len(stalled) == MOST_IDLE // 2
+        finally:
+            may_go_on.set()
+        assert [call.result() for call in calls] == [None] * MOST_IDLE

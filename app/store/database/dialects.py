@@ -194,7 +194,8 @@ class Mysql(Dialect):
         # Otherwise a COMMIT may begin another transaction, or close the connection.
         "SET completion_type = 'NO_CHAIN'",
         "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-        f"SET innodb_lock_wait_timeout = {LOCK_SECONDS}",
+        # The second is for a locked table, for which a server would wait a day or more.
+        f"SET innodb_lock_wait_timeout = {LOCK_SECONDS}, lock_wait_timeout = {LOCK_SECONDS}",
         # A shop's server may drop idle connections sooner than the pool renews them.
         # The second limit, which only MariaDB has, keeps a frozen host from holding the lock.
         f"SET wait_timeout = 600 /*M!100300 , idle_transaction_timeout = {2 * LOCK_SECONDS} */",

@@ -1,7 +1,7 @@
 """The two forms of a hosted shop's store: a SQLite file, and a set of tables on a server."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from sqlalchemy import ClauseElement, Engine
 
 from app.domain.errors import Unavailable
 from app.store.database.connection import Compiled, Database, Session, compile_statement
+from app.store.database.pool import new_share
 from app.store.database.prefixes import prefixing
 from app.store.database.urls import sqlite_url
 
@@ -55,6 +56,12 @@ class HostedTables(HostedDatabase):
         self._file, self._driver_error = None, main._driver_error
         self._compiled_for_any = _compiler_for_any_shop(main.engine)
         self.compiled = self._compile
+        self._share = new_share(main.engine)
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        with self._share, super().session() as session:
+            yield session
 
     def _compile(self, statement: ClauseElement) -> Compiled:
         """All shops share one compilation, so a shop costs no memory and no warming up."""

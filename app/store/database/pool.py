@@ -1,7 +1,9 @@
 """A pool that stays within the server's limit, and replaces connections that have died."""
 
+import threading
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from sqlalchemy import URL, Engine, PoolProxiedConnection, create_engine, event, exc
@@ -16,6 +18,28 @@ AMPLE_CONNECTIONS = 50
 TRUSTED_SECONDS = 1
 """A connection that has been idle for longer is tested before it is used."""
 RETRY_SECONDS = 0.05
+LEAST_CONNECTIONS = 2
+_BUSY = "all connections to the database are busy"
+
+
+class Share:
+    """One hosted shop's half of a limited pool, so that its stalled calls leave the others room."""
+
+    def __init__(self, pool_size: int) -> None:
+        self._room = threading.Semaphore(max(pool_size // 2, LEAST_CONNECTIONS))
+
+    def __enter__(self) -> None:
+        if not self._room.acquire(timeout=LOCK_SECONDS):
+            raise Unavailable(_BUSY)
+
+    def __exit__(self, *_: object) -> None:
+        self._room.release()
+
+
+def new_share(engine: Engine) -> AbstractContextManager[None]:
+    """A pool that may grow needs no sharing out."""
+    size = engine.get_execution_options()["most_connections"]
+    return Share(size) if size else nullcontext()
 
 
 def open_engine(url: URL, on_connect: Sequence[str] = ()) -> Engine:
@@ -26,7 +50,7 @@ def open_engine(url: URL, on_connect: Sequence[str] = ()) -> Engine:
         return engine
     engine.dispose()
     # The API and the worker take a share each, which leaves at least one for a command.
-    share = min(max((limit - 1) // 2, 2), MOST_IDLE)
+    share = min(max((limit - 1) // 2, LEAST_CONNECTIONS), MOST_IDLE)
     return _engine(url, on_connect, pool_size=share, max_overflow=0)
 
 
@@ -49,7 +73,7 @@ def check_out(engine: Engine) -> PoolProxiedConnection:
         try:
             return engine.raw_connection()
         except exc.TimeoutError:
-            raise Unavailable("all connections to the database are busy") from None
+            raise Unavailable(_BUSY) from None
         except engine.dialect.loaded_dbapi.Error as error:
             if not is_crowded(error) or time.monotonic() > deadline:
                 raise explain(error, engine.url, is_connecting=True) from None
@@ -63,6 +87,7 @@ def _engine(url: URL, on_connect: Sequence[str], *, pool_size: int, max_overflow
         connect_args={k: v for k, v in dialect.connect_args.items() if k not in url.query},
         isolation_level="AUTOCOMMIT",
         paramstyle="qmark" if is_sqlite else "format",
+        execution_options={"most_connections": None if max_overflow else pool_size},
         pool_size=pool_size,
         max_overflow=max_overflow,
         pool_timeout=LOCK_SECONDS,
