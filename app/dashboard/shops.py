@@ -20,9 +20,10 @@ async def shops(request: Request, host: HostDep) -> Response:
         return await render(request, Page("shops", {"shops": None}), 403)
     found = await health_of_all(host)
     failing_first = sorted([found["main"], *found["shops"]], key=lambda each: not each["faults"])
-    rows = [
-        (each, datetime.fromisoformat(at).timestamp() if (at := each["trained_at"]) else None)
-        for each in failing_first
-    ]
+    rows = [(each, _seconds(each["trained_at"])) for each in failing_first]
     failing = sum(bool(each["faults"]) for each in failing_first)
     return await render(request, Page("shops", {"shops": rows, "failing": failing}))
+
+
+def _seconds(moment: str | None) -> int | None:
+    return int(datetime.fromisoformat(moment).timestamp()) if moment else None

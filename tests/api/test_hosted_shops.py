@@ -110,6 +110,13 @@ def test_metrics_docs_and_pages_are_the_shops_own(api):
     assert str(api.settings.data_dir) not in page
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_the_operators_page_asks_for_the_operators_key(api):
+    asked = api.client.get("/shops", headers={"X-API-Key": "", "Accept": "text/html"})
+    assert "keys create --scope operator" in asked.text
+    assert "keys create --scope admin" in api.client.get("/sign-in").text
+
+
 def test_a_damaged_shop_is_reported_and_leaves_the_others_serving(api, owners_url):
     tea, hats = Hosted(api, "tea"), Hosted(api, "hats")
     hats.call("/v1/events", [event("ada", "cap")])
@@ -117,9 +124,11 @@ def test_a_damaged_shop_is_reported_and_leaves_the_others_serving(api, owners_ur
     if api.database.is_local:
         shop_file(api.database, tea.entry).write_bytes(b"not a database" * 1_000)
     else:
-        administer(owners_url, f"DROP TABLE {tea.entry.prefix}write_lock")
+        administer(owners_url, f"DROP TABLE {tea.entry.prefix}changes")
     api.start()
-    assert tea.call("/v1/popular").status_code == 503
+    refusal = api.client.get("/shops/tea/v1/popular")
+    assert refusal.status_code == 503
+    assert tea.entry.store not in refusal.text
     assert hats.ids() == ["cap"]
     headers = {"X-API-Key": operator_key(api)}
     working, damaged = api.client.get("/v1/shops", headers=headers).json()["shops"]

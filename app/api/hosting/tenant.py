@@ -15,6 +15,7 @@ RETRY_SECONDS = 15
 FIRST_WARMING_SECONDS, LATER_WARMING_SECONDS = 1, 60
 """How long a shop may take to load its model before it answers without. If it is being opened
 again, it goes on answering meanwhile."""
+_NOT_OPENED = "this shop could not be opened; whoever runs the server sees why at /shops"
 
 
 class Tenant:
@@ -51,7 +52,8 @@ class Tenant:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._attempt.wait(), WAIT_SECONDS)
         if self.shop is None:
-            raise Unavailable(self.fault or "this shop is still loading")
+            # The caller's key is not checked yet, and the fault may name the server's files.
+            raise Unavailable(_NOT_OPENED if self.fault else "this shop is still loading")
         return self.shop
 
     async def close(self) -> None:

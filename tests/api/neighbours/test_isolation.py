@@ -1,6 +1,7 @@
 """Shops that use the same ids, and must each answer as if they had the installation alone."""
 
 import random
+import re
 from contextlib import ExitStack
 from functools import partial
 from unittest.mock import patch
@@ -96,9 +97,12 @@ def check_every_route_was_reached(shop):
 
 
 def check_the_operators_view(story):
+    story.current.api.train()
+    story.each(lambda _, keeper: keeper.choose_interests)
     operator = {"X-API-Key": operator_key(story.api)}
     seen = story.api.client.get("/v1/shops", headers=operator).json()
     page = story.api.client.get("/shops", headers=operator).text
+    assert re.search(r">\d+ minutes ago<", page)
     for health in seen["main"], *seen["shops"]:
         shop = story.keepers[health["name"] or None].api
         status, figures = shop.get("status"), ("events", "users", "products")
