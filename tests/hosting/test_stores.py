@@ -113,6 +113,10 @@ def test_the_commands_work_for_a_user_with_few_connections(kind, database_server
         host("shops copy tea staging")
         host("shops remove tea --yes")
         assert sold(host.open("staging")) == ["1"]
+        shop = host.shop("staging")
+    # As a trainer does, whose first use of the database is to open a shop.
+    with Database(parse_url(url)) as unused, open_shop(unused, shop) as database:
+        assert sold(database) == ["1"]
 
 
 def test_a_stalled_shop_leaves_the_others_some_of_few_connections(database_server, tmp_path):

@@ -132,7 +132,9 @@ class Database:
         """A SQLAlchemy connection, for work that is not done on every request."""
         self.check_file()
         try:
-            with Connection(self._naming_engine(), check_out(self.engine)) as connection:
+            # First, since a dialect learns about its server from the first connection.
+            pooled = check_out(self.engine)
+            with Connection(self._naming_engine(), pooled) as connection:
                 yield connection
         except DBAPIError as error:
             raise explain(error.orig or error, self.engine.url) from None
