@@ -8,6 +8,7 @@ import re
 from types import SimpleNamespace
 from typing import NamedTuple
 from unittest.mock import patch
+from uuid import UUID
 
 from app.store.models import newest_model
 from tests.api.harness import event
@@ -15,9 +16,10 @@ from tests.api.measured_lists import COOKIES
 from tests.api.steered_lists import NAMES, SteeredLists
 from tests.api.test_a_shops_life import CLICKED, ORDERS, PRODUCTS, USERS, Life
 from tests.api.test_webhooks import ORDER, URL
+from tests.dashboard.rule_forms import NEW, fields_of
 from tests.databases import eventually
 
-BLOCK = {"action": "block", "products-only": "p5", "save": "1"}
+BLOCK = NEW | {"action": "block", "products-only": "p5", "save": "1"}
 
 
 class Secrets(NamedTuple):
@@ -47,6 +49,7 @@ class Keeper(Life):
         with (
             patch("app.serving.interleaving.random", random.Random(self.random.random())),
             patch("app.store.proof.experiments.secrets", salts),
+            patch("uuid.uuid7", lambda: UUID(int=self.random.getrandbits(128))),
         ):
             step()
 
@@ -126,11 +129,13 @@ class Keeper(Life):
 
     def edit_rules_by_form(self):
         for rule_id in "fg":
-            self.submit("/rules/edit", rule_id=rule_id, **BLOCK)
+            self.submit("/rules/edit", **BLOCK | {"rule_id": rule_id})
         self.api.browser.get("/rules/edit", params={"id": "f"})
         self.api.get("rules", id="f")
-        self.submit("/rules/end", id="f")
-        self.submit("/rules/delete", id="g")
+        for rule_id, button in ("f", "pause"), ("g", "delete"):
+            page = self.api.browser.get("/rules/show", params={"id": rule_id}).text
+            revision = fields_of(page)["revision"][0]
+            self.submit("/rules/change", id=rule_id, button=button, revision=revision)
 
     def give_and_revoke_a_key(self):
         """Every shop has a colleague of the same name, which only one key in a shop may have."""
@@ -191,7 +196,7 @@ class Keeper(Life):
 
     def try_out(self, foreign):
         shop, (own_name, _), (name, cookie) = self.api, self.secrets.cookie, foreign.cookie
-        form = {"csrf_token": foreign.csrf_token, "rule_id": "stolen"} | BLOCK
+        form = BLOCK | {"csrf_token": foreign.csrf_token}
         for each in name, own_name:
             intruder = shop.new_client({"Cookie": f"{each}={cookie}"})
             assert intruder.get("/models").status_code == 401
