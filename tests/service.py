@@ -42,12 +42,15 @@ class Installation:
         assert not check or done.returncode == 0, done.stderr
         return done
 
-    def run_in_process(self, *arguments):
-        """The command's output. A new process would spend seconds on loading the kernels."""
+    def invoke(self, *arguments):
+        """Runs the command here. A new process would spend seconds on loading the kernels."""
         with chdir(self.folder), patch.dict(os.environ, self.env, clear=True):
             done = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
         assert done.exit_code == 0, done.stderr
-        return done.stdout
+        return done
+
+    def run_in_process(self, *arguments):
+        return self.invoke(*arguments).stdout
 
     def load(self, table):
         """Import a pandas table."""

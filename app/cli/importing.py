@@ -182,6 +182,8 @@ def _show_findings(file: InputFile, dry_run: bool) -> None:
         _show_unused(file)
     if columns.layout.of_events and "timestamp" not in columns.places:
         echo("  no column of dates was found, so this is undated history")
+    if file.addresses:
+        echo("  only the hash of an address is kept, and only for a customer who has a history")
     if columns.table.remark:
         echo(f"  {columns.table.remark}", err=True)
     notes = sorted(findings.notes.items(), key=lambda note: -note[1][1])

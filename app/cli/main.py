@@ -57,7 +57,8 @@ Output = Annotated[
     Path | None, Option("--output", "-o", help="A file, in place of standard output.")
 ]
 Users = Annotated[
-    Path | None, Option(help="User ids, one a line, or a table with a user_id or email column.")
+    Path | None,
+    Option(help="User ids or e-mail addresses, one a line, or a table with either column."),
 ]
 NewShop = Annotated[str, Argument(help="Lower-case letters, digits and hyphens.")]
 AllShops = Annotated[bool, Option("--all", help="The main shop and every hosted one.")]
@@ -213,10 +214,15 @@ def export_recommendations(
     ] = None,
     max_per_category: Annotated[int | None, Option(min=1)] = None,
     fallback: Annotated[bool, Option(help="Pad short lists with popular products.")] = True,
-    placement: Annotated[str | None, Option(help="Apply the rules for this placement.")] = None,
+    placement: Annotated[
+        str | None, Option(help="For rules and reports. With --wide, it is mailing by default.")
+    ] = None,
+    wide: Annotated[
+        bool, Option("--wide", help="One row for each subscriber, with links that earn in reports.")
+    ] = False,
 ) -> None:
     """Each customer's best products, for a newsletter. The filters are those of the API's lists."""
-    newsletter.recommendations(_settings(), users, context.params, output)
+    newsletter.recommendations(_settings(), users, context.params, output, is_wide=wide)
 
 
 @export_commands.command("audience")

@@ -4,7 +4,7 @@ from app.domain.events import Event, EventColumns, RatingRemoval
 from app.domain.orders import Cancellation, Order, Return
 from app.domain.products import ProductChange, ProductDeletion
 from app.domain.rules import RuleWrite
-from app.domain.users import Erasure, Interests, Merge
+from app.domain.users import Address, Erasure, Interests, Merge
 
 Record = (
     Event
@@ -16,6 +16,7 @@ Record = (
     | ProductChange
     | ProductDeletion
     | Interests
+    | Address
     | Merge
     | Erasure
     | RuleWrite

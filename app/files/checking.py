@@ -12,8 +12,10 @@ import duckdb
 
 from app.domain.errors import Problem
 from app.domain.products import Product, ProductChange
+from app.domain.users import Address
 from app.files.columns.doubts import columns_to_judge, raise_doubts
 from app.files.columns.matching import known_headers, understand
+from app.files.customers import CUSTOMERS, read_addresses
 from app.files.events.batches import Batches, RecordBatch, count_events, event_parts, paced
 from app.files.events.checks import check_events
 from app.files.events.fields import EventFields
@@ -41,6 +43,7 @@ class InputFile:
     columns: MatchedColumns
     findings: Findings = field(default_factory=Findings)
     products: Sequence[ProductChange] = ()
+    addresses: Sequence[Address] = ()
     good_rows: int = 0
     lacks_rows: bool = False
     """Some rows could not be split into their cells."""
@@ -80,6 +83,7 @@ def check_files(
 
     with ExitStack() as stack:
         _check_catalogues(files, options, finder)
+        _check_customers(files, options)
         parts = [paced(iter(file.products), list) for file in files]
         by_table = {f"events_{n}": f for n, f in enumerate(files) if f.columns.layout.of_events}
         if by_table:
@@ -92,6 +96,7 @@ def check_files(
             final_finder.cache_clear()
             with _naming_file(names):
                 parts += _event_parts(workspace, by_table)
+        parts += [paced(iter(file.addresses), list) for file in files if file.addresses]
         yield _batches(parts)
 
 
@@ -119,6 +124,14 @@ def _check_catalogues(
                 sheet = ProductSheet(columns, options, finder(), findings, rows)
                 file.products = read_products(sheet, columns.layout, earlier)
                 file.good_rows = findings.counts["product"] = len(file.products)
+
+
+def _check_customers(files: Sequence[InputFile], options: ImportOptions) -> None:
+    for file in files:
+        if file.columns.layout is CUSTOMERS:
+            with _checking(file, options):
+                file.addresses = read_addresses(file.columns, file.findings)
+                file.good_rows = file.findings.counts["customer"] = len(file.addresses)
 
 
 def _check_events(

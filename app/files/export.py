@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 
 from app.domain.events import Event
 from app.domain.products import FIELDS, AttributeValue, Product, parse_field
@@ -49,6 +50,8 @@ def cell(value: object) -> str:
         return guarded(value)
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, Decimal):
+        return str(value)
     return "" if value is None else repr(value).removesuffix(".0")
 
 

@@ -14,10 +14,11 @@ from app.domain.orders import Cancellation, Order, Return
 from app.domain.products import ProductChange, ProductDeletion
 from app.domain.records import Record
 from app.domain.rules import RuleWrite
-from app.domain.users import Erasure, Interests, Merge
+from app.domain.users import Address, Erasure, Interests, Merge
 from app.store.database import Database, Session
 from app.store.database.dialects import DatabaseTime
 from app.store.tables import write_lock
+from app.store.writes.addresses import write_addresses
 from app.store.writes.attribution import update_attribution
 from app.store.writes.events import write_event_columns, write_events
 from app.store.writes.orders import write_orders
@@ -45,6 +46,7 @@ _IN_BULK: dict[type, BulkWriter] = {
     ProductChange: write_products,
     ProductDeletion: write_products,
     Interests: write_interests,
+    Address: write_addresses,
 }
 # Each of these may depend on any earlier record, so every earlier record is written first.
 _ONE_BY_ONE: dict[type, Callable[[WriteTransaction, Any], None]] = {
@@ -114,6 +116,7 @@ def _write_in_order(write: WriteTransaction, records: Sequence[Record]) -> None:
 
 
 def _write_waiting(write: WriteTransaction, waiting: dict[BulkWriter, list[Record]]) -> None:
-    for writer, records in waiting.items():
-        writer(write, records)
+    # An address is kept only for a known customer, whom any of the other records may make known.
+    for writer in sorted(waiting, key=lambda each: each is write_addresses):
+        writer(write, waiting[writer])
     waiting.clear()

@@ -116,6 +116,13 @@ class UserRow(Struct, gc=False):
             self.expires_on = day
 
 
+class AddressRow(Struct, gc=False):
+    user_id: str
+    """As it was when the row was written. It may have been merged since."""
+    email_hash: str
+    at: int
+
+
 class ClickRow(Struct, gc=False):
     """A click on an interleaved list, or any anonymous click."""
 

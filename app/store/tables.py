@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from app.domain.proof.experiment import Experiment
 from app.domain.totals import Totals
-from app.store.rows import ClickRow, EventRow, OrderRow, RatingRow, SaleRow, UserRow
+from app.store.rows import AddressRow, ClickRow, EventRow, OrderRow, RatingRow, SaleRow, UserRow
 
 metadata = MetaData()
 
@@ -76,6 +76,9 @@ Index("events_by_id", events.c.user_number, events.c.event_id)
 
 users = _table("users", 1, **_columns(UserRow))
 Index("users_by_target", users.c.merged_into)
+
+addresses = _table("addresses", 1, **_columns(AddressRow))
+Index("addresses_by_hash", addresses.c.email_hash)
 
 products = _table(
     "products",

@@ -43,6 +43,8 @@ def upgrade() -> None:
     create_index("list_clicks_by_link", "list_clicks", "link", sparse=True)
     create_table("rule_changes", 1, wide=True, number=LONG, rule_id=ID, body=TEXT)
     create_table("rule_drafts", 2, wide=True, owner=ID, id=ID, at=LONG, name=TEXT, fields=TEXT)
+    create_table("addresses", 1, user_id=ID, email_hash=ID, at=LONG)
+    create_index("addresses_by_hash", "addresses", "email_hash")
     create_table("shops", 1, name=ID, store=ID, state=SMALL, revision=LONG, mark=LONG)
     create_table("shop_settings", 1, name=ID, value=TEXT)
     _rename_sales()

@@ -57,3 +57,35 @@ def test_an_audience_is_of_those_who_like_such_products_and_lack_this_one(shop):
 def test_an_audience_needs_a_product_that_exists(shop):
     done = shop.run("export", "audience", "--product=TEA3", check=False)
     assert "no product has the id 'TEA3'" in done.stderr
+
+
+def test_a_wide_export_gives_a_customers_address_their_list_and_earns(shop):
+    with Api(shop.data_dir) as api:
+        page = {"title": "=Tea", "price": 4.5, "url": "https://shop.example/tea"}
+        api.post("products", {"product_id": "tea6", **page})
+        api.post("events", event("owner", "tea4", email="owner@example.com"))
+        own = api.ids("recommendations", user_id="owner", only=["tea4", "tea6", "tool6"], k=3)
+    (shop.folder / "subscribers.csv").write_text("email\nOwner@example.com\nnew@example.com\n")
+    options = "--wide --users subscribers.csv -k 3 --only tea4 --only tea6 --only tool6"
+    done = shop.invoke("export", "recommendations", *options.split())
+    owner, stranger = csv.DictReader(io.StringIO(done.stdout))
+
+    first = ["product_id_1", "title_1", "price_1", "url_1", "image_url_1"]
+    assert list(owner)[:8] == ["email", "recommendation_id", *first, "product_id_2"]
+    assert [owner[f"product_id_{rank}"] for rank in (1, 2, 3)] == [*own, ""]
+    assert stranger["product_id_3"]
+    list_id = owner["recommendation_id"]
+    assert list_id != stranger["recommendation_id"]
+    link = f"https://shop.example/tea?alsobought={list_id}#alsobought={list_id}"
+    assert [owner[name] for name in ("email", *first)] == [
+        *("Owner@example.com", "tea6", "'=Tea", "4.50", link, "")
+    ]
+    assert "2 subscribers, of whom 1 got only popular products" in done.stderr
+    assert "The lists of 1 subscriber are short" in done.stderr
+    assert "The lists of 2 subscribers hold a product with no url" in done.stderr
+
+    with Api(shop.data_dir) as api:
+        api.post("events", event("owner", "tea6", "view", recommendation_id=list_id))
+        api.post("events", event("owner", "tea6", price=4.5))
+        (row,) = (row for row in api.get("reports")["placements"] if row["placement"] == "mailing")
+    assert (row["served"], row["clicks"], row["orders"], row["revenue"]) == (2, 1, 1, 4.5)

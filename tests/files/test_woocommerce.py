@@ -58,7 +58,7 @@ def test_only_the_secrets_signature_of_the_same_body_is_accepted():
 
 @pytest.mark.parametrize(("given", "kept"), [("eur", "EUR"), ("points", None)])
 def test_an_order_keeps_its_currency_and_is_not_lost_over_an_odd_one(given, kept):
-    (record,) = records("order.updated", order(1, "completed", 0, currency=given))
+    record, _address = records("order.updated", order(1, "completed", 0, currency=given))
     assert (record.currency, len(record.lines)) == (kept, 1)
 
 

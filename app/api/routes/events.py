@@ -28,7 +28,8 @@ from app.api.routing import ApiRoute, StorefrontRoute
 from app.domain.events import KINDS, Event, Kind, RatingRemoval, check, gather, order_of, parse_kind
 from app.domain.money import parse_currency
 from app.domain.orders import LONGEST_VERSION, Cancellation, Line, Order, add_line, line_of
-from app.domain.values import NOBODY, guest_id, parse_number, parse_text
+from app.domain.users import Address, address_of, parse_email_hash
+from app.domain.values import NOBODY, parse_number, parse_text
 
 _router = partial(APIRouter, prefix="/v1", tags=["Events and orders"], dependencies=WRITE_CHECKS)
 storefront_router, router = _router(route_class=StorefrontRoute), _router(route_class=ApiRoute)
@@ -39,8 +40,11 @@ class _CommonFields(TypedDict, total=False):
     user_id: OptionalId
     email: Annotated[
         str | None,
-        Parsed(optional(guest_id), type="string", format="email"),
-        Field(description="In place of `user_id`, for a guest. Only its hash is kept."),
+        Parsed(optional(parse_email_hash), type="string", format="email"),
+        Field(
+            description="In place of `user_id`, for a guest. Beside the `user_id` of a purchase, "
+            "it lets mailings find the customer. Only its hash is kept."
+        ),
     ]
     visitor_id: Annotated[
         OptionalId,
@@ -98,7 +102,11 @@ def _user_id(given: _CommonFields) -> str | None:
     return (given.get("email") or user_id) if user_id in (None, NOBODY) else user_id
 
 
-def _event(given: NewEvent) -> Event:
+def _address(given: _CommonFields) -> Address | None:
+    return address_of(given.get("user_id"), given.get("email"), given.get("timestamp"))
+
+
+def _event(given: NewEvent) -> tuple[Event, Address | None]:
     event = Event(
         user_id=_user_id(given),
         product_id=given["product_id"],
@@ -113,7 +121,8 @@ def _event(given: NewEvent) -> Event:
         currency=given.get("currency"),
         visitor_id=given.get("visitor_id"),
     )
-    return check(event, current_settings.get().scale)
+    address = _address(given) if event.kind is Kind.PURCHASE else None
+    return check(event, current_settings.get().scale), address
 
 
 Events = Annotated[
@@ -155,8 +164,10 @@ async def post_events(
     an order one line, and any other event is known by its user and `event_id`, or else by its
     user, product, type and `timestamp`. With neither, each call counts.
     """
-    events: list[Any] = body
-    ignored = await service.writer.write(gather(events, whole=False))
+    parsed: list[Any] = body
+    events = [event for event, _ in parsed]
+    addresses = dict.fromkeys(address for _, address in parsed if address)
+    ignored = await service.writer.write([*gather(events, whole=False), *addresses])
     # The answer counts events, and one ignored order stands for each event that was a line of it.
     orders = {record.order_id for record in ignored if isinstance(record, Order)}
     lines = sum(order_of(event) in orders for event in events)
@@ -190,7 +201,8 @@ async def put_order(
         version=body.get("version"),
         visitor_id=body.get("visitor_id"),
     )
-    return await accept(service, [order])
+    address = _address(body)
+    return await accept(service, [order, address] if address else [order])
 
 
 @router.delete("/orders/{order_id:id}", summary="Cancel an order", responses=answers(ONE_ACCEPTED))

@@ -14,6 +14,7 @@ from app.domain.errors import NotFound
 from app.domain.events import Event
 from app.domain.users import Erasure, Interests, Merge
 from app.domain.values import as_rfc3339
+from app.store.reads.addresses import read_email_hashes
 from app.store.reads.histories import read_user
 
 router = APIRouter(prefix="/v1", tags=["Users"], route_class=ApiRoute, dependencies=WRITE_CHECKS)
@@ -42,6 +43,7 @@ class HeldEvent(TypedDict):
 class HeldUser(TypedDict):
     user_id: str
     interests: list[str]
+    email_hashes: NotRequired[list[str]]
     events: list[HeldEvent]
 
 
@@ -74,10 +76,12 @@ async def put_user(
 async def get_user(service: ServiceDep, user_id: UserId) -> dict[str, Any]:
     """A merged id answers for the customer that it now means, and an address for its guest."""
     user = await service.ask(read_user, user_id)
-    if not user.events and not user.interests:
+    hashes = await service.ask(read_email_hashes, user.user_id)
+    if user.is_empty and not hashes:
         raise NotFound("nothing is held on this user")
     events = list(map(_held, user.events))
-    return {"user_id": user.user_id, "interests": user.interests, "events": events}
+    held = {"user_id": user.user_id, "interests": user.interests, "events": events}
+    return held | {"email_hashes": hashes} if hashes else held
 
 
 @router.delete("/users/{user_id:id}", summary="Erase a shopper", responses=answers(ONE_ACCEPTED))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
 from app.domain.records import Record
+from app.domain.users import Address
 from app.runtime.service import Service
 
 ONE_ACCEPTED = {"accepted": 1}
@@ -18,7 +19,9 @@ class Accepted(TypedDict):
 
 
 async def accept(service: Service, records: Sequence[Record]) -> Accepted:
-    return tally(len(records), len(await service.writer.write(records)))
+    """An address comes along with an order, and is not counted apart from it."""
+    given = sum(not isinstance(record, Address) for record in records)
+    return tally(given, len(await service.writer.write(records)))
 
 
 def tally(given: int, ignored: int) -> Accepted:

@@ -1,7 +1,6 @@
 """Experiments: which visitors are the control group, who see none of our lists."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,14 +8,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from app.domain.errors import Invalid
-from app.domain.values import GUEST_PREFIX, NOBODY, Labelled, parse_number, shown
+from app.domain.users import is_email_hash
+from app.domain.values import NOBODY, Labelled, parse_number, shown
 
 DEFAULT_CONTROL_SHARE = 0.5
 """Equal groups give an answer soonest."""
 SMALLEST_GROUP_SHARE = 0.01
 ANONYMOUS = "anonymous"
 """The `visitor_id` of a customer who had no id while they browsed, and so is in neither group."""
-_BY_EMAIL = re.compile(GUEST_PREFIX + "[0-9a-f]{32}")
 
 
 class Group(Labelled):
@@ -71,7 +70,7 @@ def visitor_of(visitor_id: str | None, user_id: str | None) -> str | None:
     """
     if visitor_id and visitor_id != NOBODY:
         return None if visitor_id == ANONYMOUS else visitor_id
-    return None if user_id is None or user_id == NOBODY or _BY_EMAIL.fullmatch(user_id) else user_id
+    return None if user_id is None or user_id == NOBODY or is_email_hash(user_id) else user_id
 
 
 def main_currency(sales: Iterable[Sale]) -> str | None:

@@ -5,8 +5,9 @@ from collections import Counter
 from app.domain.errors import Problem
 from app.domain.values import shown
 from app.files.columns.places import find_places
+from app.files.customers import CUSTOMERS
 from app.files.layout import Layout, MatchedColumns, keys_of
-from app.files.options import ImportOptions, column_option
+from app.files.options import ImportOptions, column_option, ignore_option
 from app.files.platforms import platform_layouts
 from app.files.platforms.general import EVENTS, PRODUCTS
 from app.files.readers.table import FileTable, header_key
@@ -39,6 +40,12 @@ def understand(table: FileTable, options: ImportOptions) -> MatchedColumns:
     _refuse_repeated_headers(columns)
     if columns.layout.of_events and not columns.has("product_id", "sku", "title"):
         advice = ""
+        if columns.has("user_id") and columns.has("email") and not columns.has("order_id"):
+            # With further columns it may be a file of events whose product was not recognised.
+            if sum(bool(name.strip()) for name in table.header) == 2 or "*" in options.ignored:
+                places = {name: columns.places[name] for name in CUSTOMERS.headers}
+                return MatchedColumns(table, CUSTOMERS, places)
+            advice = f"If it is a list of customers, pass {ignore_option('*')}. "
         if not columns.has("user_id", "email", "timestamp"):
             # In some catalogues, the "order number" is the number that one orders a product by.
             option = column_option("product_id", columns.header("order_id"))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from app.domain.events import Event, EventColumns, Kind, gather
 from app.domain.orders import Order, Return
 from app.domain.records import Record
+from app.domain.users import Address
 from app.domain.values import NOBODY
 from app.files.events.conditions import (
     IS_ORDER_LINE,
@@ -78,13 +79,14 @@ def count_events(workspace: Workspace, table: str, findings: Findings) -> None:
 def event_parts(workspace: Workspace, tables: Collection[str], lacks_rows: bool) -> list[Batches]:
     """All files' records, in parts that each begin with a sort, which may take long.
 
-    Returns come last, since their purchases may be in another file.
+    Returns and addresses come last, since their purchases may be in another file.
     """
     return [
         *(part(workspace, table) for table in tables for part in (_by_column, _ratings)),
         _orders(workspace, lacks_rows),
         _void_orders(workspace),
         *(_returns(workspace, table) for table in tables),
+        _addresses(workspace),
     ]
 
 
@@ -162,6 +164,18 @@ def _returns(workspace: Workspace, table: str) -> Batches:
         GROUP BY 1, 2, 3, 4 ORDER BY user_id, "at", order_id, product_id
     """
     yield from paced(workspace.records(Return, sql), list)
+
+
+def _addresses(workspace: Workspace) -> Batches:
+    """The address of each customer's latest purchase. Their rows were counted as purchases."""
+    sql = f"""
+        SELECT user_id, arg_max(email_hash, (coalesce("at", 0), file, line)) AS email_hash,
+            max("at") AS "at"
+        FROM all_events
+        WHERE fault IS NULL AND {IS_PURCHASE} AND NOT {IS_VOID} AND email_hash <> user_id
+        GROUP BY user_id ORDER BY user_id
+    """
+    yield from (batch._replace(rows=0) for batch in paced(workspace.records(Address, sql), list))
 
 
 def paced[T](

@@ -10,6 +10,7 @@ The table has a row for each of the file's rows, with the fields of an `Event` a
     has_status      The row gives its order's status.
     variant         A hash that tells two variants of one product apart.
     has_clock       The row gives a time of day.
+    email_hash      The hash of the address in a row that also has a customer's id.
 
 The view `all_events` holds the tables of all files, and adds each file's number as `file`.
 """

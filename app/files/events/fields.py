@@ -53,7 +53,7 @@ class EventFields:
         self._has = columns.has
 
     def make_table(self, table: str) -> None:
-        read, user, product = self._lookups.read, self._user(), self._product()
+        read, (user, email_hash), product = self._lookups.read, self._user(), self._product()
         every_number = partial(self._lookups.distinct, "price", "quantity", "rating")
         numbers = NumberReader(every_number, self._columns.table.usual_mark)
         number = partial(numbers.read, parse=parse_number)
@@ -79,7 +79,7 @@ class EventFields:
             {listed} AS recommendation_id, {is_return} IS TRUE AS is_return,
             NOT {self._counts("status")} AS line_is_void, NOT ({order_counts}) AS order_is_void,
             {" OR ".join(stated) or "false"} AS has_status, {self._variant()} AS variant,
-            {self._has_clock()} AS has_clock,
+            {self._has_clock()} AS has_clock, {email_hash} AS email_hash,
             {read("repeat", "INTEGER", _unless_empty(_repeat))} AS repeat
         """
         self._workspace.run(f"""
@@ -113,8 +113,11 @@ class EventFields:
         )
         return cell if other.startswith("NULL") else f"if({is_plain}, {cell}, {other})"
 
-    def _user(self) -> str:
-        """An address stands in where there is no customer, or where the shop wrote 0."""
+    def _user(self) -> tuple[str, str]:
+        """The user, and the hash of a customer's address.
+
+        An address stands in where there is no customer, or where the shop wrote 0.
+        """
         user, is_guest = self._id("user_id"), "true"
         if self._has("user_id"):
             is_vague = self._columns.has_vague_header("user_id")
@@ -125,9 +128,16 @@ class EventFields:
             user = f"if({is_blank}, '{NOBODY}', {self._with_addresses(user, is_vague)})"
             is_guest = f"({IS_EMPTY.format('user_id')} OR {is_blank} OR user_id IN ('0', '0.0'))"
         if not self._has("email"):
-            return user
+            return user, "NULL::VARCHAR"
         guest = self._lookups.read("email", "VARCHAR", _unless_empty(guest_id), where=is_guest)
-        return f"coalesce({guest}, {user})"
+        email_hash = self._lookups.read(
+            "email",
+            "VARCHAR",
+            guest_id,
+            where=f"NOT ({is_guest}) AND contains(email, '@')",
+            label="email_hash",
+        )
+        return f"coalesce({guest}, {user})", email_hash
 
     def _with_addresses(self, user: str, is_vague: bool) -> str:
         """Addresses are hashed only under a vague header, since pages may ask by an exact id."""

@@ -17,6 +17,7 @@ from app.domain.money import parse_currency
 from app.domain.orders import MOST_LINES, Cancellation, Line, Order, Stage, add_line, revision
 from app.domain.products import ProductChange, ProductDeletion, parse_field
 from app.domain.records import Record
+from app.domain.users import address_of
 from app.domain.values import (
     guest_id,
     parse_amount,
@@ -118,7 +119,10 @@ def webhook_records(
             gone = parse_id(msgspec.json.decode(body, type=_Deleted, strict=False).id)
             return [Cancellation(gone) if resource == "order" else ProductDeletion(gone)]
         if action in _COPIES and resource == "order":
-            return [_order(msgspec.json.decode(body, type=_Order, strict=False), counted_statuses)]
+            copy = msgspec.json.decode(body, type=_Order, strict=False)
+            order = _order(copy, counted_statuses)
+            address = address_of(order.user_id, _email_hash(copy), order.at)
+            return [order, address] if address else [order]
         if action in _COPIES and resource == "product":
             return [_product(msgspec.json.decode(body, type=_Product, strict=False))]
     return []
@@ -142,16 +146,19 @@ def _order(copy: _Order, counted_statuses: frozenset[str] | None) -> Order:
             price = _if_valid(parse_amount, item.price)
             line = Line(parse_amount(item.quantity), price and price * kept)
             add_line(lines, parse_id(item.product_id), line)
-    email = copy.billing and copy.billing.email
     return Order(
         order_id,
         lines,
-        parse_id(copy.customer_id) if copy.customer_id else _if_valid(guest_id, email),
+        parse_id(copy.customer_id) if copy.customer_id else _email_hash(copy),
         parse_time(copy.date_created_gmt, UTC),
         revision=_revision(copy.date_modified_gmt, Stage.LIVE),
         refunded=bool(copy.refunds),
         currency=_if_valid(parse_currency, copy.currency),
     )
+
+
+def _email_hash(copy: _Order) -> str | None:
+    return _if_valid(guest_id, copy.billing and copy.billing.email)
 
 
 def _share_not_refunded(copy: _Order) -> float:

@@ -15,7 +15,7 @@ from app.store.database.paging import Scan
 from app.store.keys import read_keys
 from app.store.proof.removal import erase_visitors
 from app.store.rows import Erased, OrderRow
-from app.store.tables import api_keys, deletions, orders, tokens, users
+from app.store.tables import addresses, api_keys, deletions, orders, tokens, users
 from app.store.tokens import Token
 from app.store.writes.attribution import update_attribution
 from app.store.writes.deletions import INHERITED, Deleted, deleted_at
@@ -35,6 +35,7 @@ _LASTING_KINDS = Deleted.USER, Deleted.ERASED_ORDER, Deleted.KEY
 _LASTING = select(deletions).where(or_(*(deletions.c.kind == int(kind) for kind in _LASTING_KINDS)))
 # Someone with only aliases or cancelled orders has no row of their own in `users`.
 _USER_IDS = [Scan(select(ids)) for ids in (users.c.id, users.c.merged_into, orders.c.user_id)]
+_USER_IDS += [Scan(select(ids)) for ids in (addresses.c.user_id, addresses.c.email_hash)]
 _ERASED_ORDERS = Scan(select(orders).where(orders.c.erased > 0))
 _STANDING_ORDERS = select(orders).where(among(orders.c.id), orders.c.erased == 0)
 _ANY_ORDER = select(orders.c.id).where(orders.c.user_id == bindparam("user_id")).limit(1)

@@ -11,7 +11,8 @@ from app.store.codecs import as_json, decode_labels, id_digest
 from app.store.proof.clicks import move_clicks
 from app.store.proof.removal import erase_clicks_before, erase_visitors
 from app.store.rows import Erased, OrderRow, UserRow
-from app.store.tables import orders, write_lock
+from app.store.tables import addresses, orders, write_lock
+from app.store.writes.addresses import erase_addresses_before
 from app.store.writes.attribution import move_attribution
 from app.store.writes.deletions import (
     INHERITED,
@@ -62,6 +63,8 @@ def erase(write: WriteTransaction, record: Erasure) -> None:
     for user_id in map(write.resolve, _own_and_guest_ids(write, record.user_id)):
         latest |= dict.fromkeys(forget(write, user_id), write.user(user_id).active_at)
     record_deletions(write, Deleted.USER, latest)
+    # Erasing an address takes it from any customer who has it, and leaves their history.
+    write.session.delete(addresses.c.email_hash, latest)
     erase_visitors(write.session, list(map(id_digest, latest)))
 
 
@@ -83,7 +86,9 @@ def erase_before(write: WriteTransaction, user_id: str, at: int) -> None:
     remove_events(write, user, at)
     if user.active_at < at:
         user.interests = None
-    erase_clicks_before(write.session, [id_digest(each.id) for each in (user, *aliases)], at)
+    ids = [each.id for each in (user, *aliases)]
+    erase_clicks_before(write.session, list(map(id_digest, ids)), at)
+    erase_addresses_before(write, ids, at)
     write.session.run(_ASK_FOR_SCRUB, due=write.seq)
 
 
