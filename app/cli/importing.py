@@ -4,13 +4,14 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from typer import echo
 
+from app.cli import whole_catalogue
 from app.cli.stores import connect, open_store, sqlite_file
 from app.dashboard.wording import counted
 from app.domain.errors import Invalid, Problem, Unavailable
@@ -18,7 +19,7 @@ from app.domain.products import Product
 from app.domain.records import Record
 from app.files.checking import InputFile, check_files, open_files
 from app.files.columns.matching import field_names
-from app.files.events.batches import RecordBatch
+from app.files.events.batches import RecordBatch, paced
 from app.files.findings import Findings
 from app.files.options import ImportOptions
 from app.files.platforms.general import EVENTS, PRODUCTS
@@ -45,6 +46,8 @@ def run(
     ignored: Sequence[str] = (),
     words: Sequence[str] = (),
     header: str | None = None,
+    is_whole: bool = False,
+    is_confirmed: bool = False,
 ) -> None:
     if date_order not in (None, *DATE_ORDERS):
         raise Invalid(f"give {' or '.join(DATE_ORDERS)}", "--date-order")
@@ -66,9 +69,18 @@ def run(
         with _progress("Checking", None):
             checking = check_files(files, options, partial(_stored_products, settings))
             batches = stack.enter_context(checking)
+        difference = None
+        if is_whole:
+            difference = whole_catalogue.difference_of(files, _stored_products(settings))
+            if difference.needs_consent and not (dry_run or is_confirmed):
+                whole_catalogue.ask(difference)
+            # These come last, so that an import that is stopped has taken nothing off sale early.
+            batches = chain(batches, paced(difference.changes(), list))
         left_out = 0 if dry_run else _store(settings, files, batches)
     for file in files:
         _show_findings(file, dry_run)
+    if difference:
+        whole_catalogue.show(difference, dry_run)
     if left_out:
         echo(
             f"Ignored {counted(left_out, 'record')}. Each is an event of user 0, or was erased, "

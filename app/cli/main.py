@@ -164,6 +164,12 @@ def import_files(
     date_order: Annotated[
         str | None, Option(metavar="dmy|mdy", help="How to read 01/02/2026.")
     ] = None,
+    is_whole: Annotated[
+        bool, Option("--whole-catalogue", help="Make the products that the files lack unavailable.")
+    ] = False,
+    yes: Annotated[
+        bool, Option("--yes", help="Do not ask first if that is over a fifth of them.")
+    ] = False,
 ) -> None:
     """Load events or products from CSV, TSV, Excel, JSON or a product feed."""
     importing.run(
@@ -177,6 +183,8 @@ def import_files(
         words=words or [],
         header=header,
         date_order=date_order,
+        is_whole=is_whole,
+        is_confirmed=yes,
     )
 
 

@@ -67,6 +67,8 @@ class Product(Struct, frozen=True, gc=False):
     """The first second at which the regular price holds again."""
     attribute_sources: dict[str, str] = field(default_factory=dict)
     """The source that set each attribute, for the attributes whose writer named one."""
+    is_missing: bool = False
+    """It is unavailable only because a whole catalogue lacked it, so another may restore it."""
 
     def price_at(self, now: float) -> float | None:
         """What a shopper pays. Shops write a sale price of 0 for none."""
@@ -219,6 +221,8 @@ def changed(stored: Product | None, change: ProductChange, zero_exists: bool = F
             product, fields["attributes"], change.source
         )
     fields["created_at"] = fields.get("created_at") or product.created_at
+    if "available" in fields:
+        fields.setdefault("is_missing", False)
     parent_id = fields.get("parent_id")
     if parent_id == change.product_id or (parent_id == "0" and not zero_exists):
         fields["parent_id"] = None

@@ -43,6 +43,8 @@ class InputFile:
     columns: MatchedColumns
     findings: Findings = field(default_factory=Findings)
     products: Sequence[ProductChange] = ()
+    in_bad_rows: set[str] | None = field(default_factory=set)
+    """The products of a catalogue's skipped rows, or None if such a row names none."""
     addresses: Sequence[Address] = ()
     good_rows: int = 0
     lacks_rows: bool = False
@@ -124,6 +126,7 @@ def _check_catalogues(
                 sheet = ProductSheet(columns, options, finder(), findings, rows)
                 file.products = read_products(sheet, columns.layout, earlier)
                 file.good_rows = findings.counts["product"] = len(file.products)
+                file.in_bad_rows = sheet.in_bad_rows()
 
 
 def _check_customers(files: Sequence[InputFile], options: ImportOptions) -> None:

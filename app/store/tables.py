@@ -104,6 +104,7 @@ products = _table(
     sale_starts_at=BigInteger,
     sale_ends_at=BigInteger,
     attribute_sources=Text,
+    is_missing=SmallInteger,
 )
 
 Index("products_by_parent", products.c.parent_id)

@@ -38,6 +38,7 @@ def upgrade() -> None:
     add_columns(
         "products", sale_price=REAL, sale_starts_at=LONG, sale_ends_at=LONG, attribute_sources=TEXT
     )
+    add_columns("products", is_missing=SMALL)
     add_columns("write_lock", catalogue_loaded_at=LONG)
     add_columns("list_clicks", recommendation_id=ID, link=ID)
     create_index("list_clicks_by_link", "list_clicks", "link", sparse=True)

@@ -178,7 +178,7 @@ async def get_product(
     if product is None or product.deleted:
         raise NotFound("the catalogue has no product with this id")
     fields = msgspec.structs.asdict(product)
-    del fields["deleted"], fields["attribute_sources"]
+    del fields["deleted"], fields["attribute_sources"], fields["is_missing"]
     for name in "created_at", "sale_starts_at", "sale_ends_at":
         fields[name] = fields[name] and as_rfc3339(fields[name])
     return JSONResponse(fields)

@@ -150,6 +150,8 @@ class ProductSheet:
         self.rows = [
             ProductRow(self, line, self._cells(row)) for line, row in columns.table.rows(findings)
         ]
+        self._has_broken_rows = findings.bad_rows > 0
+        self._bad_rows: list[ProductRow] = []
         self.attributes = [name for name in columns.places if name.startswith(ATTRIBUTE)]
         self.cache: dict[tuple[object, str, str], Any] = {}
         ids = ("product_id", "parent_id", "sku")
@@ -203,7 +205,19 @@ class ProductSheet:
                 values.append(read(row))
             except Invalid as error:
                 self.findings.refuse(row.line, str(error))
+                self._bad_rows.append(row)
         return values
+
+    def in_bad_rows(self) -> set[str] | None:
+        """The products that the bad rows name, or None if one of those rows names none."""
+        ids: set[str | None] = set()
+        for row in self._bad_rows:
+            try:
+                product_id, sku = row.id("product_id"), row.id("sku")
+            except Invalid:
+                return None
+            ids.add(product_id or (sku and (self.finder.id_of(sku) or sku)))
+        return None if self._has_broken_rows or None in ids else set(filter(None, ids))
 
     def id_of(self, sku: str) -> str | None:
         """The id of the product with this SKU, in this file or else in the catalogue."""

@@ -25,6 +25,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "tags": decode_labels,
     "available": bool,
     "deleted": bool,
+    "is_missing": bool,
     "attributes": lambda text: decode_attributes(text) if text else {},
     "attribute_sources": lambda text: decode_sources(text) if text else {},
 }

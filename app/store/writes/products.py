@@ -114,6 +114,7 @@ def _row(product: Product, revision: int | None) -> Row:
         "attribute_sources": as_json(sources) if (sources := product.attribute_sources) else None,
         "available": int(product.available),
         "deleted": int(product.deleted),
+        "is_missing": int(product.is_missing),
         "revision": revision,
     }
     return [cells[name] for name in _COLUMN_NAMES]
