@@ -27,7 +27,7 @@ from app.api.routes import (
     users,
     webhooks,
 )
-from app.api.routing import Shortcut, api_routes
+from app.api.routing import Shortcut
 from app.settings import Settings
 from app.store.database import Database
 
@@ -98,5 +98,5 @@ def create_app(
     add_error_handlers(app)
     extend_openapi(app, is_demo)
     app.add_middleware(DocsPolicy)
-    app.add_middleware(FindShop, host=host, paths=[route.path for route in api_routes(app)])
+    app.add_middleware(FindShop, host=host, api=app)
     return app

@@ -22,6 +22,10 @@ class Card:
     url: str | None
     image_url: str | None
     unlisted: Exclusion | None
+    """For a variant, what keeps its product out."""
+    is_variant: bool
+    is_in_stock: bool
+    """Of this very product or variant."""
 
     @property
     def initials(self) -> str:
@@ -45,6 +49,8 @@ def card(catalogue: Catalogue, product_id: str) -> Card:
         _on_the_web(product.url),
         _on_the_web(product.image_url),
         unlisted(catalogue, product_id),
+        catalogue.parent_id(product_id) != product_id,
+        slot is not None and catalogue.in_stock.item(slot),
     )
 
 

@@ -4,19 +4,22 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastapi import Request, Response
 
 from app.api.dependencies import ServiceDep, SettingsDep
+from app.dashboard.access import NotAllowed, may
 from app.dashboard.cards import Card, card
 from app.dashboard.pages import Page
 from app.dashboard.routing import page_router, render
 from app.dashboard.rules.summary import Summary, summary
-from app.dashboard.search import search
+from app.dashboard.search import search, suggest
 from app.domain.errors import Invalid, StoreError, Unavailable
 from app.domain.events import Kind
 from app.domain.keys import Scope
+from app.domain.rules import Action, Rule
+from app.domain.users import is_email_hash
 from app.domain.values import LONGEST_ID, parse_text
 from app.model.history import KIND, NONE, PRODUCT, RATING, RATING_STEP, TIME
 from app.model.taxonomy.audience import audience_label
@@ -29,6 +32,7 @@ from app.serving.state.shop import Shop
 from app.serving.state.shoppers import ANONYMOUS, WAIT_SECONDS, Shopper
 from app.serving.why import DEEPEST, Exclusion, Standing, standing, unlisted
 from app.settings import Settings
+from app.store.reads.addresses import find_by_address
 from app.store.reads.histories import most_recently_active
 
 LIST_LENGTH = 9
@@ -41,6 +45,7 @@ HISTORY_SECONDS = 3
 @dataclass(frozen=True)
 class ShownList:
     name: str
+    is_buy_again: bool
     products: list[tuple[Card, str, Card | None]]
     """Each product, its reason, and its `because_of`."""
     standing: Standing | None
@@ -57,7 +62,41 @@ class WorkedOut:
     audience: str
 
 
-router = page_router(Scope.ADMIN)
+class Customer(NamedTuple):
+    name: str
+    """The id or the address that was asked for."""
+    shopper: Shopper
+    account: str | None = None
+    """The id of the registered customer who has the address."""
+    is_shared: bool = False
+
+
+class Asked(NamedTuple):
+    """What a text names."""
+
+    product_id: str | None = None
+    """The one product or variant that it clearly names."""
+    choices: tuple[str, ...] = ()
+    is_guess: bool = False
+    """Nothing matches, and the choices only resemble the text."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A product that the page is about, with what its rank in a list would not tell."""
+
+    card: Card
+    variant: Card | None
+    """The variant by which it was named."""
+    variants: int
+    sold_out: list[Card]
+    """Its unavailable variants."""
+    blocks: list[Summary]
+    """The running rules that hide it, anywhere."""
+    is_blocked_everywhere: bool
+
+
+router = page_router(Scope.MERCHANDISER)
 
 
 @router.get("/explore")
@@ -65,40 +104,44 @@ async def explore(request: Request, service: ServiceDep, settings: SettingsDep) 
     text, product_id, user_id, why = (
         _parameter(request, name) for name in ("q", "product", "customer", "why")
     )
+    sees_customers = await may(request, Scope.ADMIN)
+    if user_id and not sees_customers:
+        raise NotAllowed(Scope.ADMIN.value)
     memory = service.follower.memory
     shop, catalogue = memory.shop, memory.shop.catalogue
-    shopper = await wait_for_shopper(memory, user_id)
-    if shopper is ANONYMOUS and user_id != user_id.strip():
-        # An id may really start or end with a space, but more often the space was pasted with it.
-        user_id = user_id.strip()
-        shopper = await wait_for_shopper(memory, user_id)
+    customer = await _find_customer(service, memory, user_id)
+    user_id, shopper = customer.name, customer.shopper
     values: dict[str, Any] = {"q": text, "customer": user_id, "why": why}
     if text.strip():
-        found = await search(catalogue, text.strip(), MOST_FOUND)
-        cards = [card(catalogue, each) for each in found.ids]
-        return await render(request, Page("found", values | {"found": cards, "count": found.total}))
+        return await render(request, Page("found", values | await _found(shop, text.strip())))
 
-    asked, choices = await _find_product(catalogue, why) if why.strip() else (None, [])
+    asked, choices, is_guess = await _find_product(catalogue, why) if why.strip() else Asked()
     parent_id = catalogue.parent_id(product_id)
     queries = _queries(catalogue, parent_id, bool(user_id), shopper, settings)
     lists = [
         await _shown_list(shop, name, query, shopper, asked) for name, query in queries.items()
     ]
+    offers_customers = sees_customers and not user_id and not product_id
     values |= {
-        "product": card(catalogue, parent_id) if parent_id else None,
-        "variant": card(catalogue, product_id) if parent_id != product_id else None,
+        "opened": _subject(shop, product_id, settings) if product_id else None,
         "worked_out": _worked_out(shop, parent_id),
+        "account": customer.account,
+        "is_shared": customer.is_shared,
         "events": len(shopper.history),
         "interests": shopper.interests,
         "latest": _latest_events(catalogue, shopper),
         "choices": [card(catalogue, each) for each in choices],
-        "asked": card(catalogue, catalogue.parent_id(asked)) if asked else None,
-        "rules": _rules_naming(shop, asked, settings) if asked else {},
+        "is_guess": is_guess,
+        "asked": _subject(shop, asked, settings) if asked else None,
+        "rules": {
+            rule.id: summary(rule, catalogue, settings.timezone, time.time())
+            for rule in (_rules_naming(shop, asked) if asked else ())
+        },
         "lists": lists,
         "shown": LIST_LENGTH,
         "deepest": DEEPEST,
         "is_trained": shop.trained is not None,
-        "customers": [] if user_id or product_id else await _recent_customers(service),
+        "customers": await _recent_customers(service) if offers_customers else [],
     }
     return await render(request, Page("explore", values))
 
@@ -120,16 +163,78 @@ async def wait_for_shopper(memory: Memory, user_id: str) -> Shopper:
     raise Unavailable("the database did not give this customer's history in time")
 
 
-async def _find_product(catalogue: Catalogue, text: str) -> tuple[str | None, list[str]]:
-    """The product that the text clearly names, if any, and all the products that it may name."""
+async def _find_customer(service: Service, memory: Memory, text: str) -> Customer:
+    """An address means whom it means in a mailing."""
+    if "@" in text:
+        user, is_shared = await service.ask(find_by_address, text)
+        is_account = user.user_id != text and not is_email_hash(user.user_id)
+        shopper = await wait_for_shopper(memory, user.user_id)
+        customer = Customer(text, shopper, user.user_id if is_account else None, is_shared)
+    else:
+        customer = Customer(text, await wait_for_shopper(memory, text))
+    if customer.shopper is ANONYMOUS and text != text.strip():
+        # An id may really start or end with a space, but more often the space was pasted with it.
+        return await _find_customer(service, memory, text.strip())
+    return customer
+
+
+async def _found(shop: Shop, text: str) -> dict[str, Any]:
+    found = await search(shop.catalogue, text, MOST_FOUND)
+    ids = found.ids or await suggest(shop.catalogue, text, MOST_CHOICES)
+    return {
+        "found": [card(shop.catalogue, each) for each in ids],
+        "count": found.total,
+        "blocked": {each for each in ids if any(map(_holds_everywhere, _blocks(shop, each)))},
+    }
+
+
+async def _find_product(catalogue: Catalogue, text: str) -> Asked:
     if text in catalogue.slots:
-        return text, [text]
+        return Asked(text)
     text = text.strip()
     found = await search(catalogue, text, MOST_CHOICES)
-    ids = found.ids or [text]
+    if not found.total:
+        return Asked(None, tuple(await suggest(catalogue, text, MOST_CHOICES)), is_guess=True)
     # One partial match is clear enough for words, but 5100 does not mean product 51008.
-    is_clear = not found.total or (found.total == 1 and not any(map(str.isdigit, text)))
-    return ids[0] if is_clear or found.exact == 1 else None, ids
+    if found.exact == 1 or (found.total == 1 and not any(map(str.isdigit, text))):
+        return Asked(found.variant or found.ids[0])
+    return Asked(None, tuple(found.ids))
+
+
+def _subject(shop: Shop, product_id: str, settings: Settings) -> Subject:
+    catalogue, parent_id = shop.catalogue, shop.catalogue.parent_id(product_id)
+    slot = catalogue.slots.get(parent_id)
+    family = [] if slot is None else catalogue.families.variants(slot)
+    variants = [each for each in family if not catalogue.deleted[each]]
+    blocks = _blocks(shop, parent_id)
+    everywhere = list(filter(_holds_everywhere, blocks))
+    return Subject(
+        card(catalogue, parent_id),
+        card(catalogue, product_id) if product_id != parent_id else None,
+        len(variants),
+        [
+            card(catalogue, catalogue.ids[each])
+            for each in variants
+            if not catalogue.available[each]
+        ],
+        [summary(rule, catalogue, settings.timezone, time.time()) for rule in everywhere or blocks],
+        bool(everywhere),
+    )
+
+
+def _rules_naming(shop: Shop, product_id: str) -> list[Rule]:
+    """Also those for placements, which Explore's lists cannot show."""
+    slots = shop.catalogue.resolve([product_id]).tolist()
+    return [rule for slot in slots for rule in shop.rules.naming(slot)]
+
+
+def _blocks(shop: Shop, product_id: str) -> list[Rule]:
+    rules, now = _rules_naming(shop, product_id), time.time()
+    return [rule for rule in rules if rule.action is Action.BLOCK and rule.runs_at(now)]
+
+
+def _holds_everywhere(rule: Rule) -> bool:
+    return not (rule.lists or rule.placements or rule.has_page)
 
 
 def _worked_out(shop: Shop, product_id: str) -> WorkedOut | None:
@@ -189,17 +294,8 @@ async def _shown_list(
         for each in listed
     ]
     await asyncio.sleep(0)
-    return ShownList(name, products, standing(shop, query, shopper, asked) if asked else None)
-
-
-def _rules_naming(shop: Shop, product_id: str, settings: Settings) -> dict[str, Summary]:
-    """Every rule that names the product, by id, also for placements that Explore cannot show."""
-    slots = shop.catalogue.resolve([product_id]).tolist()
-    return {
-        rule.id: summary(rule, shop.catalogue, settings.timezone, time.time())
-        for slot in slots
-        for rule in shop.rules.naming(slot)
-    }
+    place = standing(shop, query, shopper, asked) if asked else None
+    return ShownList(name, query.list == "buy-again", products, place)
 
 
 def _latest_events(catalogue: Catalogue, shopper: Shopper) -> list[tuple[str, Card, float, int]]:

@@ -9,7 +9,7 @@ from app.domain.errors import Problem
 from app.domain.users import Address, Erasure, Merge
 from app.domain.values import guest_id
 from app.store.apply import apply
-from app.store.reads.addresses import read_by_address, read_email_hashes
+from app.store.reads.addresses import find_by_address, read_email_hashes
 from app.store.tables import addresses
 from tests.api.harness import DAY, Api, T, event
 from tests.api.test_webhooks import ORDER, SECRET, deliver
@@ -31,8 +31,7 @@ def order(api, user_id, email=ADA, at=T, **more):
 
 
 def found(database, email=ADA):
-    with database.session() as session:
-        user, is_shared = read_by_address(session, email)
+    user, is_shared = find_by_address(database, email)
     return "shared" if is_shared else None if user.is_empty else user.user_id
 
 

@@ -78,7 +78,7 @@ PAGES = {
     "GET /": VIEWERS,
     "POST /experiment/start": ADMINS,
     "POST /experiment/end": ADMINS,
-    "GET /explore": ADMINS,
+    "GET /explore": MERCHANDISERS,
     "GET /rules": MERCHANDISERS,
     "GET /rules/show": MERCHANDISERS,
     "POST /rules/change": MERCHANDISERS,

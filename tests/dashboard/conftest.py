@@ -38,7 +38,7 @@ def open_tab(browser):
 
         def check_message(message):
             # Chromium logs a page that refuses a form as an error too.
-            is_refusal = may_be_refused and re.search("status of (403|422)", message.text)
+            is_refusal = may_be_refused and re.search("status of (403|404|422)", message.text)
             if message.type == "error" and not is_refusal:
                 troubles.append(message.text)
 

@@ -94,7 +94,7 @@ def test_a_rank_is_looked_for_only_so_far(api, ask, monkeypatch):
         ("gift", "It costs 0"),
         ("hidden", "marked as unavailable"),
         ("shirt-s", "is a variant of this product"),
-        ("postage", "known only from events"),
+        ("postage", "known only from orders or views"),
         ("p2", "disliked it"),
         ("p9", "has not bought it"),
         ("p1", "It is shown, in 1st place"),

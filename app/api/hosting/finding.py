@@ -2,6 +2,8 @@
 
 import time
 
+from fastapi import FastAPI
+from fastapi.routing import iter_route_contexts
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -20,10 +22,13 @@ class FindShop:
     `/shops/NAME` becomes part of the root path, so every route and link is the same for all shops.
     """
 
-    def __init__(self, app: ASGIApp, host: Host, paths: list[str]) -> None:
+    def __init__(self, app: ASGIApp, host: Host, api: FastAPI) -> None:
         self._app, self._host = app, host
+        paths = (
+            getattr(each.original_route, "path", "") for each in iter_route_contexts(api.routes)
+        )
         # A redirect would not do: WooCommerce does not follow one, and drops the order.
-        self._without_slash = {f"{path}/": path for path in (*paths, PREFIX[:-1])}
+        self._without_slash = {f"{path}/": path for path in (*paths, PREFIX[:-1]) if path}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -43,6 +43,11 @@ def read_by_address(session: Session, email: str) -> tuple[User, bool]:
     return owners[0] if len(owners) == 1 else named, len(owners) > 1
 
 
+def find_by_address(database: Database, email: str) -> tuple[User, bool]:
+    with database.session() as session:
+        return read_by_address(session, email)
+
+
 def read_email_hashes(database: Database, user_id: str) -> list[str]:
     """Those of a user and of the ids that were merged into theirs."""
     return sorted({email_hash for (email_hash,) in database.rows(_HASHES, user_id=user_id)})
