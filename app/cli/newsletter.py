@@ -45,8 +45,8 @@ _IMPERSONAL = {
 _REMARKS = {
     "unknown": "Nothing is known of {}. If they have accounts, import their user_id and email.",
     "shared": "For {}, several customers have the address. Give the file a user_id column.",
-    "short": "The lists of {} are short, as too few products may be shown.",
-    "unlinked": "The lists of {} hold a product with no url, which cannot earn.",
+    "short": "{} got a short list, as too few products may be shown.",
+    "unlinked": "{} got a product with no url, which cannot earn.",
 }
 """What the summary says of the subscribers who were counted under each name."""
 
@@ -82,6 +82,8 @@ def recommendations(
         err=True,
     )
     _show_remarks(counts)
+    if shop.trained is None:
+        echo("  There is no model yet. For personal lists, run the command train first.", err=True)
 
 
 def audience(

@@ -9,7 +9,7 @@ from app.files.layout import Places, keys_of
 from app.files.platforms.general import EVENTS
 from app.files.readers.formats import open_tables
 from app.files.readers.table import FileTable, header_key
-from app.files.values.cells import NOT_GIVEN, read_id
+from app.files.values.cells import NOT_GIVEN, are_whole_numbers, read_id, without_point
 
 
 class Recipient(NamedTuple):
@@ -31,6 +31,9 @@ def read_recipients(name: str) -> list[Recipient]:
     try:
         with open_tables(name, {key for keys in _KEYS.values() for key in keys}) as tables:
             places, rows = _columns_and_rows(tables[0])
+        at = places.get("user_id")
+        if at is not None and are_whole_numbers(row[at] for _, row in rows if at < len(row)):
+            rows = [(line, list(map(without_point, row))) for line, row in rows]
         found = [_recipient(line, row, places) for line, row in rows]
     except Problem as problem:
         raise Problem(f"{name}: {problem}") from None

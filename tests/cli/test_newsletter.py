@@ -81,11 +81,16 @@ def test_a_wide_export_gives_a_customers_address_their_list_and_earns(shop):
         *("Owner@example.com", "tea6", "'=Tea", "4.50", link, "")
     ]
     assert "2 subscribers, of whom 1 got only popular products" in done.stderr
-    assert "The lists of 1 subscriber are short" in done.stderr
-    assert "The lists of 2 subscribers hold a product with no url" in done.stderr
+    assert "no model" not in done.stderr
+    assert "1 subscriber got a short list" in done.stderr
+    assert "2 subscribers got a product with no url" in done.stderr
 
     with Api(shop.data_dir) as api:
         api.post("events", event("owner", "tea6", "view", recommendation_id=list_id))
         api.post("events", event("owner", "tea6", price=4.5))
         (row,) = (row for row in api.get("reports")["placements"] if row["placement"] == "mailing")
     assert (row["served"], row["clicks"], row["orders"], row["revenue"]) == (2, 1, 1, 4.5)
+
+
+def test_an_export_says_when_there_is_no_model(tmp_path):
+    assert "no model yet" in Installation(tmp_path).invoke("export", "recommendations").stderr

@@ -20,7 +20,8 @@ def recipients(folder, text):
         (f"Vorname;E-Mail-Adresse\nAda;{ADA}\nBen;{BEN}\n", [(None, ADA), (None, BEN)]),
         (f"E-Mail-Adresse\n{ADA}\n", [(None, ADA)]),
         (f"user_id,email\n0,{ADA}\n0,{BEN}\n7,-\n,\n", [(None, ADA), (None, BEN), ("7", None)]),
-        (f"email,user_id\n{ADA},42\n", [("42", ADA)]),
+        (f"email,user_id\n{ADA},42.0\n{BEN},\n", [("42", ADA), (None, BEN)]),
+        ("user_id\n42.0\nann\n", [("42.0", None), ("ann", None)]),
     ],
 )
 def test_subscribers_are_read_once_each_as_the_file_names_them(tmp_path, text, expected):
