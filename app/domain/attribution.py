@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from app.domain.errors import Invalid
 from app.domain.events import Event, Kind
@@ -54,6 +54,14 @@ class Credit(Struct, array_like=True):
         self.revenue += sign * other.revenue
 
 
+class Earning(Credit):
+    """A credit for purchases, which also knows what was bought."""
+
+    products: dict[str, tuple[float, int]] = field(default_factory=dict)
+    """The units and the revenue under each product id as sent. It is empty for a credit from
+    before version 0.3.0 that the upgrade could not trace to its purchases."""
+
+
 def parse_placement(value: object) -> str:
     placement = parse_text(value, LONGEST_PLACEMENT)
     if len(placement.encode()) > 120:
@@ -100,15 +108,18 @@ def earners(events: Iterable[Event], parents: Mapping[str, str]) -> Iterator[tup
             yield event, click
 
 
-def attribute(events: Iterable[Event], parents: Mapping[str, str]) -> list[Credit]:
+def attribute(events: Iterable[Event], parents: Mapping[str, str]) -> list[Earning]:
     """What lists earned from one shopper's purchases."""
-    credits: dict[tuple[int, str, str], Credit] = {}
+    credits: dict[tuple[int, str, str], Earning] = {}
     counted: set[tuple[object, ...]] = set()
     for sale, earner in earners(events, parents):
         placement = placement_of(earner.recommendation_id or "")
         key = quarter_of(sale.at or 0), placement, sale.currency or ""
-        credit, order = credits.setdefault(key, Credit(*key)), (key, sale.order_id or sale.at)
-        credit.revenue += revenue_of(sale.quantity, sale.price)
+        credit, order = credits.setdefault(key, Earning(*key)), (key, sale.order_id or sale.at)
+        revenue = revenue_of(sale.quantity, sale.price)
+        units, before = credit.products.get(sale.product_id, (0, 0))
+        credit.products[sale.product_id] = units + (sale.quantity or 0), before + revenue
+        credit.revenue += revenue
         credit.orders += order not in counted
         counted.add(order)
     return list(credits.values())

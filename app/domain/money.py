@@ -19,7 +19,13 @@ def parse_currency(value: object) -> str:
 
 def revenue_of(quantity: float | None, price: float | None) -> int:
     """Works from the decimals that the shop wrote, not from their nearest binary fractions."""
-    return round(Fraction(str(quantity or 0)) * Fraction(str(price or 0)) * PARTS)
+    if not quantity or not price:
+        return 0
+    # Floats are far quicker, and give the same answer unless it is huge or close to a tie.
+    nearest = round(rough := quantity * price * PARTS)
+    if abs(nearest) < 10**13 and abs(rough - nearest) < 0.4:
+        return nearest
+    return round(Fraction(str(quantity)) * Fraction(str(price)) * PARTS)
 
 
 def as_amount(revenue: int) -> float:

@@ -113,7 +113,7 @@ totals = _table("totals", 1, **_columns(Totals))
 
 deletions = _table("deletions", 2, kind=SmallInteger, digest=String, at=BigInteger, seq=BigInteger)
 
-# Both tables hold sums for the quarter of an hour from `start`. Undated events count at 0.
+# These tables hold sums for the quarter of an hour from `start`. Undated events count at 0.
 event_counts = _table("event_counts", 2, start=BigInteger, kind=SmallInteger, events=BigInteger)
 placement_figures = _table(
     "placement_figures",
@@ -126,6 +126,17 @@ placement_figures = _table(
     orders=BigInteger,
     revenue=Text,  # a whole number that may not fit in 64 bits
 )
+# What the lists earned by product, and what the whole shop took. Neither holds undated purchases.
+product_figures = _table(
+    "product_figures",
+    3,
+    start=BigInteger,
+    product_id=String,
+    currency=String,
+    units=Double,
+    revenue=Text,
+)
+shop_figures = _table("shop_figures", 2, start=BigInteger, currency=String, revenue=Text)
 
 list_clicks = _table("list_clicks", 1, **_columns(ClickRow))
 Index("list_clicks_by_visitor", list_clicks.c.visitor)

@@ -9,7 +9,6 @@ import json
 import secrets
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 from alembic import op
@@ -31,6 +30,7 @@ from app.store.database.ddl import (
     has_column,
     has_index,
     has_table,
+    pages,
     rename_table,
     run_sql,
 )
@@ -38,7 +38,6 @@ from app.store.database.ddl import (
 revision = "0002"
 down_revision = "0001"
 
-PAGE = 5_000
 QUARTER_HOUR, HOUR, DAY, KEPT_DAYS = 900, 3_600, 86_400, 180
 MONEY_PARTS = 10_000
 PURCHASE, RATING = 0, 1
@@ -136,7 +135,7 @@ def _record_deletions() -> None:
     # A revision is four times its time plus its stage, of which 2 and 3 end an order. An order
     # that was cancelled before it was ever stored has the time of its revision, and may yet come.
     is_gone = "erased = 1 OR (items = '{}' AND (revision & 3) >= 2 AND revision <> 4 * at + 3)"
-    for page in _pages("orders", "id, erased", is_gone):
+    for page in pages("orders", "id, erased", is_gone):
         rows = [
             {
                 "kind": ERASED_ORDER if order.erased else CANCELLED_ORDER,
@@ -196,7 +195,7 @@ def _fill_users_and_events() -> None:
     latest_expiry = run_sql("SELECT age FROM $write_lock").scalar_one() + KEPT_DAYS * DAY
     first_expiry = "(SELECT MIN(expires) FROM $old_events WHERE user_id = $old_users.id)"
     numbered = 0
-    for page in _pages("old_users", f"$old_users.*, {first_expiry} AS expires"):
+    for page in pages("old_users", f"$old_users.*, {first_expiry} AS expires"):
         rows = [_user(old, n, latest_expiry) for n, old in enumerate(page, numbered + 1)]
         op.bulk_insert(users, rows)
         _copy_events(page[0].id, page[-1].id, latest_expiry)
@@ -261,13 +260,13 @@ def _recount() -> None:
     had the mean time of their sales, which one wrong date could move by years."""
     counts: Counter[tuple[int, int]] = Counter()
     recency: dict[str, float] = defaultdict(float)
-    for page in _pages("orders", "id, at, items"):
+    for page in pages("orders", "id, at, items"):
         for order in page:
             for product_id in json.loads(order.items):
                 counts[(order.at or 0) // QUARTER_HOUR, PURCHASE] += 1
                 recency[product_id] += recency_of(order.at)
     quarter = _quotient("COALESCE(at, 0)", QUARTER_HOUR)
-    for page in _pages("users", "id, number"):
+    for page in pages("users", "id, number"):
         ids = {"first": page[0].id, "last": page[-1].id}
         numbers = {"first": page[0].number, "last": page[-1].number}
         ratings = "FROM $ratings WHERE user_id BETWEEN :first AND :last"
@@ -345,15 +344,6 @@ def _convert_figures() -> None:
             ]
             op.bulk_insert(table, rows)
     drop_tables("placement_hours", "placements")
-
-
-def _pages(table: str, columns: str, condition: str = "1 = 1") -> Iterator[Sequence[Any]]:
-    """A table's rows in the order of their ids, so that memory does not grow with it."""
-    sql = f"SELECT {columns} FROM ${table} WHERE id > :after AND ({condition})"
-    after = ""
-    while page := run_sql(f"{sql} ORDER BY id LIMIT {PAGE}", after=after).all():
-        yield page
-        after = page[-1].id
 
 
 def _quotient(number: str, divisor: int) -> str:

@@ -1,28 +1,36 @@
 """Sale prices, the sources of attributes, what keeps clicks and sales from counting twice, hosted
-shops, and the last stored values that only an earlier release would write.
+shops, revenue by product and of the whole shop, and the last stored values that only an earlier
+release would write.
 
 MySQL commits at every change to a table, so each step does no harm when it is repeated.
 """
 
 import hashlib
 import json
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched, chain
 
 import msgspec
 from alembic import op
+from sqlalchemy import Table
 
-from app.domain.attribution import WINDOW, Credit, attribute
+from app.domain.attribution import Credit, Earning, attribute
 from app.domain.events import Event, Kind, order_events
+from app.domain.money import revenue_of
 from app.domain.orders import Line
+from app.domain.values import quarter_of
 from app.store.database.ddl import (
     ID,
     LONG,
+    PAGE,
     REAL,
     SMALL,
     TEXT,
     add_columns,
     create_index,
     create_table,
+    pages,
     run_sql,
 )
 
@@ -32,6 +40,8 @@ down_revision = "0002"
 PURCHASE = 0
 REVOKED_KEY = 4
 HOUR = 3_600
+
+_decode_lines = msgspec.json.Decoder(dict[str, Line]).decode
 
 
 def upgrade() -> None:
@@ -48,13 +58,18 @@ def upgrade() -> None:
     create_index("addresses_by_hash", "addresses", "email_hash")
     create_table("shops", 1, name=ID, store=ID, state=SMALL, revision=LONG, mark=LONG)
     create_table("shop_settings", 1, name=ID, value=TEXT)
+    by_product = create_table(
+        "product_figures", 3, start=LONG, product_id=ID, currency=ID, units=REAL, revenue=TEXT
+    )
+    of_shop = create_table("shop_figures", 2, start=LONG, currency=ID, revenue=TEXT)
     _rename_sales()
     _note_the_last_write()
     _rename_training_reports()
     if op.get_bind().dialect.name == "mysql":
         # A user's credits and the figures must change together.
         run_sql("BEGIN")
-    _split_hourly_credits()
+    _fill_product_figures(by_product, chain(_users_earnings(), _anonymous_earnings()))
+    _fill_shop_figures(of_shop)
 
 
 def _note_the_last_write() -> None:
@@ -101,56 +116,109 @@ def _rename_training_reports() -> None:
             run_sql(update, text=json.dumps(record), version=version)
 
 
-def _split_hourly_credits() -> None:
+def _users_earnings() -> Iterator[Earning]:
+    """Brings each user's credits up to date, and yields them."""
+    parents = dict(run_sql("SELECT id, parent_id FROM $products WHERE parent_id IS NOT NULL").all())
+    for page in pages("users", "id, credited", "credited <> '[]'"):
+        histories = _purchases_and_clicks(page[0].id, page[-1].id)
+        for user in page:
+            stored = msgspec.json.decode(user.credited, type=list[Earning])
+            fresh = attribute(histories[user.id], parents)
+            credits = _with_products(_split_hours(stored, fresh), fresh)
+            text = msgspec.json.encode(credits).decode()
+            run_sql("UPDATE $users SET credited = :text WHERE id = :id", text=text, id=user.id)
+            yield from credits
+
+
+def _split_hours(stored: list[Earning], fresh: list[Earning]) -> list[Earning]:
     """Version 0.1.0 summed what lists earned by the hour, and with no currency. Each such hour is
     worked out again by the quarter, where a later refund will look for it."""
-    parents = dict(run_sql("SELECT id, parent_id FROM $products WHERE parent_id IS NOT NULL").all())
-    for user in run_sql("SELECT id, number, credited FROM $users WHERE credited <> '[]'").all():
-        credits = msgspec.json.decode(user.credited, type=list[Credit])
-        hours = {c.start // HOUR for c in credits if c.start % HOUR == 0 and not c.currency}
-        if not hours:
-            continue
-        history = _purchases_and_clicks(user, min(hours) * HOUR - WINDOW, (max(hours) + 1) * HOUR)
-        old = [credit for credit in credits if credit.start // HOUR in hours]
-        new = [credit for credit in attribute(history, parents) if credit.start // HOUR in hours]
-        if old != new:
-            for sign, changed in (-1, old), (1, new):
-                for credit in changed:
-                    _add_to_figures(sign, credit)
-            text = msgspec.json.encode([c for c in credits if c not in old] + new).decode()
-            run_sql("UPDATE $users SET credited = :text WHERE id = :id", text=text, id=user.id)
+    hours = {c.start // HOUR for c in stored if c.start % HOUR == 0 and not c.currency}
+    old, new = ([c for c in credits if c.start // HOUR in hours] for credits in (stored, fresh))
+    if list(map(_figures, old)) != list(map(_figures, new)):
+        for sign, changed in (-1, old), (1, new):
+            for credit in changed:
+                _add_to_figures(sign, credit)
+    return [credit for credit in stored if credit.start // HOUR not in hours] + new
 
 
-def _purchases_and_clicks(user: Any, start: int, end: int) -> list[Event]:
-    values = {"id": user.id, "number": user.number, "start": start, "end": end}
-    rows = run_sql(
-        "SELECT product_id, kind, at, quantity, price, recommendation_id, currency FROM $events"
-        " WHERE user_number = :number AND at BETWEEN :start AND :end"
-        f" AND (kind = {PURCHASE} OR recommendation_id IS NOT NULL)",
-        **values,
-    )
-    events = [
-        Event(
-            user.id,
-            product_id,
-            Kind(number),
-            at,
-            quantity=quantity,
-            price=price,
-            recommendation_id=list_id,
-            currency=currency,
-        )
-        for product_id, number, at, quantity, price, list_id, currency in rows.all()
-    ]
-    orders = run_sql(
-        "SELECT id, at, currency, items FROM $orders"
-        " WHERE user_id = :id AND at BETWEEN :start AND :end",
-        **values,
-    )
-    for order_id, at, currency, items in orders.all():
-        lines = msgspec.json.decode(items, type=dict[str, Line])
-        events += order_events(order_id, user.id, at, currency, lines)
-    return events
+def _with_products(credits: list[Earning], fresh: list[Earning]) -> list[Earning]:
+    """What a placement earned stays as it was reported. So a credit learns its products only if
+    the history still gives the same figures, as it may not once a variant has another parent."""
+    traced = {_figures(credit): credit for credit in fresh}
+    return [traced.get(_figures(credit), credit) for credit in credits]
+
+
+def _figures(credit: Credit) -> tuple[object, ...]:
+    return credit.key, credit.orders, credit.revenue
+
+
+def _purchases_and_clicks(first_user: str, last_user: str) -> dict[str, list[Event]]:
+    """Of the users in this range who have credits."""
+    found: dict[str, list[Event]] = defaultdict(list)
+    wanted = "u.id BETWEEN :first AND :last AND u.credited <> '[]'"
+    ids = {"first": first_user, "last": last_user}
+    for row in run_sql(
+        "SELECT u.id, product_id, kind, at, quantity, price, recommendation_id, currency"
+        f" FROM $users u JOIN $events e ON e.user_number = u.number WHERE {wanted}"
+        f" AND at > 0 AND (kind = {PURCHASE} OR recommendation_id IS NOT NULL)",
+        **ids,
+    ).all():
+        money = {"quantity": row.quantity, "price": row.price, "currency": row.currency}
+        what = row.id, row.product_id, Kind(row.kind), row.at
+        found[row.id].append(Event(*what, recommendation_id=row.recommendation_id, **money))
+    for order_id, user_id, at, currency, items in run_sql(
+        "SELECT o.id, u.id, at, currency, items"
+        f" FROM $users u JOIN $orders o ON o.user_id = u.id WHERE {wanted}",
+        **ids,
+    ).all():
+        found[user_id] += order_events(order_id, user_id, at, currency, _decode_lines(items))
+    return found
+
+
+def _anonymous_earnings() -> Iterator[Earning]:
+    """An order with no customer earns by its own lines, and no row remembers its credits."""
+    # COALESCE keeps a database from sorting all such orders, found by its index, for every page.
+    for page in pages("orders", "id, at, currency, items", "COALESCE(user_id, '') = ''"):
+        for order_id, at, currency, items in page:
+            yield from attribute(
+                order_events(order_id, None, at, currency, _decode_lines(items)), {}
+            )
+
+
+def _fill_product_figures(table: Table, credits: Iterable[Earning]) -> None:
+    sums: dict[tuple[int, str, str], tuple[float, int]] = {}
+    for credit in credits:
+        for product_id, (units, revenue) in credit.products.items():
+            key = credit.start, product_id, credit.currency
+            units_before, revenue_before = sums.get(key, (0, 0))
+            sums[key] = round(units_before + units, 6), revenue_before + revenue
+    _refill(table, ((*key, sums[key][0], str(sums[key][1])) for key in sorted(sums)))
+
+
+def _fill_shop_figures(table: Table) -> None:
+    sums: Counter[tuple[int, str]] = Counter()
+    for page in pages("orders", "id, at, currency, items", "at > 0"):
+        for _, at, currency, items in page:
+            amounts = (
+                revenue_of(each.quantity, each.price) for each in _decode_lines(items).values()
+            )
+            sums[quarter_of(at), currency or ""] += sum(amounts)
+    for first in range(0, run_sql("SELECT last_user FROM $write_lock").scalar_one() + 1, PAGE):
+        for at, currency, quantity, price in run_sql(
+            "SELECT at, currency, quantity, price FROM $events"
+            f" WHERE user_number BETWEEN :first AND :last AND kind = {PURCHASE} AND at > 0",
+            first=first,
+            last=first + PAGE - 1,
+        ).all():
+            sums[quarter_of(at), currency or ""] += revenue_of(quantity, price)
+    _refill(table, ((*key, str(revenue)) for key, revenue in sorted(sums.items()) if revenue))
+
+
+def _refill(table: Table, rows: Iterable[Sequence[object]]) -> None:
+    op.execute(table.delete())
+    for page in batched(rows, PAGE, strict=False):
+        op.bulk_insert(table, [dict(zip(table.c.keys(), row, strict=True)) for row in page])
 
 
 def _add_to_figures(sign: int, credit: Credit) -> None:

@@ -3,9 +3,10 @@
 from collections import Counter
 
 from app.domain.attribution import placement_of
+from app.domain.values import quarter_of
 from app.store.proof.experiments import start_experiment
 from tests.api import oracle_figures
-from tests.api.harness import event
+from tests.api.harness import DAY, T, event
 from tests.proof.test_experiment import groups
 
 COOKIES = ["c1", "c2", "c3"]
@@ -73,9 +74,10 @@ class MeasuredLists:
             self.life.send([sale | {"order_id": f"{v}-{now}", "visitor_id": v} for v in buyers])
 
     def check(self):
-        rows = self.api.get("reports")["placements"]
-        self.check_report(rows)
-        self.check_comparison(rows)
+        report = self.api.get("reports")
+        self.check_report(report["placements"])
+        self.check_products_and_totals(report["totals"])
+        self.check_comparison(report["placements"])
         self.check_experiments()
 
     def check_report(self, rows):
@@ -89,6 +91,20 @@ class MeasuredLists:
             if row["orders"] or row["revenue"]
         }
         assert earned == oracle_figures.earnings(oracle, placement_of)
+
+    def check_products_and_totals(self, totals):
+        oracle = self.life.oracle
+        assert oracle_figures.product_earnings(oracle) == {
+            (row["product_id"], row.get("currency")): (row["units"], row["revenue"])
+            for row in self.api.get("reports", by="product")["products"]
+        }
+        # An order that is sent again with another time moves between periods.
+        since = quarter_of(T + 4 * DAY)
+        later = self.api.get("reports", by="product", **{"from": since})["totals"]
+        for start, found in (0, totals), (since, later):
+            assert oracle_figures.totals(oracle, start) == {
+                each.get("currency"): (each["revenue"], each["shop_revenue"]) for each in found
+            }
 
     def check_comparison(self, rows):
         clicks = [

@@ -74,6 +74,28 @@ def earnings(oracle, placement_of):
     return {key: (len(orders[key]), revenue[key]) for key in orders}
 
 
+def product_earnings(oracle):
+    """The units and revenue that lists earned with each product, variants under their parent."""
+    found, clicks = {}, oracle.clicks()
+    for _, sale, _ in oracle.purchases():
+        if (earning_click(sale, clicks) | sale).get("recommendation_id"):
+            key = oracle.head(sale["product_id"]), sale.get("currency")
+            units, revenue = found.get(key, (0, 0))
+            found[key] = units + sale["quantity"], revenue + amount(sale)
+    return found
+
+
+def totals(oracle, since=0):
+    """The lists' revenue and the shop's in each currency that has any."""
+    lists, shop, clicks = Counter(), Counter(), oracle.clicks()
+    for _, sale, _ in oracle.purchases():
+        if sale["timestamp"] >= since:
+            shop[sale.get("currency")] += amount(sale)
+            if (earning_click(sale, clicks) | sale).get("recommendation_id"):
+                lists[sale.get("currency")] += amount(sale)
+    return {currency: (lists[currency], revenue) for currency, revenue in (+shop).items()}
+
+
 def verdict(ours, theirs, even_share, prior):
     a, b = prior * even_share, prior * (1 - even_share)
     if_even = ours * log(even_share) + theirs * log(1 - even_share)

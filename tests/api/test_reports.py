@@ -1,8 +1,14 @@
+from decimal import Decimal
+from fractions import Fraction
+from math import prod
 from unittest.mock import patch
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from app.domain.attribution import MOST_PLACEMENTS, id_suffix
+from app.domain.money import revenue_of
 from tests.api.harness import DAY, Api, T, event
 
 
@@ -211,3 +217,52 @@ def test_a_reload_that_gave_no_time_is_no_click_when_it_is_retried_much_later(ap
         api.post("events", [click, reload])
     api.post("events", [reload])
     assert figures(api) == {"home": (0, 1, 0, 0)}
+
+
+def test_products_and_the_shops_revenue_are_exact_beside_amounts_too_large_for_a_database(any_api):
+    api, huge = any_api, 999_999_999
+    api.post(
+        "products", [{"product_id": "a", "parent_id": "mug"}, {"product_id": "mug", "title": "Mug"}]
+    )
+    sell(api, "1", 0.1, 0.3, currency="EUR", user_id="ada")
+    sell(api, "2", 0.07, placement=None, currency="EUR")
+    sell(api, "3", 5, 2, currency="VND")
+    for n in 1, 2:
+        sell(api, f"huge{n}", huge, huge, currency="VND", timestamp=T + n * DAY)
+    euros = {"currency": "EUR", "revenue": 0.03, "shop_revenue": 0.1, "share": 0.3}
+    dong = dict.fromkeys(("revenue", "shop_revenue"), float(2 * huge**2 + 10))
+    assert api.get("reports")["totals"] == [euros, {"currency": "VND", "share": 1, **dong}]
+    for n in 1, 2:
+        api.ok("DELETE", "orders", id=f"huge{n}")
+    mug = {"product_id": "mug", "title": "Mug"}
+    assert api.get("reports", by="product")["products"] == [
+        mug | {"currency": "EUR", "units": 0.3, "revenue": 0.03},
+        mug | {"currency": "VND", "units": 2, "revenue": 10},
+    ]
+
+
+@given(*2 * [st.decimals(0, 10**12, places=5) | st.decimals(0, 50, places=3)])
+@example(Decimal("0.5"), Decimal("0.0003"))
+@example(Decimal("1.5"), Decimal("2.0101"))
+def test_a_lines_revenue_follows_the_decimals_that_the_shop_wrote(quantity, price):
+    written = [Fraction(repr(float(each))) for each in (quantity, price)]
+    assert revenue_of(float(quantity), float(price)) == round(prod(written) * 10_000)
+
+
+def test_a_report_is_also_a_csv_file_in_which_text_stays_text(api):
+    api.post("products", {"product_id": "a", "title": '=HYPERLINK("x"), 咖啡'})
+    sell(api, "1", 2.5, 3, placement="@home", currency="EUR")
+
+    def lines(by):
+        answer = api.call("GET", "reports", by=by, format="csv")
+        assert answer.headers["content-type"] == "text/csv; charset=utf-8"
+        return answer.text.splitlines()
+
+    columns = "placement,currency,served,clicks,orders,revenue"
+    assert lines("placement") == [columns, "'@home,EUR,0,0,1,7.5"]
+    assert lines("day") == [f"day,{columns}", "2025-06-15,'@home,EUR,0,0,1,7.5"]
+    assert lines("product") == [
+        "product_id,title,currency,units,revenue",
+        """a,"'=HYPERLINK(""x""), 咖啡",EUR,3,7.5""",
+    ]
+    assert "is not one of json, csv" in api.call("GET", "reports", format="xlsx").json()["detail"]

@@ -45,6 +45,11 @@ def check_figures(api):
     figures = {"served": 1, "clicks": 2, "orders": 1, "revenue": 11}
     assert home == {"placement": "home", "currency": "EUR", **figures}
     assert (mixed["clicks"], mixed["comparison"]["ours"], mixed["comparison"]["shop"]) == (2, 1, 1)
+    by_product = api.get("reports", by="product")
+    mug = {"product_id": "mug", "title": "Blue mug", "currency": "EUR", "units": 1, "revenue": 11}
+    assert by_product["products"] == [mug]
+    total = {"currency": "EUR", "revenue": 11, "shop_revenue": 42, "share": 0.2619}
+    assert by_product["totals"] == [total]
     assert revenue(api) == [(2, 24), (3, 18)]
     assert api.get("status").items() >= {"events": 9, "users": 2, "products": 2}.items()
 
@@ -81,6 +86,8 @@ def check_is_whole(api):
     refunds = [each | {"quantity": 0} for each in ada["events"] if each["type"] == "purchase"]
     api.post("events", [each | {"user_id": "ada"} for each in refunds])
     assert revenue(api) == [(1, 19), (0, 0)]
+    total = {"currency": "EUR", "revenue": 0, "shop_revenue": 19, "share": 0}
+    assert api.get("reports", by="product") == {"products": [], "totals": [total]}
 
 
 def test_the_store_opens_whole_after_an_upgrade_that_kept_crashing(database_url, tmp_path):
@@ -98,3 +105,27 @@ def test_the_backup_restores_whole(database_url, tmp_path):
     restore(settings_of(tmp_path, database_url), tmp_path / "backup", is_confirmed=False)
     with Api(tmp_path, database_url=database_url) as api:
         check_is_whole(api)
+
+
+def test_past_earnings_get_their_products_unless_the_history_no_longer_gives_them(tmp_path):
+    with Database(parse_url(url := f"sqlite:///{tmp_path}/old.db")) as database:
+        write_second_release(database)
+        lines = f'{{"tea":[2.0,1.5,"{HOME}"],"pot":[1.0,8.0,null]}}'
+        for statement in (
+            f"INSERT INTO orders VALUES ('anon', NULL, {T}, '{lines}', NULL, 0, 'EUR', NULL)",
+            "UPDATE placement_figures SET orders = 2, revenue = '140000' WHERE orders = 1",
+            # The click on the mug earned this variant, which has since left its parent.
+            "UPDATE products SET parent_id = NULL",
+        ):
+            sql(database, statement)
+    with Api(tmp_path, database_url=url) as api:
+        assert api.get("reports", by="product") == {
+            "products": [{"product_id": "tea", "currency": "EUR", "units": 2, "revenue": 3}],
+            "totals": [{"currency": "EUR", "revenue": 14, "shop_revenue": 53, "share": 0.2642}],
+        }
+        for order_id in "anon", "1001":
+            api.ok("DELETE", "orders", id=order_id)
+        assert api.get("reports", by="product") == {
+            "products": [],
+            "totals": [{"currency": "EUR", "revenue": 0, "shop_revenue": 31, "share": 0}],
+        }

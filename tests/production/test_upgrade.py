@@ -25,6 +25,7 @@ from app.store.reads.figures import (
     placement_report,
 )
 from app.store.reads.histories import read_user
+from app.store.reads.revenue import product_report
 from app.store.reads.scans import all_events
 from app.store.trainings import record_of
 from app.store.writes.expiry import expire_events
@@ -141,6 +142,7 @@ def test_an_hours_earnings_move_to_the_quarters_of_their_orders(database_url):
         assert placement_report(database, 0, LAST_TIME) == [ReportRow("home", None, 9, 1, 3, 6.3)]
         last_quarter = placement_report(database, hour + 2_700, LAST_TIME)
         assert last_quarter == [ReportRow("home", None, 0, 0, 2, 6)]
+        assert [row.revenue for row in product_report(database, 0, LAST_TIME)] == [6.3]
 
         apply(database, [Cancellation("next")])
         assert placement_report(database, 0, LAST_TIME) == [ReportRow("home", None, 9, 1, 2, 4.3)]

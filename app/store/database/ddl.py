@@ -7,6 +7,7 @@ names no table in a call of Alembic's own, and writes `$orders` for a table in p
 """
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,6 +16,7 @@ from sqlalchemy.dialects import mysql
 
 from app.store.database.prefixes import stored_name
 
+PAGE = 5_000
 ID = sa.String(190).with_variant(sa.String(190, collation="C"), "postgresql")
 TEXT = sa.Text().with_variant(mysql.MEDIUMTEXT(), "mysql")
 BYTES = sa.LargeBinary().with_variant(mysql.MEDIUMBLOB(), "mysql")
@@ -71,6 +73,15 @@ def drop_index(name: str, table: str) -> None:
 def run_sql(sql: str, /, **values: object) -> Any:
     named = re.sub(r"\$(\w+)", lambda table: _stored(table[1]), sql)
     return op.get_bind().execute(sa.text(named), values)
+
+
+def pages(table: str, columns: str, condition: str = "1 = 1") -> Iterator[Sequence[Any]]:
+    """A table's rows in the order of their ids, so that memory does not grow with it."""
+    sql = f"SELECT {columns} FROM ${table} WHERE id > :after AND ({condition})"
+    after = ""
+    while page := run_sql(f"{sql} ORDER BY id LIMIT {PAGE}", after=after).all():
+        yield page
+        after = page[-1].id
 
 
 def fill_if_empty(table: sa.Table, *rows: dict[str, Any]) -> None:

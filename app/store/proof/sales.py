@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sqlalchemy import bindparam, select
 
 from app.domain.events import Event, Kind
-from app.domain.money import PARTS, revenue_of
+from app.domain.money import revenue_of
 from app.domain.orders import Line, Order
 from app.domain.proof.experiment import ANONYMOUS, Experiment, Group, Sale, visitor_of
 from app.domain.proof.forecast import RecentOrders, summarise_orders
@@ -131,8 +131,8 @@ def _sale_of(
         return None
     row.id, row.currency = id_digest(purchase.name), purchase.currency
     row.customer = purchase.customer and id_digest(purchase.customer)
-    amounts = [revenue_of(line.quantity, line.price) for line in purchase.lines if line.quantity]
-    row.revenue = str(sum(amounts)) if amounts else None
+    lines = [line for line in purchase.lines if line.quantity]
+    row.revenue = str(_revenue(lines)) if lines else None
     return row
 
 
@@ -161,12 +161,11 @@ def read_recent_orders(database: Database) -> RecentOrders | None:
     now = int(time.time())
     rows = database.rows(_LATEST_ORDERS, first=now - RECENT_DAYS * DAY, last=now)
     sales = [
-        Sale(user_id, currency, _rough_revenue(decode_items(items).values()))
+        Sale(user_id, currency, _revenue(decode_items(items).values()))
         for _, user_id, currency, items in rows
     ]
     return summarise_orders(sales, days=max((now - rows[-1][0]) / DAY, 1)) if rows else None
 
 
-def _rough_revenue(lines: Iterable[Line]) -> int:
-    """A forecast needs no exact decimals, which are slow to work out."""
-    return round(PARTS * sum(line.quantity * (line.price or 0) for line in lines))
+def _revenue(lines: Iterable[Line]) -> int:
+    return sum(revenue_of(line.quantity, line.price) for line in lines)

@@ -14,6 +14,7 @@ from app.domain.money import as_amount
 from app.domain.values import QUARTER_HOUR, quarter_of, start_of
 from app.store.database import Database
 from app.store.database.dialects import Row
+from app.store.reads.sums import read_sums, revenue_sums
 from app.store.tables import event_counts, placement_figures, write_lock
 
 _COUNTS = select(write_lock.c.events, write_lock.c.users)
@@ -32,7 +33,7 @@ _TRAFFIC = (
     .where(_IN_PERIOD)
     .group_by(_F.placement)
 )
-_SALES = select(placement_figures).where(_IN_PERIOD, _F.orders != 0)
+SALES = revenue_sums(_F.placement, _F.orders).where(_F.orders != 0)
 _NEXT_FIGURES = select(func.min(_F.start)).where(_IN_PERIOD)
 
 
@@ -67,7 +68,10 @@ def events_by_quarter(database: Database, start: int, end: int) -> Sequence[Row]
 def placement_report(database: Database, start: int, end: int) -> list[ReportRow]:
     """The sums over each quarter of an hour that the period touches, best first."""
     period = {"first": quarter_of(start), "last": end}
-    sales = database.load(credit_of, _SALES, **period)
+    sales = [
+        Credit(0, placement, currency, orders=int(orders), revenue=revenue)
+        for placement, currency, orders, revenue in read_sums(database, SALES, start, end)
+    ]
     traffic = [
         Credit(latest, placement, served=int(served), clicks=int(clicks))
         for placement, served, clicks, latest in database.rows(_TRAFFIC, **period)
@@ -78,8 +82,6 @@ def placement_report(database: Database, start: int, end: int) -> list[ReportRow
     sums: dict[str, dict[str, Credit]] = defaultdict(dict)
     for credit in traffic + sales:
         placement = credit.placement if credit.placement in named else OTHER
-        if credit.orders:
-            credit.served = credit.clicks = 0
         sums[placement].setdefault(credit.currency, Credit(0, placement)).add(credit)
     rows = [row for placement, held in sums.items() for row in _rows(placement, held)]
     return sorted(rows, key=lambda r: (-r.revenue, -r.served, r.placement, r.currency or ""))

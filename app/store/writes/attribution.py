@@ -11,7 +11,7 @@ from itertools import count
 import msgspec
 from msgspec.structs import replace
 
-from app.domain.attribution import MOST_PLACEMENTS, OTHER, WINDOW, Credit, attribute
+from app.domain.attribution import MOST_PLACEMENTS, OTHER, WINDOW, Credit, Earning, attribute
 from app.domain.values import LAST_TIME, QUARTER_HOUR, quarter_of
 from app.store.codecs import as_json
 from app.store.database import Database, Session
@@ -20,9 +20,10 @@ from app.store.reads.figures import credit_of
 from app.store.reads.histories import read_purchases_and_clicks
 from app.store.rows import UserRow
 from app.store.tables import placement_figures
+from app.store.writes.revenue import add_product_revenue
 from app.store.writes.transaction import WriteTransaction, write_transaction
 
-_decode = msgspec.json.Decoder(list[Credit]).decode
+_decode = msgspec.json.Decoder(list[Earning]).decode
 
 
 def update_attribution(write: WriteTransaction, *, report: bool = True) -> None:
@@ -31,6 +32,7 @@ def update_attribution(write: WriteTransaction, *, report: bool = True) -> None:
         _reattribute(write)
     if report:
         _add(write.session, write.credits)
+        add_product_revenue(write.session, write.credits)
     write.to_attribute.clear()
     write.credits.clear()
 

@@ -11,6 +11,7 @@ from sqlalchemy import bindparam, select
 
 from app.domain.attribution import click_credit
 from app.domain.events import BROWSING, KEPT_DAYS, Event, EventColumns, Kind
+from app.domain.money import revenue_of
 from app.domain.totals import recency_of
 from app.domain.values import DAY, NOBODY
 from app.store.database.dialects import among
@@ -148,6 +149,7 @@ def count_rows(
         user.expect_expiry(row.expires_on)
         if row.kind == Kind.PURCHASE:
             write.count_sale(sign, row.product_id, row.quantity or 0, recency_of(row.at))
+            write.count_revenue(sign, row.at, row.currency, revenue_of(row.quantity, row.price))
             write.reattribute(user, row.at, row.recommendation_id is not None)
         elif row.recommendation_id and row.at:
             write.credits.append((sign, click_credit(row.at, row.recommendation_id)))
@@ -253,11 +255,14 @@ def _insert(write: WriteTransaction, batch: EventColumns) -> None:
         nths = [nth if event_id is None else nth_of(event_id) for nth, event_id in pairs]
     quantities, present = batch.quantities, set(kinds)
     if Kind.PURCHASE in present:
-        quantities = list(map(_quantity, kinds, quantities or [None] * len(kinds), strict=True))
-        sales = zip(kinds, batch.product_ids, quantities, batch.times, strict=True)
-        for kind, product_id, quantity, at in sales:
+        blank = [None] * len(kinds)
+        quantities = list(map(_quantity, kinds, quantities or blank, strict=True))
+        money = batch.prices or blank, batch.currencies or blank
+        sales = zip(kinds, batch.product_ids, quantities, batch.times, *money, strict=True)
+        for kind, product_id, quantity, at, price, currency in sales:
             if kind == _PURCHASE:
                 write.count_sale(1, product_id, quantity or 0, recency_of(at))
+                write.count_revenue(1, at, currency, revenue_of(quantity, price))
     write.count_events(1, owners, batch.product_ids, kinds, batch.times)
     for user, kind in zip(owners, kinds, strict=True):
         if kind in expiry:

@@ -1,7 +1,7 @@
 """One write transaction, and the counts that must change with it."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
@@ -10,15 +10,17 @@ from sqlalchemy import bindparam, select
 
 from app.domain.attribution import Credit, attribute
 from app.domain.events import Kind, order_events
+from app.domain.money import revenue_of
 from app.domain.orders import Line
 from app.domain.records import Record
 from app.domain.totals import Totals, recency_of
-from app.domain.values import DAY, QUARTER_HOUR
+from app.domain.values import DAY, QUARTER_HOUR, quarter_of
 from app.store import feed
 from app.store.database import Database, Session
 from app.store.database.dialects import DatabaseTime
 from app.store.rows import OrderRow, UserRow
 from app.store.tables import event_counts, totals, users, write_lock
+from app.store.writes.revenue import add_shop_revenue
 
 LONGEST_GAP = 7 * DAY
 """The most that the store's age grows in one step, so a clock that leaps ahead expires little."""
@@ -70,6 +72,7 @@ class WriteTransaction:
         self._edited: dict[str, UserRow] = {}
         self._product_events: Counter[str] = Counter()
         self._quarters: Counter[tuple[int, int]] = Counter()
+        self._revenue: dict[tuple[int, str], int] = defaultdict(int)
 
     def load_users(self, user_ids: Iterable[str | None]) -> None:
         """Loads these users, and the users that they were merged into. A new user gets a number."""
@@ -128,14 +131,22 @@ class WriteTransaction:
         change.units += sign * quantity
         change.recency += sign * recency
 
+    def count_revenue(self, sign: int, at: int, currency: str | None, revenue: int) -> None:
+        """Counts a purchase in the whole shop's revenue, unless it is undated."""
+        if at and revenue:
+            self._revenue[quarter_of(at), currency or ""] += sign * revenue
+
     def count_order(self, sign: int, order: OrderRow, lines: dict[str, Line]) -> None:
         at, recency, is_from_list = order.at or 0, recency_of(order.at), False
+        revenue = 0
         for product_id, line in lines.items():
             self.totals[product_id].events += sign
             self.count_sale(sign, product_id, line.quantity, recency)
+            revenue += revenue_of(line.quantity, line.price)
             if line.recommendation_id:
                 is_from_list = True
         self._quarters[at // QUARTER_HOUR, Kind.PURCHASE] += sign * len(lines)
+        self.count_revenue(sign, at, order.currency, revenue)
         if order.user_id is not None:
             user = self.edit_user(order.user_id)
             user.events += sign * len(lines)
@@ -159,6 +170,7 @@ class WriteTransaction:
         session.save(totals, [self.totals[each] for each in sorted(self.totals)], add=True)
         counts = [(q * QUARTER_HOUR, int(kind), n) for (q, kind), n in self._quarters.items() if n]
         session.upsert(event_counts, counts, add=True)
+        add_shop_revenue(session, self._revenue)
         more_users = self._save_users()
         changes.totals.update(self.totals)
         if len(self._edited) > feed.MOST_USERS:
