@@ -13,6 +13,8 @@ Tick = tuple[float, str]
 """A position on an axis, and its label."""
 MOST_AXIS_STEPS = 5
 MOST_COLUMNS = 90
+LARGEST_OPEN_UPLIFT = 3
+"""An axis that also shows losses ends here, or they would shrink to nothing."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,10 @@ class Axis:
         return [(self.y(value), self._label(value)) for value in values]
 
     def _label(self, value: float) -> str:
-        for size, suffix in (1e6, "M"), (1e3, "k"):
-            if self.step >= size and value:
-                return f"{value / size:,.0f}{suffix}"
+        for size, suffix in (1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"):
+            # A longer label would not fit in the margin.
+            if value and (self.step >= size or self.high >= size > 1e3):
+                return f"{value / size:.4g}{suffix}"
         return f"{value:,.{max(-math.floor(math.log10(self.step)), 0)}f}"
 
 
@@ -65,12 +68,16 @@ class ColumnChart:
 
 def column_period(days: int) -> tuple[str, int]:
     """What a column stands for in a chart of so many days, and how many days that is."""
-    return ("day", 1) if days <= MOST_COLUMNS else ("week", 7)
+    if days <= MOST_COLUMNS:
+        return "day", 1
+    weeks = math.ceil(days / 7 / MOST_COLUMNS)
+    return "week" if weeks == 1 else f"{weeks} weeks", 7 * weeks
 
 
 def columns(days: Sequence[date], series: Mapping[str, Sequence[float]]) -> ColumnChart:
     """Each column starts on one of `days`, and stacks that column's value of every series."""
-    names = [f"{day.day} {day:%b}" for day in days]
+    is_years = (days[-1] - days[0]).days > 365
+    names = [f"{day:%b %Y}" if is_years else f"{day.day} {day:%b}" for day in days]
     stacks = [[counts[place] for counts in series.values()] for place in range(len(names))]
     scale, spacing = axis(0, max(map(sum, stacks)), 1), 100 / len(names)
     drawn = []
@@ -136,9 +143,15 @@ def uplift_chart(uplift: Interval) -> IntervalChart | None:
         return None
     # The margin keeps the label of 0 from overlapping the labels at the ends.
     margin = max(-uplift.low, uplift.high) / 3
-    scale = axis(min(uplift.low, -margin), max(uplift.high, margin), 0.05)
-    labels = {scale.low: f"{scale.low:+.0%}", 0.0: "0", scale.high: f"{scale.high:+.0%}"}
-    return _interval_chart(uplift, labels, even=0, style="+.0%")
+    low, high = min(uplift.low, -margin), max(uplift.high, margin)
+    if high > LARGEST_OPEN_UPLIFT:
+        low, high = (0, high) if uplift.low >= 0 else (-1, LARGEST_OPEN_UPLIFT)
+    scale = axis(low, high, 0.05)
+    # No group can spend less than nothing.
+    low, top = max(scale.low, -1), f"{scale.high:+,.0%}"
+    labels = {low: f"{low:+.0%}"} | {0.0: "0"}
+    labels[scale.high] = f"{top} or more" if uplift.high > scale.high else top
+    return _interval_chart(uplift, labels, even=0, style="+z,.0%")
 
 
 def _interval_chart(
@@ -149,7 +162,7 @@ def _interval_chart(
         return None
 
     def x(value: float) -> float:
-        return round(100 * (value - min(labels)) / (max(labels) - min(labels)), 2)
+        return round(100 * (min(value, max(labels)) - min(labels)) / (max(labels) - min(labels)), 2)
 
     return IntervalChart(
         low=x(interval.low),

@@ -18,16 +18,28 @@ router = page_router(Scope.ADMIN)
 @router.post("/experiment/start")
 async def start(request: Request, service: ServiceDep) -> Response:
     form = await read_form(request)
+    share = parse_control_share(form.get("control_share"))
     try:
-        await service.change(start_experiment, parse_control_share(form.get("control_share")))
+        await service.change(start_experiment, share, _number(form.get("number")))
     except Conflict as error:
-        return await render(request, Page("not_started", {"error": error}), 409)
+        return await _stale(request, "No experiment was started", str(error))
     return redirect(request, "/#experiment")
 
 
 @router.post("/experiment/end")
 async def end(request: Request, service: ServiceDep) -> Response:
-    form = await read_form(request)
-    # A page that was left open must not end a later experiment.
-    await service.change(end_experiment, int(parse_number(form.get("number"))))
+    number = _number((await read_form(request)).get("number"))
+    if other := await service.change(end_experiment, number):
+        reason = f"experiment {number} is not running, and experiment {other} goes on"
+        return await _stale(request, "No experiment was ended", reason)
     return redirect(request, "/#experiment")
+
+
+def _number(field: object) -> int:
+    """Each form names its experiment, so that a page that was left open touches no later one."""
+    return int(parse_number(field))
+
+
+async def _stale(request: Request, outcome: str, reason: str) -> Response:
+    page = Page("stale_experiment", {"outcome": outcome, "reason": reason})
+    return await render(request, page, 409)

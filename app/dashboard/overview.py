@@ -13,7 +13,7 @@ from fastapi import Request, Response
 from app.api.dependencies import ServiceDep, SettingsDep, shop_of
 from app.dashboard.access import is_https
 from app.dashboard.activity import read_activity
-from app.dashboard.charts import share_chart, uplift_chart
+from app.dashboard.charts import share_chart
 from app.dashboard.pages import Page
 from app.dashboard.revenue import read_revenue
 from app.dashboard.routing import page_router, render
@@ -21,7 +21,7 @@ from app.dashboard.trainings import comparisons
 from app.domain.errors import Invalid
 from app.domain.keys import Scope
 from app.domain.values import LAST_TIME, parse_moment
-from app.runtime.experiment import findings_of
+from app.runtime.experiment import all_findings, findings_of
 from app.runtime.status import status_of
 from app.shared_settings import PASSWORD, shareable_variables, withholds_password
 from app.store.proof.clicks import read_comparisons
@@ -51,7 +51,7 @@ async def overview(
     today = datetime.fromtimestamp(now, zone).date()
     one_day = _parse_day(day, today) if day else None
     period = (one_day, one_day) if one_day else (today - timedelta(int(days) - 1), today)
-    findings = await findings_of(service)
+    findings, *earlier = await all_findings(service) or [await findings_of(service)]
     shares = [None] if findings.is_running else CONTROL_SHARES
     compared = await service.ask(read_comparisons, 0, LAST_TIME)
     busiest = sorted(compared.items(), key=lambda each: -each[1].ours - each[1].shop)
@@ -69,7 +69,7 @@ async def overview(
             (name, each, share_chart(each.share)) for name, each in busiest[:MOST_COMPARED]
         ],
         "findings": findings,
-        "uplift": uplift_chart(findings.takings[0].uplift),
+        "earlier": earlier,
         "control_shares": CONTROL_SHARES,
         "forecasts": list(map(findings.forecast, shares)) if findings.recent else [],
         "activity": await service.ask(read_activity, now, int(days), zone),

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from app.dashboard import wording
+from app.dashboard.charts import uplift_chart
 
 
 class Page(NamedTuple):
@@ -21,7 +22,7 @@ class Page(NamedTuple):
 
 class Renderer:
     def __init__(self, zone: tzinfo) -> None:
-        sheets = files(__package__) / "style.css", files(__package__) / "rules" / "style.css"
+        sheets = [files(__package__) / folder / "style.css" for folder in (".", "rules", "report")]
         style = "".join(sheet.read_text("utf-8") for sheet in sheets)
         style_hash = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
         self.headers = {
@@ -46,6 +47,12 @@ class Renderer:
         self._templates.filters |= {
             "number": wording.number,
             "money": wording.money,
+            "decimals": wording.decimals,
+            "quantity": wording.quantity,
+            "share": wording.share,
+            "change": wording.change,
+            "calendar_day": wording.calendar_day,
+            "uplift_chart": uplift_chart,
             "roughly": wording.roughly,
             "duration": wording.duration,
             "counted": wording.counted,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 
 from app.dashboard.charts import ColumnChart, column_period, columns
+from app.domain.money import amount_of
 from app.domain.values import start_of
 from app.store.database import Database
 from app.store.reads.figures import ReportRow, daily_report, placement_report
@@ -49,14 +50,19 @@ def read_revenue(database: Database, first: date, last: date, zone: tzinfo) -> R
             sums[(day - first).days // stride] += revenue
         own = [row for row in rows if (row.currency if row.orders else currencies[0]) == currency]
         chart = columns(column_days, {"revenue": sums})
-        return Earned(currency, sum(row.revenue for row in own), own, chart)
+        return Earned(currency, amount_of(row.revenue for row in own), own, chart)
 
-    # A placement's lists and clicks are repeated on the row of each currency.
-    placements = {row.placement: row for row in rows}.values()
+    served, clicks = traffic_of(rows)
     return Revenue(
-        served=sum(row.served for row in placements),
-        clicks=sum(row.clicks for row in placements),
+        served=served,
+        clicks=clicks,
         by_currency=list(map(earned, currencies)) if rows else [],
         column_days=column_days,
         unit=unit,
     )
+
+
+def traffic_of(rows: list[ReportRow]) -> tuple[int, int]:
+    """The lists served and the clicks, which a placement repeats on the row of each currency."""
+    placements = {row.placement: row for row in rows}.values()
+    return sum(row.served for row in placements), sum(row.clicks for row in placements)

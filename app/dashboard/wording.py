@@ -1,7 +1,10 @@
 """Numbers and times as a shop owner reads them."""
 
 import time
-from datetime import datetime, tzinfo
+from datetime import date, datetime, tzinfo
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+
+lazy from babel.numbers import get_currency_precision
 
 from app.domain.values import DAY, HOUR
 
@@ -13,7 +16,26 @@ def number(value: float, decimals: int = 0) -> str:
 
 
 def money(amount: float, currency: str | None) -> str:
-    return f"{number(amount, 2)} {currency or ''}".rstrip()
+    """Rounded as on a bill, where half a cent is a cent."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(str(amount)):z,.{decimals(currency)}f} {currency or ''}".rstrip()
+
+
+def decimals(currency: str | None) -> int:
+    """Yen have none, and Kuwaiti dinars have three."""
+    return get_currency_precision(currency) if currency else 2
+
+
+def quantity(units: float) -> str:
+    return number(units, 3).rstrip("0").rstrip(".")
+
+
+def share(fraction: float) -> str:
+    return f"{fraction:,.1%}"
+
+
+def change(fraction: float) -> str:
+    return f"{'+' if fraction > 0 else '−' if fraction < 0 else ''}{percent(abs(fraction))}"
 
 
 def roughly(value: float) -> str:
@@ -32,7 +54,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:,.0%}"
 
 
 def ordinal(rank: int) -> str:
@@ -49,7 +71,10 @@ def ago(at: int) -> str:
 
 
 def day(at: int, zone: tzinfo) -> str:
-    when = datetime.fromtimestamp(at, zone)
+    return calendar_day(datetime.fromtimestamp(at, zone))
+
+
+def calendar_day(when: date) -> str:
     return f"{when.day} {when:%b %Y}"
 
 

@@ -1,6 +1,7 @@
 """Sums of money. They are whole numbers, so that adding and taking away is exact."""
 
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 
 from app.domain.errors import Invalid
@@ -30,3 +31,8 @@ def revenue_of(quantity: float | None, price: float | None) -> int:
 
 def as_amount(revenue: int) -> float:
     return revenue / PARTS
+
+
+def amount_of(amounts: Iterable[float]) -> float:
+    """Their sum, free of the error that adding floats would bring."""
+    return as_amount(sum(revenue_of(1, amount) for amount in amounts))

@@ -9,6 +9,7 @@ from app.domain.proof.experiment import DEFAULT_CONTROL_SHARE, Experiment, Group
 from app.domain.proof.forecast import Forecast, RecentOrders
 from app.domain.proof.results import (
     FEWEST_TO_JUDGE,
+    Doubt,
     Takings,
     summary_of,
     takings_by_currency,
@@ -31,7 +32,7 @@ class ExperimentFindings:
     """One for each currency. The first currency decides the verdict."""
     lists: dict[Group, int]
     summary: str
-    warnings: list[str]
+    warnings: list[Doubt]
     recent: RecentOrders | None
     """What to forecast from. None if the shop has too few recent orders."""
 
@@ -52,6 +53,14 @@ async def findings_of(service: Service, number: int | None = None) -> Experiment
     return await service.ask(_read_findings, number, service.recent_orders.latest)
 
 
+async def all_findings(service: Service) -> list[ExperimentFindings]:
+    """Of every experiment, newest first."""
+    await service.update_reports()
+    recent = service.recent_orders.latest
+    experiments = await service.ask(read_experiments)
+    return [await service.ask(_findings, each, recent) for each in experiments]
+
+
 def _read_findings(
     database: Database, number: int | None, recent: RecentOrders | None
 ) -> ExperimentFindings:
@@ -64,6 +73,12 @@ def _read_findings(
         return ExperimentFindings(
             None, nothing, lists, "No experiment has been started.", [], recent
         )
+    return _findings(database, experiment, recent)
+
+
+def _findings(
+    database: Database, experiment: Experiment, recent: RecentOrders | None
+) -> ExperimentFindings:
     sales = read_sales(database, experiment.number)
     lists = read_group_lists(database, experiment.number)
     takings = takings_by_currency(sales, experiment.control_share)

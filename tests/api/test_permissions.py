@@ -76,6 +76,7 @@ PAGES = {
     "POST /sign-in": VIEWERS,
     "POST /sign-out": VIEWERS,
     "GET /": VIEWERS,
+    "GET /report": VIEWERS,
     "POST /experiment/start": ADMINS,
     "POST /experiment/end": ADMINS,
     "GET /explore": MERCHANDISERS,

@@ -3,6 +3,10 @@
 import time
 from datetime import UTC, datetime
 
+import pytest
+
+from app.dashboard.charts import uplift_chart
+from app.domain.proof.evidence import Interval
 from tests.api.harness import DAY, event
 from tests.dashboard.forms import Visitor
 from tests.dashboard.test_site import text
@@ -29,9 +33,11 @@ def test_the_owner_sees_a_forecast_then_starts_and_ends_an_experiment(api):
     assert api.get("experiment")["forecast"]["days_for_ten_percent"] == 76
     assert "50% see no lists. A 10% gain would show about 3 months from the start" in text(api, "/")
     owner = Visitor(api)
-    assert owner.post("/experiment/start", control_share="0.2").status_code == 403
-    assert owner.sign_in().post("/experiment/start", control_share="2").status_code == 422
-    assert owner.post("/experiment/start", control_share="0.2").status_code == 303
+    assert owner.post("/experiment/start", control_share="0.2", number="1").status_code == 403
+    assert (
+        owner.sign_in().post("/experiment/start", control_share="2", number="1").status_code == 422
+    )
+    assert owner.post("/experiment/start", control_share="0.2", number="1").status_code == 303
     assert api.get("experiment")["control_share"] == 0.2
     assert "End the experiment" in owner.client.get("/").text
     assert 'name="number" value="1"' in owner.client.get("/").text
@@ -44,10 +50,38 @@ def test_a_page_that_was_left_open_ends_no_later_experiment(api):
     start(api)
     api.ok("DELETE", "experiment")
     start(api, 0.1)
-    refusal = owner.post("/experiment/start", control_share="0.5")
+    refusal = owner.post("/experiment/start", control_share="0.5", number="1")
     assert (refusal.status_code, "experiment 2 is running" in refusal.text) == (409, True)
-    assert owner.post("/experiment/end", number="1").status_code == 303
+    refusal = owner.post("/experiment/end", number="1")
+    assert (refusal.status_code, "experiment 2 goes on" in refusal.text) == (409, True)
     assert api.get("experiment").items() >= {"number": 2, "running": True}.items()
+
+
+def test_a_second_click_changes_nothing_and_an_old_form_starts_no_later_experiment(api):
+    owner, form = Visitor(api).sign_in(), {"control_share": "0.5", "number": "1"}
+    for path, is_running in ("/experiment/start", True), ("/experiment/end", False):
+        for _ in range(2):
+            assert owner.post(path, **form).status_code == 303
+            assert api.get("experiment").items() >= {"number": 1, "running": is_running}.items()
+    refusal = owner.post("/experiment/start", **form)
+    assert (refusal.status_code, "No experiment was started" in refusal.text) == (409, True)
+    assert api.get("experiment").items() >= {"number": 1, "running": False}.items()
+
+
+@pytest.mark.parametrize(
+    ("low", "estimate", "high", "labels"),
+    [
+        (0.03, 0.15, 0.28, ["-10%", "0", "+30%"]),
+        (-0.9, -0.5, 2.6, ["-100%", "0", "+300%"]),
+        (-0.8, 4, 29, ["-100%", "0", "+300% or more"]),
+        (5, 11, 29, ["0", "+3,000%"]),
+        (-1, -1, -0.6, ["-100%", "0", "+50%"]),
+    ],
+)
+def test_an_uplifts_axis_shows_no_loss_of_more_than_everything(low, estimate, high, labels):
+    chart = uplift_chart(Interval(estimate, low, high))
+    assert [label for _, label in chart.labels] == labels
+    assert 0 <= chart.low <= chart.estimate <= chart.high <= 100
 
 
 def test_an_uplift_is_a_sentence_and_an_interval_with_nothing_hidden(api):
@@ -68,7 +102,7 @@ def test_revenue_is_shown_by_day_for_one_day_and_by_currency(api):
         api.post("events", event("ada", currency, recommendation_id=issued, **more))
     day = datetime.fromtimestamp(now - 3 * DAY, UTC).date()
     page = text(api, "/")
-    assert "Revenue after a click 25.00 EUR 700.00 JPY Lists served 1" in page
+    assert "Revenue after a click 25.00 EUR 700 JPY Lists served 1" in page
     assert f"{day.day} {day:%b}\nEUR: 20.00" in page
     assert f'href="/?day={day}"' in api.client.get("/").text
     assert "home 20.00 EUR" in text(api, f"/?day={day}")

@@ -12,7 +12,7 @@ from app.store.apply import apply
 from app.store.backup.restore import replace_store
 from app.store.codecs import id_digest
 from app.store.database import Database, parse_url
-from app.store.proof.experiments import start_experiment
+from app.store.proof.experiments import count_group_lists, start_experiment
 from tests.api.harness import DAY, Api, event
 from tests.databases import eventually
 
@@ -213,6 +213,33 @@ def test_orders_with_no_visitor_and_groups_that_look_wrong_are_reported(api):
     no_visitor, lopsided = api.get("experiment")["warnings"]
     assert no_visitor.startswith("50% of orders came with no visitor")
     assert "the control has 0% of the buyers, and should have about 50%" in lopsided
+
+
+@pytest.mark.parametrize(
+    ("buyers", "lists", "doubted"),
+    [
+        ((150, 40), (5_000, 5_000), None),
+        ((40, 150), (5_000, 5_000), None),
+        ((150, 40), (10_000, 5_000), None),  # Buyers open more pages.
+        ((150, 0), (5_000, 5_000), "buyers"),
+        ((100, 100), (10_000, 5_000), "lists"),
+        ((150, 40), (5_000, 15_000), "lists"),
+    ],
+)
+def test_a_large_effect_is_not_taken_for_groups_of_the_wrong_size(api, buyers, lists, doubted):
+    start(api)
+    control, treated = groups(api, VISITORS)
+    api.post("events", list(map(sale, treated[: buyers[0]] + control[: buyers[1]])))
+    count_group_lists(api.database, {(1, Group.TREATMENT): lists[0], (1, Group.CONTROL): lists[1]})
+    warnings = api.get("experiment")["warnings"]
+    assert [f"of the {doubted}," in each for each in warnings] == ([True] if doubted else [])
+
+
+def test_neither_another_share_nor_an_empty_number_ends_an_experiment(api):
+    start(api, 0.125)
+    assert "12.5% of" in api.call("PUT", "experiment", {"control_share": 0.5}).json()["detail"]
+    assert api.call("DELETE", "experiment", number="").status_code == 422
+    assert api.get("experiment").items() >= {"number": 1, "running": True}.items()
 
 
 def test_one_buyers_many_orders_make_no_verdict(api):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Query
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from app.api.dependencies import ADMIN_CHECKS, VIEWER_CHECKS, ServiceDep
 from app.api.fields import FLAG, OBJECT, Parameters, Parsed, optional, whole_number
@@ -13,7 +13,7 @@ from app.api.routing import ApiRoute
 from app.domain.proof.experiment import DEFAULT_CONTROL_SHARE, parse_control_share
 from app.domain.proof.forecast import Forecast
 from app.domain.proof.results import Takings
-from app.domain.values import as_rfc3339
+from app.domain.values import as_rfc3339, parse_number
 from app.runtime.experiment import ExperimentFindings, findings_of
 from app.runtime.writer import in_time
 from app.store.proof.experiments import end_experiment, start_experiment
@@ -37,6 +37,7 @@ class ExperimentToEnd(Parameters):
     number: Annotated[
         int | None,
         whole_number(0, 10**6),
+        BeforeValidator(parse_number),  # An empty one must not end whichever is running.
         Field(description="Only this one is ended. No experiment has the number 0.", examples=[0]),
     ] = None
 
@@ -134,7 +135,10 @@ async def get_experiment(
 async def delete_experiment(
     service: ServiceDep, query: Annotated[ExperimentToEnd, Query()]
 ) -> ExperimentReport:
-    """Everyone gets lists again. The result stays, and later refunds still come off it."""
+    """
+    Everyone gets lists again. The result stays, and later refunds still come off it. With a
+    `number`, the call is safe to repeat, and still answers with the newest experiment.
+    """
     await service.change(end_experiment, query.number)
     return _report(await findings_of(service))
 
@@ -149,7 +153,7 @@ def _report(findings: ExperimentFindings, planned_share: float | None = None) ->
         started_at=as_rfc3339(experiment.started_at) if experiment else None,
         ended_at=as_rfc3339(experiment.ended_at) if experiment and experiment.ended_at else None,
         summary=findings.summary,
-        warnings=findings.warnings,
+        warnings=list(map(str, findings.warnings)),
         lists={group.label: count for group, count in findings.lists.items()},
         other_currencies=findings.takings[1:],
         forecast=findings.forecast(planned_share),

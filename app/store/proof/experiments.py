@@ -27,31 +27,44 @@ def running_experiment(source: Database | Session) -> Experiment | None:
 
 
 def start_experiment(
-    database: Database, control_share: float, *, at: int | None = None, salt: str | None = None
+    database: Database,
+    control_share: float,
+    number: int | None = None,
+    *,
+    at: int | None = None,
+    salt: str | None = None,
 ) -> None:
-    """Leaves a running experiment alone, and refuses if that one has another share."""
+    """Leaves a running experiment alone, and refuses if that one has another share.
+
+    With a `number`, it refuses to start an experiment that would have any other.
+    """
     with write_transaction(database) as write:
         if running := running_experiment(write.session):
-            if running.control_share == control_share:
+            if running.control_share == control_share and number in (None, running.number):
                 return
             raise Conflict(
-                f"experiment {running.number} is running with {running.control_share:.0%} of "
+                f"experiment {running.number} is running with {100 * running.control_share:g}% of "
                 "visitors in its control group; end it before you start another"
             )
-        number = len(read_experiments(write.session)) + 1
-        started = Experiment(number, control_share, salt or secrets.token_hex(16), at or write.now)
+        due = len(read_experiments(write.session)) + 1
+        if number not in (None, due):
+            raise Conflict(f"the next experiment would be number {due}, and not {number}")
+        started = Experiment(due, control_share, salt or secrets.token_hex(16), at or write.now)
         write.session.save(experiments, [started])
         write.changes.experiment = True
 
 
-def end_experiment(database: Database, number: int | None = None, *, at: int | None = None) -> None:
-    """With a `number`, only that experiment is ended."""
+def end_experiment(
+    database: Database, number: int | None = None, *, at: int | None = None
+) -> int | None:
+    """With a `number`, only that experiment is ended. Returns the number of any that runs on."""
     with write_transaction(database) as write:
         running = running_experiment(write.session)
         if running and number in (None, running.number):
             running.ended_at = max(at or write.now, running.started_at)
             write.session.save(experiments, [running])
             write.changes.experiment = True
+    return running.number if running and running.ended_at is None else None
 
 
 def count_group_lists(database: Database, counts: Mapping[tuple[int, Group], int]) -> None:

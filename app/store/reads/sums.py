@@ -13,7 +13,7 @@ MOST_DIGITS = 12
 """A database can add millions of amounts of this length without an overflow."""
 
 
-def revenue_sums(name: Column[str], count: Column[Any]) -> Select[Any]:
+def revenue_sums(name: Column[str], count: Column[Any]) -> Select[*tuple[Any, ...]]:
     """Sums the `count` and the revenue of their table over a period, by `name` and currency.
 
     A longer amount than the database can safely add comes back as text, in a group of its own.
@@ -30,7 +30,7 @@ def revenue_sums(name: Column[str], count: Column[Any]) -> Select[Any]:
 
 
 def read_sums(
-    database: Database, sums: Select[Any], start: int, end: int
+    database: Database, sums: Select[*tuple[Any, ...]], start: int, end: int
 ) -> Iterator[tuple[str, str, float, int]]:
     """Rows of (name, currency, count, revenue). A name and currency may have several."""
     for name, currency, count, short, long, rows in database.rows(

@@ -149,9 +149,9 @@ class Keeper(Life):
 
     def run_an_experiment(self):
         """One from the dashboard, and one through the API, which is left running."""
-        self.api.ok("DELETE", "experiment")
-        self.submit("/experiment/start", control_share="0.5")
-        self.submit("/experiment/end", number=self.api.get("experiment")["number"])
+        number = (self.api.ok("DELETE", "experiment")["number"] or 0) + 1
+        self.submit("/experiment/start", control_share="0.5", number=number)
+        self.submit("/experiment/end", number=number)
         self.api.ok("PUT", "experiment", {"control_share": self.pick([0.3, 0.5])})
         lists = [{"list": "popular", "visitor_id": each} for each in COOKIES + USERS]
         self.api.post("batch", {"lists": lists})
@@ -186,6 +186,9 @@ class Keeper(Life):
         shop.client.portal.call(shop.service.recent_orders.keep_fresh)
         for path in "/", "/models", "/rules", "/explore", "/explore?q=tea":
             shop.browser.get(path)
+        shop.get("reports", by="product")
+        for kind in "", "csv":
+            shop.browser.get("/report", params={"month": "2025-07", "format": kind})
         shop.browser.get("/explore", params={"customer": "42", "product": "p5", "why": "p6"})
 
     @property
