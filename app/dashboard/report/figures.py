@@ -9,7 +9,7 @@ from app.dashboard.charts import ColumnChart
 from app.dashboard.report.period import Period
 from app.dashboard.revenue import read_revenue, traffic_of
 from app.domain.money import amount_of
-from app.store.database import Database
+from app.runtime.service import Service
 from app.store.reads.figures import ReportRow, placement_report
 from app.store.reads.revenue import ProductRow, Total, product_report, revenue_totals
 
@@ -65,19 +65,18 @@ class Report:
     """What a column of the charts stands for."""
 
 
-def read_report(
-    database: Database, period: Period, before: Period, zone: tzinfo, most_products: int | None
+async def report_of(
+    service: Service, period: Period, before: Period, zone: tzinfo, most_products: int | None
 ) -> Report:
+    """Each part is asked for by itself, so that a large shop's year is not taken for an outage."""
     now, then = period.seconds(zone), before.seconds(zone)
-    revenue = read_revenue(database, period.first, period.last, zone)
+    revenue = await service.ask(read_revenue, period.first, period.last, zone)
     rows = [row for earned in revenue.by_currency for row in earned.rows]
-    rows_before = placement_report(database, *then)
-    totals, totals_before = (
-        {total.currency: total for total in revenue_totals(database, *seconds)}
-        for seconds in (now, then)
-    )
+    rows_before = await service.ask(placement_report, *then)
+    totals = {each.currency: each for each in await service.ask(revenue_totals, *now)}
+    totals_before = {each.currency: each for each in await service.ask(revenue_totals, *then)}
     charts = {earned.currency: earned.chart for earned in revenue.by_currency if earned.total}
-    products = product_report(database, *now, most_products)
+    products = await service.ask(product_report, *now, most_products)
 
     def money(currency: str | None) -> Money:
         total, earlier = (each.get(currency, Total(currency)) for each in (totals, totals_before))

@@ -9,7 +9,7 @@ from fastapi import Query, Request, Response
 from app.api.dependencies import ServiceDep, SettingsDep, shop_of
 from app.api.spreadsheets import csv_response
 from app.dashboard.pages import Page
-from app.dashboard.report.figures import read_report
+from app.dashboard.report.figures import report_of
 from app.dashboard.report.period import month_of, months_between, parse_period
 from app.dashboard.report.spreadsheet import COLUMNS, report_rows
 from app.dashboard.routing import page_router, render
@@ -48,7 +48,7 @@ async def report(
     except Invalid as error:
         return await render(request, Page("report", form | {"error": error, "asked": None}), 422)
     period, most = asked.until(today), None if format == "csv" else TOP_PRODUCTS
-    figures = await service.ask(read_report, period, asked.before(today), zone, most)
+    figures = await report_of(service, period, asked.before(today), zone, most)
     experiments = await all_findings(service)
     if format == "csv":
         name = f"{shop_of(request).name or 'report'}-{period.first}-to-{period.last}"
