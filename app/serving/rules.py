@@ -156,6 +156,11 @@ class Rules:
         """Those of these products that a held rule names. None may be a variant."""
         return self._products.meeting(self._columns[rule.id], among)
 
+    def unnamed_by(self, rules: Iterable[Rule], among: Slots) -> Slots:
+        """Those of these products that none of these held rules names."""
+        self.refresh()
+        return Slots(among[~(self._products.bits[among] & self._bits(rules)).any(axis=1)])
+
     def pages_of(self, rule: Rule, among: Slots) -> Slots:
         """Those of these products beside which a held rule holds. It must have a page."""
         return self._pages.meeting(self._columns[rule.id], among)

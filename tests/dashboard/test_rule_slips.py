@@ -16,6 +16,14 @@ TITLES = ["Copper pan", "Glass lid", "Blue mug", "Teapot", "Whisk", "Ladle", "Si
 IDS = [title.split()[-1].lower() for title in TITLES]
 YEAR = datetime.now(UTC).year + 1
 DATES = {"from": f"{YEAR - 2}-03-01T00:00:00Z", "until": f"{YEAR}-04-01T00:00:00Z"}
+POINTER_EVENTS_AT_FIRST = """button => {
+    const fresh = button.parentNode.appendChild(button.cloneNode());
+    fresh.getAnimations().forEach(each => { each.pause(); each.currentTime = 0; });
+    const value = getComputedStyle(fresh).pointerEvents;
+    fresh.remove();
+    return value;
+}"""
+"""Whether a button that has only just appeared takes a click, however late the test asks."""
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +92,7 @@ def click_twice(tab, name):
         tab.mouse.click(*spot)
     tab.mouse.click(*spot)
     tab.wait_for_load_state()
+    assert tab.locator("main button").first.evaluate(POINTER_EVENTS_AT_FIRST) == "none"
 
 
 def test_a_day_that_is_half_typed_or_does_not_exist_is_never_dropped(shop, tab):

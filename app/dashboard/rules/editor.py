@@ -37,7 +37,7 @@ from app.dashboard.rules.preview import preview
 from app.dashboard.rules.routes import rule_address
 from app.dashboard.rules.summary import list_title, summary
 from app.domain.attribution import OTHER
-from app.domain.errors import Conflict, StoreError, Unavailable
+from app.domain.errors import Conflict, Invalid, StoreError, Unavailable
 from app.domain.filters import EVERY_PRODUCT
 from app.domain.keys import Holder, Scope
 from app.domain.rules import NO_REVISION, Action, Rule, RuleWrite, StaleRule
@@ -125,7 +125,10 @@ def _step(form: RuleForm, fields: QueryParams) -> str:
 
 def _customer(holder: Holder, fields: QueryParams) -> str:
     """Only an admin may see a customer's lists. No draft holds the id, so none outlives erasure."""
-    return fields.get("customer", "").strip() if holder.scope.covers(Scope.ADMIN) else ""
+    if holder.scope.covers(Scope.ADMIN):
+        with suppress(Invalid):
+            return parse_id(fields.get("customer", "").strip())
+    return ""
 
 
 async def _save(request: Request, holder: Holder, form: RuleForm, agreed: str | None) -> bool:

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from msgspec.structs import replace
 
 from app.dashboard.rules.overlap import Neighbours, slots_in
 from app.domain.rules import Action, Rule, is_same
 from app.serving.state.catalogue import SALES
 from app.serving.state.shop import Shop
-from app.serving.state.slots import Slots
 
 MUCH, MOST = 1 / 5, 1 / 2
 
@@ -34,24 +32,19 @@ def hides_much(shop: Shop, rule: Rule | None, stored: Rule | None, now: float) -
         return None
     catalogue, rules = shop.catalogue, shop.rules
     with rules.trying_with(rule):
-        left = listed = slots_in(catalogue.listed)
-        hidden = rules.products_of(rule, listed)
-        for other in Neighbours(shop, rule, now).among(rules.by_id.values(), Action.BLOCK):
-            if other.is_whole:
-                left = _without(left, rules.products_of(other.rule, left))
+        listed = slots_in(catalogue.listed)
+        others = Neighbours(shop, rule, now).among(rules.by_id.values(), Action.BLOCK)
+        left = rules.unnamed_by([each.rule for each in others if each.is_whole], listed)
+        hidden, left_after = rules.products_of(rule, listed), rules.unnamed_by([rule], left)
     sales = catalogue.totals[:, SALES]
     hiding = Hiding(
         hidden=len(hidden),
         total=len(listed),
         share_of_sales=float(sales[hidden].sum() / max(sales[listed].sum(), 1)),
-        left=len(_without(left, hidden)),
+        left=len(left_after),
         has_only_exceptions=rule.products.has_only_exceptions,
     )
     return hiding if _is_much(hiding, left_before=len(left)) else None
-
-
-def _without(slots: Slots, others: Slots) -> Slots:
-    return Slots(slots[~np.isin(slots, others)])
 
 
 def _is_much(hiding: Hiding, left_before: int) -> bool:
