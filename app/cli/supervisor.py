@@ -14,6 +14,7 @@ from app.cli.logs import start_logging
 from app.cli.open_files import allow_many_files
 from app.cli.stores import describe_store, open_store
 from app.settings import Settings
+from app.store.database import Database
 from app.store.shops import HostedShop
 from app.training.job import Plan
 from app.training.worker import Worker
@@ -42,7 +43,10 @@ def running_worker(settings: Settings) -> Iterator[None]:
     def start_trainer() -> tuple[Popen[bytes], Connection]:
         return start_child("app.cli.trainer", settings.log_level)
 
-    worker = Worker(open_store(settings), plan, start_trainer, settings.heartbeat_file)
+    # One loop looks at every shop, so it must not wait for one whose tables are locked.
+    with open_store(settings) as checked:
+        main = Database(checked.engine.url, *checked.dialect.impatient)
+    worker = Worker(main, plan, start_trainer, settings.heartbeat_file)
     worker.start()
     try:
         yield

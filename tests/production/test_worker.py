@@ -134,9 +134,13 @@ def host(tmp_path):
 def test_one_trainer_serves_each_shop_by_its_own_settings_and_then_ends(tmp_path, database_url):
     with Host(tmp_path, database_url) as host:
         stores = sell(host.main), host.add("coffee", seed="1"), host.add("tea", seed="2")
+        # Compiling the kernels could take so long that a second trainer would start.
+        host.installation.run("train")
+        publish_outdated(host.main)
         process = host.start_worker()
         for seed, database in enumerate(stores):
-            assert record_of(trained(database)).options == repr(Options(seed=seed))
+            model = trained(database, 1 if seed else 3)
+            assert record_of(model).options == repr(Options(seed=seed))
         eventually(lambda: not trainers(process.pid))
         published = host.logged("published")
         assert [entry.get("shop") for entry in published] == [None, "coffee", "tea"]
@@ -299,3 +303,18 @@ def test_a_trainer_ends_with_its_parent_and_hands_the_training_back(host, ending
     assert tea.rows(worker.select().with_only_columns(worker.c.lease_token))[0][0] is None
     state = lease.worker_state(tea)
     assert (state.requested, state.error) == (True, None)
+
+
+def test_a_shop_whose_tables_another_program_has_locked_holds_up_no_other(tmp_path, database_url):
+    if database_url.startswith("sqlite"):
+        pytest.skip("a SQLite file that is locked can still be read")
+    with Host(tmp_path, database_url) as host:
+        host.add("locked")
+        free, table = host.add("quiet"), host.shop("locked").prefix + worker.name
+        with Database(parse_url(database_url)) as other, other.session() as session:
+            is_postgres = database_url.startswith("postgres")
+            lock = f"BEGIN; LOCK TABLE {table}" if is_postgres else f"LOCK TABLES {table} WRITE"
+            session.cursor.execute(lock)
+            host.start_worker()
+            assert trained(free).version == 1
+            assert host.complaints() == ["locked"]

@@ -49,6 +49,8 @@ class Dialect:
     """Takes a server's lock of some number until the connection closes, and says if it did."""
     stay_connected: ClassVar[str]
     """Keeps a server from closing an idle connection."""
+    impatient: ClassVar[tuple[str, ...]] = ()
+    """Has a connection wait only a second for a locked table."""
     begin: ClassVar[str] = "BEGIN"
     begin_snapshot: ClassVar[tuple[str, ...]]
     """Begins a transaction that sees one moment of the database and holds up no writer."""
@@ -154,6 +156,7 @@ class Postgres(Dialect):
     stay_connected = (
         "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
     )
+    impatient = ("SET lock_timeout = '1s'",)
     begin_snapshot = ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",)
     connection_limit = (
         "SELECT LEAST(NULLIF(rolconnlimit, -1), NULLIF(datconnlimit, -1))"
@@ -212,6 +215,7 @@ class Mysql(Dialect):
     schema_lock = "SELECT GET_LOCK(CONCAT('alsobought.{}', CRC32(DATABASE())), 3600)"
     try_lock = "SELECT GET_LOCK(CONCAT('alsobought.{}.', CRC32(DATABASE())), 0)"
     stay_connected = "SET wait_timeout = 604800"
+    impatient = ("SET lock_wait_timeout = 1",)
     begin_snapshot = (
         "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
         "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
