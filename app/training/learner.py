@@ -27,8 +27,8 @@ _FEWEST_STEPS, _MOST_STEPS = 250, 1_200
 _PRE_RANKER_QUERIES = 2_000
 _VALIDATED = 8
 """One subject in this many is kept out of fitting, to check the weights on."""
-_ENOUGH_SUBJECTS, _MOST_EXTRA_MEMBERS = 5_000, 2
-"""With fewer subjects one perceptron is erratic, so it is averaged with more, fitted on all."""
+_FEW_SUBJECTS, _MOST_EXTRA_MEMBERS = 2_500, 2
+"""One perceptron is erratic, so it is averaged with another, or with two if subjects are few."""
 
 
 class Fold(NamedTuple):
@@ -60,7 +60,7 @@ def learn(pipeline: Pipeline, folds: Sequence[Fold], seed: int) -> tuple[Weights
     check = _validate(pipeline, folds, Weights(start.linear, members[0]))
     if check.gated_to:
         return pipeline.linear(pipeline.baselines[check.gated_to]), check
-    extra = min(_ENOUGH_SUBJECTS // (len(np.unique(batch.users)) + 1), _MOST_EXTRA_MEMBERS)
+    extra = min(1 + (len(np.unique(batch.users)) < _FEW_SUBJECTS), _MOST_EXTRA_MEMBERS)
     everyone = np.ones(len(batch), bool)
     members += [_fit(pipeline, batch, everyone, start, seed + 1 + n) for n in range(extra)]
     return Weights(start.linear, ensemble(members)), check
