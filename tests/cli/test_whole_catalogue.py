@@ -81,6 +81,14 @@ def test_a_product_and_its_variants_stand_for_each_other(shop):
     assert shop.unavailable() == set()
 
 
+@pytest.mark.parametrize("stock", [("no", None, "yes"), (None, "no", "yes")])
+def test_variants_return_with_a_product_that_was_also_sold_out_meanwhile(shop, stock):
+    for available in stock:
+        shirt = [f"product_id,title,available\nshirt,Shirt,{available}\n"] if available else []
+        shop.whole(PLAIN, *shirt)
+    assert shop.unavailable() == set()
+
+
 def test_over_a_fifth_needs_consent_and_a_dry_run_says_so(shop):
     short = [*EVERYTHING[4:], "new,New,,1"]
     assert "would ask first" not in shop.whole(EVERYTHING[3:], options="--dry-run")

@@ -61,8 +61,7 @@ def compare(
         if key in present:
             returning += [key] * after[key].is_missing
         elif tops[key] in plain:
-            family = before.get(tops[key])
-            returning += [key] * (was.is_missing and family is not None and family.is_missing)
+            returning += [key] * (was.is_missing and _is_back(tops[key], before, after))
             unnamed_variants += was.available
         elif was.available and tops[key] not in spared:
             missing.append(was)
@@ -75,6 +74,12 @@ def compare(
 
     missing.sort(key=lambda product: bool(product.parent_id))
     return Difference(missing, returning, share(False), share(True), unnamed_variants)
+
+
+def _is_back(key: str, before: Mapping[str, Product], after: Mapping[str, Product]) -> bool:
+    """Whether a product that the files name was missing until now, or was sold out."""
+    was = before.get(key)
+    return was is not None and (was.is_missing or (after[key].available and not was.available))
 
 
 def _with_ancestors(ids: set[str], parents: Mapping[str, str]) -> set[str]:
