@@ -6,6 +6,7 @@ import pytest
 
 from app.cli.backup import back_up
 from app.domain.errors import Problem
+from app.domain.events import KEPT_DAYS, Event, Kind
 from app.domain.users import Address, Erasure, Merge
 from app.domain.values import guest_id
 from app.store.apply import apply
@@ -15,6 +16,7 @@ from tests.api.harness import DAY, Api, T, event
 from tests.api.test_webhooks import ORDER, SECRET, deliver
 from tests.files.reading import Loaded
 from tests.production.test_restoring import restore_under
+from tests.store.test_events import expired_after
 
 ADA = "ada@example.com"
 
@@ -107,6 +109,17 @@ def test_an_address_follows_a_merge_and_goes_with_the_erasure(database, tmp_path
     assert (found(database), read_email_hashes(database, "42")) == ("42", [guest_id(ADA)])
     apply(database, [Erasure("42")])
     assert not database.rows(addresses.select())
+
+
+def test_an_address_goes_when_the_last_of_a_history_expires(database):
+    kinds = {"looker": Kind.VIEW, "phone": Kind.VIEW, "buyer": Kind.PURCHASE}
+    apply(database, [Event(user_id, "mug", kind, T) for user_id, kind in kinds.items()])
+    apply(database, [Event("buyer", "tea", Kind.VIEW, T)])
+    apply(database, [Address(user_id, guest_id(f"{user_id}@example.com")) for user_id in kinds])
+    apply(database, [Merge("phone", "42")])
+    assert len(database.rows(addresses.select())) == 3
+    assert sum(expired_after(database, 6) for _ in range(KEPT_DAYS // 6 + 1)) == 3
+    assert [row[0] for row in database.rows(addresses.select())] == ["buyer"]
 
 
 def test_a_file_of_orders_gives_each_customers_latest_address(tmp_path):

@@ -2,11 +2,16 @@
 
 from collections.abc import Collection, Sequence
 
+from sqlalchemy import select
+
 from app.domain.users import Address
+from app.store.database.dialects import among
 from app.store.rows import AddressRow
-from app.store.tables import addresses
+from app.store.tables import addresses, users
 from app.store.writes.deletions import Deleted, deleted_at, predates
 from app.store.writes.transaction import WriteTransaction
+
+_ALIASES = select(users.c.id).where(among(users.c.merged_into))
 
 
 def write_addresses(write: WriteTransaction, records: Sequence[Address]) -> None:
@@ -25,6 +30,13 @@ def write_addresses(write: WriteTransaction, records: Sequence[Address]) -> None
         if is_latest and write.user(owner).has_data and not is_erased:
             stored[owner] = written[owner] = AddressRow(owner, record.email_hash, at)
     write.session.save(addresses, [written[owner] for owner in sorted(written)])
+
+
+def remove_addresses(write: WriteTransaction, user_ids: Collection[str]) -> None:
+    """Also those of the ids that were merged into these."""
+    if user_ids:
+        aliases = [alias for (alias,) in write.session.rows(_ALIASES, keys=user_ids)]
+        write.session.delete(addresses.c.user_id, [*user_ids, *aliases])
 
 
 def erase_addresses_before(write: WriteTransaction, user_ids: Collection[str], at: int) -> None:

@@ -21,6 +21,7 @@ from app.store.reads.catalogue import read_parents
 from app.store.reads.histories import read_purchases_and_clicks
 from app.store.rows import EventRow, OrderRow, UserRow
 from app.store.tables import events, orders, users, write_lock
+from app.store.writes.addresses import remove_addresses
 from app.store.writes.attribution import update_attribution
 from app.store.writes.clicks import record_expiry
 from app.store.writes.events import count_rows
@@ -84,6 +85,7 @@ def _expire(write: WriteTransaction, user_ids: list[str], today: int) -> int:
         user.expires_on = None
     for number, day in write.session.rows(_NEXT_EXPIRY, keys=due):
         due[number].expires_on = day
+    remove_addresses(write, [user.id for user in due.values() if not user.has_data])
     # The reports keep the clicks, and what they earned.
     update_attribution(write, report=False)
     return len(rows)
