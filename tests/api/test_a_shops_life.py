@@ -277,12 +277,14 @@ def test_the_service_matches_the_oracle_on_every_database(any_api):
 
 
 @pytest.mark.parametrize("seed", range(1, 5))
+@pytest.mark.slow
 def test_the_service_matches_the_oracle_in_other_lives(tmp_path, seed):
     with Api(tmp_path) as api:
         live(api, seed, steps=60)
 
 
 @pytest.mark.parametrize(("taste", "verdict"), [(1, "better"), (-1, "worse")])
+@pytest.mark.slow
 def test_clear_verdicts_match_the_oracle_through_all_that_is_done_twice(api, taste, verdict):
     with living(api, seed=0) as life:
         measured = life.measured

@@ -12,6 +12,8 @@ from tests.conftest import require
 from tests.databases import eventually
 from tests.service import Installation
 
+pytestmark = pytest.mark.slow
+
 PAGE = Path(__file__).parents[2] / "docs" / "walkthrough.md"
 
 

@@ -1,9 +1,12 @@
 import json
 
+import pytest
+
 from tests.service import Installation
 from tests.training.shops import aisles
 
 
+@pytest.mark.slow
 def test_evaluate_prints_a_table_or_json(tmp_path):
     shop = Installation(tmp_path)
     lines = "".join(f"{row.user},{row.product},{row.time},{row.order}\n" for row in aisles(100, 3))

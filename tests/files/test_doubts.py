@@ -177,6 +177,7 @@ def meaning(load, table):
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(KNOWN_FILES), st.data())
+@pytest.mark.slow
 def test_renamed_dropped_and_reordered_columns_give_the_same_records_or_a_refusal(load, text, data):
     table = list(
         zip(*(re.sub(r"^ +", "", line).split(",") for line in text.split("\n")), strict=True)

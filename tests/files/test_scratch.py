@@ -11,6 +11,8 @@ from app.scratch import clear_abandoned, scratch_folder
 SPILLING = """
 from app.files.events import workspace
 
+pytestmark = pytest.mark.slow
+
 workspace.LEAST_BYTES = 50_000_000
 with workspace.open_workspace() as space:
     space.run("CREATE TABLE t AS SELECT md5(n::TEXT) || '@example.com' FROM range(1500000) r(n)")

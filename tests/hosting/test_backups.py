@@ -13,6 +13,8 @@ from tests.production.test_backup import contents, keep_shop
 from tests.production.test_schema import write_first_schema
 from tests.production.test_second_release import write_second_release
 
+pytestmark = pytest.mark.slow
+
 
 def scopes(database):
     return sorted(key.scope for key in read_keys(database))

@@ -18,6 +18,8 @@ from app.store.tables import rules
 from app.store.tokens import Token, read_token
 from tests.hosting.host import sell, sold
 
+pytestmark = pytest.mark.slow
+
 
 def test_add_tells_the_address_and_makes_no_key(local):
     told = local("shops add green-tea")

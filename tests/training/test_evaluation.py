@@ -9,6 +9,8 @@ from app.training.metrics import hit, ndcg, recall
 from app.training.options import Options
 from tests.training.shops import NOW, Row, aisles, blank, fewer_folds, log_of
 
+pytestmark = pytest.mark.slow
+
 
 def evaluate(rows, count=None):
     log = log_of(rows).part(slice(count))

@@ -27,6 +27,8 @@ from tests.training.shops import (
     upside_down,
 )
 
+pytestmark = pytest.mark.slow
+
 ROWS = aisles()
 CRAWLER = 300
 
