@@ -8,10 +8,10 @@ import pytest
 
 from app.scratch import clear_abandoned, scratch_folder
 
+pytestmark = pytest.mark.slow
+
 SPILLING = """
 from app.files.events import workspace
-
-pytestmark = pytest.mark.slow
 
 workspace.LEAST_BYTES = 50_000_000
 with workspace.open_workspace() as space:
