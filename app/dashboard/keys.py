@@ -5,7 +5,7 @@ from contextlib import suppress
 from fastapi import Request, Response
 
 from app.api.dependencies import ServiceDep
-from app.dashboard.access import holder_of, read_form
+from app.dashboard.access import HolderDep, read_form
 from app.dashboard.pages import Page
 from app.dashboard.routing import page_router, redirect, render
 from app.domain.errors import Invalid, NotFound
@@ -50,9 +50,9 @@ async def make_key(request: Request, service: ServiceDep) -> Response:
 
 
 @router.post("/keys/revoke")
-async def revoke(request: Request, service: ServiceDep) -> Response:
-    key_id, holder = (await read_form(request)).get("id"), await holder_of(request)
-    if holder and key_id == holder.key_id:
+async def revoke(request: Request, service: ServiceDep, holder: HolderDep) -> Response:
+    key_id = (await read_form(request)).get("id")
+    if key_id == holder.key_id:
         raise Invalid("you are signed in with this key, so another admin must revoke it")
     if any(key_id == each.id for each in await _shops_keys(service)):
         with suppress(NotFound):
