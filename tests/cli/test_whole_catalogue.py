@@ -155,3 +155,10 @@ def test_the_manuals_recipe_follows_a_feed_and_survives_a_broken_one(tmp_path):
     assert follow(feed(*"ABCDE")) == (0, set())
     assert follow(feed(*"ABCD")) == (0, {"E"})
     assert follow(feed(*"ABCDE")[:-40]) == (1, {"E"})
+
+
+def test_a_returning_product_is_counted_when_its_row_says_that_it_is_in_stock(shop):
+    shop.whole(EVERYTHING[1:])
+    said = shop.whole(EVERYTHING[1:], "product_id,title,available\np0,Thing 0,yes\n")
+    assert "available again, as the files have them: 1 product." in said
+    assert shop.unavailable() == set()

@@ -59,7 +59,8 @@ def compare(
     missing, returning, unnamed_variants = [], [], 0
     for key, was in before.items():
         if key in present:
-            returning += [key] * after[key].is_missing
+            is_in_stock_again = was.is_missing and after[key].available
+            returning += [key] * (after[key].is_missing or is_in_stock_again)
         elif tops[key] in plain:
             returning += [key] * (was.is_missing and _is_back(tops[key], before, after))
             unnamed_variants += was.available
